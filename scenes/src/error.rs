@@ -1,0 +1,55 @@
+//! The crate's error: one line that names the file, if there is one, and the cause.
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+/// The result of anything in this crate that can fail.
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// Why a scene, camera, image or array could not be read, made or written.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// A value or a file's content is wrong, or past a limit.
+    #[error("{0}")]
+    Invalid(String),
+    /// The operating system refused a read or a write.
+    #[error(transparent)]
+    Io(#[from] io::Error),
+    /// Either of those, in a named file.
+    #[error("{}: {cause}", path.display())]
+    File {
+        /// The file, as the caller named it.
+        path: PathBuf,
+        /// What went wrong with it.
+        cause: Box<Error>,
+    },
+}
+
+impl Error {
+    pub(crate) fn invalid(cause: impl ToString) -> Self {
+        Self::Invalid(cause.to_string())
+    }
+}
+
+/// Runs `work`, and puts the file's name in front of its error.
+pub(crate) fn in_file<T>(path: &Path, work: impl FnOnce() -> Result<T>) -> Result<T> {
+    work().map_err(|cause| Error::File { path: path.to_owned(), cause: Box::new(cause) })
+}
+
+/// An [`Error::Invalid`] with a formatted message.
+macro_rules! invalid {
+    ($($message:tt)+) => { $crate::Error::Invalid(format!($($message)+)) };
+}
+
+/// Returns an [`Error::Invalid`] unless the condition holds.
+macro_rules! ensure {
+    ($condition:expr, $($message:tt)+) => {
+        let holds: bool = $condition;
+        if !holds {
+            return Err($crate::error::invalid!($($message)+));
+        }
+    };
+}
+
+pub(crate) use {ensure, invalid};

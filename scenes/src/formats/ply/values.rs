@@ -1,0 +1,108 @@
+//! The numbers after a PLY header, in each encoding.
+
+use ply_rs_bw::ply::ScalarType;
+
+use crate::error::{ensure, invalid};
+use crate::formats::text;
+use crate::{Error, Result};
+
+/// A stream of numbers. Every PLY type fits an `f64` exactly.
+pub(super) trait Values {
+    fn next(&mut self, kind: &ScalarType) -> Result<f64>;
+
+    /// The fewest bytes that a value can take.
+    fn least_bytes(kind: &ScalarType) -> u64;
+
+    /// The bytes not yet read.
+    fn remaining(&self) -> u64;
+
+    fn end_row(&mut self) -> Result<()> {
+        Ok(())
+    }
+}
+
+#[cold]
+fn truncated() -> Error {
+    invalid!("the file is truncated")
+}
+
+pub(super) struct Binary<'a, const BIG_ENDIAN: bool>(pub &'a [u8]);
+
+impl<const BIG_ENDIAN: bool> Binary<'_, BIG_ENDIAN> {
+    #[inline(always)]
+    fn little_endian<const N: usize>(&mut self) -> Result<[u8; N]> {
+        let (&(mut bytes), rest) = self.0.split_first_chunk().ok_or_else(truncated)?;
+        self.0 = rest;
+        if BIG_ENDIAN {
+            bytes.reverse();
+        }
+        Ok(bytes)
+    }
+}
+
+impl<const BIG_ENDIAN: bool> Values for Binary<'_, BIG_ENDIAN> {
+    #[inline(always)]
+    fn next(&mut self, kind: &ScalarType) -> Result<f64> {
+        Ok(match kind {
+            ScalarType::Char => i8::from_le_bytes(self.little_endian()?).into(),
+            ScalarType::UChar => u8::from_le_bytes(self.little_endian()?).into(),
+            ScalarType::Short => i16::from_le_bytes(self.little_endian()?).into(),
+            ScalarType::UShort => u16::from_le_bytes(self.little_endian()?).into(),
+            ScalarType::Int => i32::from_le_bytes(self.little_endian()?).into(),
+            ScalarType::UInt => u32::from_le_bytes(self.little_endian()?).into(),
+            ScalarType::Float => f32::from_le_bytes(self.little_endian()?).into(),
+            ScalarType::Double => f64::from_le_bytes(self.little_endian()?),
+        })
+    }
+
+    fn least_bytes(kind: &ScalarType) -> u64 {
+        match kind {
+            ScalarType::Char | ScalarType::UChar => 1,
+            ScalarType::Short | ScalarType::UShort => 2,
+            ScalarType::Int | ScalarType::UInt | ScalarType::Float => 4,
+            ScalarType::Double => 8,
+        }
+    }
+
+    fn remaining(&self) -> u64 {
+        self.0.len() as u64
+    }
+}
+
+pub(super) struct Ascii<'a>(pub &'a [u8]);
+
+impl Values for Ascii<'_> {
+    fn next(&mut self, kind: &ScalarType) -> Result<f64> {
+        let rest = self.0.trim_ascii_start();
+        let (word, rest) =
+            rest.split_at(rest.iter().position(u8::is_ascii_whitespace).unwrap_or(rest.len()));
+        self.0 = rest;
+        let number = str::from_utf8(word).ok().and_then(|word| match kind {
+            // Rounded once, so that the text and binary forms of a mesh give the same bits.
+            ScalarType::Float => word.parse::<f32>().ok().map(f64::from),
+            _ => word.parse().ok(),
+        });
+        number.ok_or_else(|| match word {
+            [] => truncated(),
+            _ => invalid!("{} is not a number", text::quoted(&text::decode(word))),
+        })
+    }
+
+    fn least_bytes(_: &ScalarType) -> u64 {
+        1
+    }
+
+    fn remaining(&self) -> u64 {
+        self.0.len() as u64
+    }
+
+    /// A row ends with its line. Otherwise a wrong count in the header would shift every later value.
+    fn end_row(&mut self) -> Result<()> {
+        let next = self.0.iter().find(|byte| !matches!(byte, b' ' | b'\t'));
+        ensure!(
+            matches!(next, None | Some(b'\n' | b'\r')),
+            "the line does not have the values that the header declares"
+        );
+        Ok(())
+    }
+}

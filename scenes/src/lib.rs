@@ -1,0 +1,36 @@
+//! Scenes, cameras, file loaders, built-in scenes, and image and array output.
+//!
+//! A [`Scene`] is a flat list of triangles in world space: right-handed, +Y up, instances expanded.
+//! A triangle's id is its place in that list.
+//!
+//! ```
+//! use lanepipe_scenes::{Camera, Scene};
+//!
+//! let scene = Scene::load("builtin:cornell")?;
+//! let camera = scene.camera().unwrap_or_else(|| Camera::framing(&scene, 16.0 / 9.0));
+//! assert!(camera.eye().z > scene.bounds().max.z);
+//! # Ok::<(), lanepipe_scenes::Error>(())
+//! ```
+
+mod bounds;
+mod builtin;
+mod camera;
+mod error;
+mod formats;
+mod light;
+mod material;
+mod mesh;
+pub mod output;
+mod scene;
+mod size;
+mod texture;
+
+pub use bounds::Bounds;
+pub use builtin::{Builtin, builtins};
+pub use camera::{Camera, CameraFile, CameraOverrides, Projection};
+pub use error::{Error, Result};
+pub use light::{Environment, Light, LightKind};
+pub use material::{AlphaMode, Material, TextureRef};
+pub use scene::{Scene, UpAxis};
+pub use size::Size;
+pub use texture::{Filter, Texture, Wrap};

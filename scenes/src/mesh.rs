@@ -1,0 +1,74 @@
+//! Unchecked triangles and their attributes: what loaders and built-in scenes assemble.
+
+use glam::{DAffine3, DMat3, Vec2, Vec3};
+
+use crate::error::ensure;
+use crate::{Result, Scene};
+
+/// Each attribute is empty, or has one entry for every vertex (`material_ids`: every triangle).
+#[derive(Clone, Default)]
+pub(crate) struct Mesh {
+    pub positions: Vec<Vec3>,
+    pub normals: Vec<Vec3>,
+    pub tangents: Vec<[f32; 4]>,
+    pub uvs: [Vec<Vec2>; 2],
+    pub colors: Vec<[f32; 4]>,
+    pub triangles: Vec<[u32; 3]>,
+    pub material_ids: Vec<u32>,
+}
+
+pub(crate) const WHITE: [f32; 4] = [1.0; 4];
+
+pub(crate) fn check_counts(vertices: u64, triangles: u64) -> Result<()> {
+    ensure!(triangles <= Scene::MAX_TRIANGLES, "{triangles} triangles are past the limit of 2^31");
+    ensure!(vertices <= u32::MAX.into(), "{vertices} vertices are past the limit of 2^32 - 1");
+    Ok(())
+}
+
+impl Mesh {
+    /// Adds a copy of `part`, moved by `placement`. A mirrored copy keeps its front faces outside.
+    pub fn append(&mut self, part: &Mesh, placement: &DAffine3, material: u32) {
+        let (base, added) = (self.positions.len(), part.positions.len());
+        let linear = placement.matrix3;
+        let mirrored = linear.determinant() < 0.0;
+        let handedness = if mirrored { -1.0 } else { 1.0 };
+        // The cofactor matrix turns normals as the inverse transpose does, and needs no inverse.
+        let DMat3 { x_axis: x, y_axis: y, z_axis: z } = linear;
+        let cofactor = DMat3::from_cols(y.cross(z), z.cross(x), x.cross(y)) * handedness;
+        let turn = |by: &DMat3, v: Vec3| (*by * v.as_dvec3()).normalize_or_zero().as_vec3();
+
+        let place = |p: &Vec3| placement.transform_point3(p.as_dvec3()).as_vec3();
+        self.positions.extend(part.positions.iter().map(place));
+        let normals = part.normals.iter().map(|&normal| turn(&cofactor, normal));
+        extend_attribute(&mut self.normals, base, added, normals, Vec3::ZERO);
+        let tangents = part.tangents.iter().map(|&[x, y, z, w]| {
+            let tangent = turn(&linear, Vec3::new(x, y, z));
+            [tangent.x, tangent.y, tangent.z, w * handedness as f32]
+        });
+        extend_attribute(&mut self.tangents, base, added, tangents, [0.0; 4]);
+        for (ours, theirs) in self.uvs.iter_mut().zip(&part.uvs) {
+            extend_attribute(ours, base, added, theirs.iter().copied(), Vec2::ZERO);
+        }
+        extend_attribute(&mut self.colors, base, added, part.colors.iter().copied(), WHITE);
+
+        self.triangles.extend(part.triangles.iter().map(|&[a, b, c]| {
+            (if mirrored { [a, c, b] } else { [a, b, c] }).map(|index| index + base as u32)
+        }));
+        self.material_ids.resize(self.triangles.len(), material);
+    }
+}
+
+/// Joins two meshes' values of one attribute. If only one mesh has it, the other gets `neutral`.
+fn extend_attribute<T: Copy>(
+    values: &mut Vec<T>,
+    base: usize,
+    added: usize,
+    new: impl ExactSizeIterator<Item = T>,
+    neutral: T,
+) {
+    if !values.is_empty() || new.len() > 0 {
+        values.resize(base, neutral);
+        values.extend(new);
+        values.resize(base + added, neutral);
+    }
+}
