@@ -28,7 +28,13 @@ pub enum Error {
 
 impl Error {
     pub(crate) fn invalid(cause: impl ToString) -> Self {
-        Self::Invalid(cause.to_string())
+        // A library's message may span lines.
+        Self::Invalid(cause.to_string().split_whitespace().collect::<Vec<_>>().join(" "))
+    }
+
+    /// Says where in the file it happened.
+    pub(crate) fn at(self, place: impl std::fmt::Display) -> Self {
+        Self::Invalid(format!("{place}: {self}"))
     }
 }
 

@@ -2,6 +2,9 @@
 
 use glam::{Affine2, Vec3};
 
+/// The reflectance of a surface about which nothing is known.
+const NEUTRAL_GREY: f32 = 0.6;
+
 /// How a surface looks. Colours are linear. Each texture multiplies its factor.
 ///
 /// Start from [`Material::default`], a matt grey, or [`Material::matte`], and set fields.
@@ -56,7 +59,7 @@ pub struct Material {
 
 impl Default for Material {
     fn default() -> Self {
-        Self::matte(Vec3::splat(0.6))
+        Self::matte(Vec3::splat(NEUTRAL_GREY))
     }
 }
 
@@ -100,6 +103,51 @@ impl Material {
         ]
         .into_iter()
         .flatten()
+    }
+
+    /// Passes each texture reference through `resolve`. Where one is lost, the factors become neutral.
+    pub(crate) fn resolve_textures(
+        &mut self,
+        mut resolve: impl FnMut(TextureRef) -> Option<TextureRef>,
+    ) {
+        let mut lost = |slot: &mut Option<TextureRef>| {
+            let wanted = slot.is_some();
+            *slot = slot.and_then(&mut resolve);
+            wanted && slot.is_none()
+        };
+        if lost(&mut self.base_color_texture) {
+            self.base_color *= NEUTRAL_GREY;
+        }
+        if lost(&mut self.metallic_roughness_texture) {
+            self.metallic = 0.0;
+        }
+        if lost(&mut self.emissive_texture) {
+            self.emissive = Vec3::ZERO;
+        }
+        lost(&mut self.normal_texture);
+        lost(&mut self.occlusion_texture);
+        lost(&mut self.transmission_texture);
+    }
+
+    /// Brings a file's numbers into their ranges, so that none can put a NaN or negative light in a picture.
+    pub(crate) fn clamp(&mut self) {
+        let within = |value: f32, most: f32| if value > 0.0 { value.min(most) } else { 0.0 };
+        const BRIGHTEST: f32 = 1e12;
+        self.base_color = self.base_color.map(|value| within(value, 1.0));
+        self.emissive = self.emissive.map(|value| within(value, BRIGHTEST));
+        self.emissive_strength = within(self.emissive_strength, BRIGHTEST);
+        for share in [
+            &mut self.alpha,
+            &mut self.metallic,
+            &mut self.roughness,
+            &mut self.transmission,
+            &mut self.occlusion_strength,
+        ] {
+            *share = within(*share, 1.0);
+        }
+        self.alpha_cutoff = within(self.alpha_cutoff, 2.0);
+        self.ior = within(self.ior, 100.0).max(1.0);
+        self.normal_scale = if self.normal_scale.is_finite() { self.normal_scale } else { 1.0 };
     }
 }
 

@@ -26,6 +26,20 @@ pub(crate) fn check_counts(vertices: u64, triangles: u64) -> Result<()> {
 }
 
 impl Mesh {
+    /// Replaces the vertices by copies of those at `sources`, which must be in range.
+    pub fn gather_vertices(&mut self, sources: &[u32]) {
+        fn gather<T: Copy>(values: &mut Vec<T>, sources: &[u32]) {
+            if !values.is_empty() {
+                *values = sources.iter().map(|&source| values[source as usize]).collect();
+            }
+        }
+        gather(&mut self.positions, sources);
+        gather(&mut self.normals, sources);
+        gather(&mut self.tangents, sources);
+        self.uvs.iter_mut().for_each(|uvs| gather(uvs, sources));
+        gather(&mut self.colors, sources);
+    }
+
     /// Adds a copy of `part`, moved by `placement`. A mirrored copy keeps its front faces outside.
     pub fn append(&mut self, part: &Mesh, placement: &DAffine3, material: u32) {
         let (base, added) = (self.positions.len(), part.positions.len());

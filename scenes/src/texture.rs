@@ -94,5 +94,5 @@ pub(crate) fn decode_image(bytes: &[u8], name: &Path) -> Result<DynamicImage> {
     const DECODER_BUFFERS: u64 = 1 << 24;
     limits.max_alloc = Some(DECODER_BUFFERS + MAX_EXPANSION * bytes.len() as u64);
     reader.limits(limits);
-    reader.decode().map_err(|cause| Error::invalid(cause.to_string().trim_end()))
+    reader.decode().map_err(Error::invalid)
 }

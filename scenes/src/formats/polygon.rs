@@ -1,51 +1,77 @@
-//! Cutting a face into triangles.
+//! Cutting faces and strips into triangles.
 
+use std::ops::Range;
+
+use earcut::Earcut;
 use glam::{DVec3, Vec3};
 
-/// Holds working memory between faces.
+/// Collects faces before their vertices are known. A face of `n` corners gives `n - 2` triangles, wound as it is.
+///
+/// Each starts as a fan from its first corner, as in other programs, so that ids agree with theirs.
+/// Where the fan turns out to spill over a concave outline, ear clipping replaces it in place.
 #[derive(Default)]
-pub(super) struct Triangulator {
-    earcut: earcut::Earcut<f64>,
-    outline: Vec<[f64; 2]>,
-    ears: Vec<u32>,
+pub(super) struct Faces {
+    pub triangles: Vec<[u32; 3]>,
+    /// The fans of more than one triangle.
+    fans: Vec<Range<usize>>,
 }
 
-impl Triangulator {
-    /// Appends a face's `n - 2` triangles, wound as the face is. Its indices must be in range.
-    ///
-    /// A convex face becomes a fan from its first corner, as in other programs, so ids agree with theirs.
-    pub fn triangulate(&mut self, face: &[u32], positions: &[Vec3], triangles: &mut Vec<[u32; 3]>) {
-        let count = face.len().saturating_sub(2);
-        if count < 2 || !self.flatten_if_concave(face, positions) {
-            triangles.extend((0..count).map(|i| [face[0], face[i + 1], face[i + 2]]));
-            return;
+impl Faces {
+    #[inline]
+    pub fn push(&mut self, face: &[u32]) {
+        let start = self.triangles.len();
+        self.triangles.extend((2..face.len()).map(|i| [face[0], face[i - 1], face[i]]));
+        if face.len() > 3 {
+            self.fans.push(start..self.triangles.len());
         }
-        self.earcut.earcut(self.outline.iter().copied(), &[], &mut self.ears);
-        let end = triangles.len() + count;
-        for &[a, b, c] in self.ears.as_chunks().0 {
-            let [pa, pb, pc] = [a, b, c].map(|corner| self.outline[corner as usize]);
-            let ear = if turn(pa, pb, pc) < 0.0 { [a, c, b] } else { [a, b, c] };
-            triangles.push(ear.map(|corner| face[corner as usize]));
-        }
-        // Ear clipping drops repeated and collinear corners. Empty triangles keep later ids where they belong.
-        triangles.resize(end, [face[0]; 3]);
     }
 
-    /// Projects the face to a counter-clockwise outline, and tells whether a fan would spill out of it.
-    fn flatten_if_concave(&mut self, face: &[u32], positions: &[Vec3]) -> bool {
-        let origin = positions[face[0] as usize].as_dvec3();
-        let corner = |&index: &u32| positions[index as usize].as_dvec3() - origin;
-        let normal: DVec3 =
-            face.windows(2).map(|edge| corner(&edge[0]).cross(corner(&edge[1]))).sum();
-        if !normal.is_finite() || normal == DVec3::ZERO {
-            return false;
-        }
-        let axis = normal.abs().max_position();
-        let (u, v, sign) = ((axis + 1) % 3, (axis + 2) % 3, normal[axis].signum());
-        self.outline.clear();
-        self.outline.extend(face.iter().map(corner).map(|point| [point[u] * sign, point[v]]));
-        self.outline[1..].windows(2).any(|edge| turn(self.outline[0], edge[0], edge[1]) < 0.0)
+    /// Replaces each index by its entry in `numbers`.
+    pub fn renumber(&mut self, numbers: &[u32]) {
+        self.triangles
+            .as_flattened_mut()
+            .iter_mut()
+            .for_each(|index| *index = numbers[*index as usize]);
     }
+
+    pub fn into_triangles(mut self, positions: &[Vec3]) -> Vec<[u32; 3]> {
+        let (mut earcut, mut face, mut outline, mut ears) =
+            (Earcut::new(), Vec::new(), Vec::new(), Vec::<u32>::new());
+        for fan in self.fans {
+            let fan = &mut self.triangles[fan];
+            face.clear();
+            face.extend(fan[0][..2].iter().chain(fan.iter().map(|triangle| &triangle[2])));
+            if !flatten(&face, positions, &mut outline)
+                || outline[1..].windows(2).all(|edge| turn(outline[0], edge[0], edge[1]) >= 0.0)
+            {
+                continue;
+            }
+            earcut.earcut(outline.iter().copied(), &[], &mut ears);
+            // Ear clipping drops repeated and collinear corners. Empty triangles keep later ids where they belong.
+            fan.fill([face[0]; 3]);
+            for (triangle, &[a, b, c]) in fan.iter_mut().zip(ears.as_chunks().0) {
+                let [pa, pb, pc] = [a, b, c].map(|corner| outline[corner as usize]);
+                let ear = if turn(pa, pb, pc) < 0.0 { [a, c, b] } else { [a, b, c] };
+                *triangle = ear.map(|corner| face[corner as usize]);
+            }
+        }
+        self.triangles
+    }
+}
+
+/// Projects a face along its normal's longest axis, to a counter-clockwise outline. False if it has no normal.
+fn flatten(face: &[u32], positions: &[Vec3], outline: &mut Vec<[f64; 2]>) -> bool {
+    if face.iter().any(|&index| index as usize >= positions.len()) {
+        return false;
+    }
+    let origin = positions[face[0] as usize].as_dvec3();
+    let corner = |&index: &u32| positions[index as usize].as_dvec3() - origin;
+    let normal: DVec3 = face.windows(2).map(|edge| corner(&edge[0]).cross(corner(&edge[1]))).sum();
+    let axis = normal.abs().max_position();
+    let (u, v, sign) = ((axis + 1) % 3, (axis + 2) % 3, normal[axis].signum());
+    outline.clear();
+    outline.extend(face.iter().map(corner).map(|point| [point[u] * sign, point[v]]));
+    normal.is_finite() && normal != DVec3::ZERO
 }
 
 /// Twice the signed area of a triangle.

@@ -3,115 +3,117 @@
 //! `ply-rs-bw` parses the header. The rows go straight into the mesh: that crate would hold each
 //! as a value of its own first, which takes several times the file's size.
 
+mod elements;
 mod values;
 
-use glam::Vec3;
 use ply_rs_bw::parser::{Parser, Reader};
-use ply_rs_bw::ply::{DefaultElement, ElementDef, Encoding, Header, PropertyType};
+use ply_rs_bw::ply::{DefaultElement, Encoding, Header, PropertyType};
 
+use self::elements::Contents;
 use self::values::{Ascii, Binary, Values};
-use super::polygon::{Triangulator, strip};
-use super::{stand_in_material, text};
+use super::{Folder, Warnings, stand_in_material, text};
 use crate::error::{ensure, invalid};
-use crate::mesh::{Mesh, check_counts};
-use crate::{Result, Scene};
+use crate::mesh::Mesh;
+use crate::{Error, Material, Result, Scene, TextureRef};
 
-pub(super) fn load(bytes: &[u8]) -> Result<Scene> {
+pub(super) fn load(bytes: &[u8], folder: &Folder, warnings: &mut Warnings) -> Result<Scene> {
     let (header, body) = split_header(bytes)?;
     let mesh = match header.encoding {
-        Encoding::Ascii => read_elements(&header, Ascii(body)),
-        Encoding::BinaryLittleEndian => read_elements(&header, Binary::<false>(body)),
-        Encoding::BinaryBigEndian => read_elements(&header, Binary::<true>(body)),
+        Encoding::Ascii => read_body(&header, Ascii(body)),
+        Encoding::BinaryLittleEndian => read_body(&header, Binary::<false>(body)),
+        Encoding::BinaryBigEndian => read_body(&header, Binary::<true>(body)),
     }?;
-    let material = stand_in_material(&mesh);
-    Scene::from_mesh(mesh, vec![material], Vec::new())
+
+    // MeshLab names textures in comments, and numbers them in a face property.
+    let names = header
+        .comments
+        .iter()
+        .map(|comment| text::first_word(comment))
+        .filter(|(word, _)| word.eq_ignore_ascii_case("TextureFile"));
+    let (mut materials, mut textures) = (Vec::new(), Vec::new());
+    for (_, name) in names.filter(|_| !mesh.uvs[0].is_empty()) {
+        materials.push(match folder.texture(name) {
+            Ok(texture) => {
+                textures.push(texture);
+                Material {
+                    base_color_texture: Some(TextureRef::new(textures.len() as u32 - 1)),
+                    ..stand_in_material(true)
+                }
+            }
+            Err(cause) => {
+                warnings.add(format!("texture {} is left out: {cause}", text::quoted(name)));
+                stand_in_material(!mesh.colors.is_empty())
+            }
+        });
+    }
+    let (mut mesh, untextured) = (mesh, materials.len() as u32);
+    mesh.material_ids.iter_mut().for_each(|id| *id = untextured.min(*id));
+    if materials.is_empty() || mesh.material_ids.contains(&untextured) {
+        materials.push(stand_in_material(!mesh.colors.is_empty()));
+    }
+    Scene::from_mesh(mesh, materials, textures)
 }
 
 fn split_header(bytes: &[u8]) -> Result<(Header, &[u8])> {
-    let mut rest = text::without_bom(bytes).trim_ascii_start();
+    let mut rest = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes).trim_ascii_start();
     ensure!(rest.starts_with(b"ply"), "not a PLY file: it does not start with \"ply\"");
+    // Only the first line can tell: after the last, a line feed may be binary data.
+    let line_end = if rest.starts_with(b"ply\r") && rest.get(4).is_some_and(u8::is_ascii_alphabetic)
+    {
+        b'\r'
+    } else {
+        b'\n'
+    };
+    let parser = Parser::<DefaultElement>::new();
     let mut tidy = String::new();
     while !tidy.ends_with("\nend_header\n") {
         ensure!(!rest.is_empty(), "the file is truncated: the header has no end_header");
         let (line, after) = rest.split_at(
-            rest.iter().position(|&byte| byte == b'\n').map_or(rest.len(), |end| end + 1),
+            rest.iter().position(|&byte| byte == line_end).map_or(rest.len(), |end| end + 1),
         );
         rest = after;
         let line = text::decode(line.trim_ascii());
-        if !line.is_empty() && !line.starts_with("comment") {
-            tidy.extend([&*line, "\n"]);
-        }
-    }
-    let header = Parser::<DefaultElement>::new().read_header(&mut Reader::new(tidy.as_bytes()));
-    Ok((header.map_err(|cause| invalid!("bad PLY header: {cause}"))?, rest))
-}
-
-fn read_elements<V: Values>(header: &Header, mut values: V) -> Result<Mesh> {
-    let mut mesh = Mesh::default();
-    for element in header.elements.values() {
-        let row_bytes: u64 = element
-            .properties
-            .values()
-            .map(|property| match &property.data_type {
-                PropertyType::Scalar(first) | PropertyType::List(first, _) => V::least_bytes(first),
-            })
-            .sum();
-        ensure!(
-            (element.count as u64).saturating_mul(row_bytes) <= values.remaining(),
-            "the file is truncated: the header declares {} {} rows, but only {} bytes are left",
-            element.count,
-            element.name,
-            values.remaining()
-        );
-        match element.name.as_str() {
-            "vertex" => read_vertices(element, &mut values, &mut mesh)?,
-            "face" | "tristrips" => read_faces(element, &mut values, &mut mesh)?,
-            _ => {}
-        }
-    }
-    Ok(mesh)
-}
-
-fn read_vertices(element: &ElementDef, values: &mut impl Values, mesh: &mut Mesh) -> Result<()> {
-    check_counts(element.count as u64, 0)?;
-    let column =
-        |name: &str| element.properties.get_index_of(name).ok_or_else(|| invalid!("no {name}"));
-    let [x, y, z] = [column("x")?, column("y")?, column("z")?];
-    let kinds: Vec<_> = element.properties.values().map(|p| p.data_type.clone()).collect();
-    let mut row = vec![0.0; kinds.len()];
-    mesh.positions.reserve_exact(element.count);
-    for _ in 0..element.count {
-        for (value, kind) in row.iter_mut().zip(&kinds) {
-            if let PropertyType::Scalar(kind) = kind {
-                *value = values.next(kind)? as f32;
+        match parser.read_header_line(&line) {
+            Ok(_) => tidy.extend([&*line, "\n"]),
+            // Blank lines, and the remarks that some exporters write without the keyword.
+            Err(_) if !matches!(text::first_word(&line).0, "format" | "element" | "property") => {}
+            Err(_) => {
+                return Err(invalid!("the header line {} is not valid PLY", text::quoted(&line)));
             }
         }
-        values.end_row()?;
-        mesh.positions.push(Vec3::new(row[x], row[y], row[z]));
     }
-    Ok(())
+    let header = parser.read_header(&mut Reader::new(tidy.as_bytes()));
+    Ok((header.map_err(|cause| Error::invalid(cause).at("bad PLY header"))?, rest))
 }
 
-fn read_faces(element: &ElementDef, values: &mut impl Values, mesh: &mut Mesh) -> Result<()> {
-    let mut triangulator = Triangulator::default();
-    let mut face = Vec::new();
-    let Some(PropertyType::List(length, index)) =
-        element.properties.values().next().map(|p| p.data_type.clone())
-    else {
-        return Err(invalid!("faces have no vertex list"));
-    };
-    mesh.triangles.reserve_exact(element.count);
-    for _ in 0..element.count {
-        face.clear();
-        for _ in 0..values.next(&length)? as u32 {
-            face.push(values.next(&index)? as u32);
-        }
-        ensure!(face.iter().all(|&i| (i as usize) < mesh.positions.len()), "index out of range");
-        if element.name == "face" {
-            triangulator.triangulate(&face, &mesh.positions, &mut mesh.triangles);
-        } else {
-            mesh.triangles.extend(strip(&face));
-        }
+fn read_body<V: Values>(header: &Header, mut values: V) -> Result<Mesh> {
+    let has_rows = |name: &str| header.elements.get(name).is_some_and(|element| element.count > 0);
+    if !has_rows("face") && !has_rows("tristrips") {
+        return Err(super::no_triangles(has_rows("vertex")));
     }
-    Ok(())
+    let mut contents = Contents::default();
+    for element in header
+        .elements
+        .values()
+        .filter(|element| element.count > 0 && !element.properties.is_empty())
+    {
+        let first_values = element.properties.values().map(|property| match &property.data_type {
+            PropertyType::Scalar(first) | PropertyType::List(first, _) => first,
+        });
+        let (row_bytes, left) =
+            (first_values.map(V::least_bytes).sum(), values.rest().len() as u64);
+        ensure!(
+            (element.count as u64).saturating_mul(row_bytes) <= left,
+            "the file is truncated: its header declares {} {} rows, but only {left} bytes are left for them",
+            element.count,
+            element.name
+        );
+        contents.read(element, &mut values)?;
+    }
+    ensure!(
+        values.rest().iter().all(|byte| byte.is_ascii_whitespace() || matches!(byte, 0 | 0x1a)),
+        "the file has {} bytes more than its header declares",
+        values.rest().len()
+    );
+    contents.into_mesh()
 }

@@ -1,6 +1,6 @@
 //! The numbers after a PLY header, in each encoding.
 
-use ply_rs_bw::ply::ScalarType;
+use ply_rs_bw::ply::{PropertyType, ScalarType};
 
 use crate::error::{ensure, invalid};
 use crate::formats::text;
@@ -14,16 +14,33 @@ pub(super) trait Values {
     fn least_bytes(kind: &ScalarType) -> u64;
 
     /// The bytes not yet read.
-    fn remaining(&self) -> u64;
+    fn rest(&self) -> &[u8];
 
     fn end_row(&mut self) -> Result<()> {
         Ok(())
+    }
+
+    /// Reads a property: a scalar is a list of one.
+    #[inline(always)]
+    fn each(
+        &mut self,
+        property: &PropertyType,
+        mut take: impl FnMut(f64) -> Result<()>,
+    ) -> Result<()> {
+        match property {
+            PropertyType::Scalar(kind) => take(self.next(kind)?),
+            PropertyType::List(length, kind) => {
+                let length = self.next(length)?;
+                ensure!(f64::from(length as u32) == length, "a list cannot have {length} items");
+                (0..length as u32).try_for_each(|_| take(self.next(kind)?))
+            }
+        }
     }
 }
 
 #[cold]
 fn truncated() -> Error {
-    invalid!("the file is truncated")
+    invalid!("the file is truncated: it ends before its header says")
 }
 
 pub(super) struct Binary<'a, const BIG_ENDIAN: bool>(pub &'a [u8]);
@@ -64,8 +81,8 @@ impl<const BIG_ENDIAN: bool> Values for Binary<'_, BIG_ENDIAN> {
         }
     }
 
-    fn remaining(&self) -> u64 {
-        self.0.len() as u64
+    fn rest(&self) -> &[u8] {
+        self.0
     }
 }
 
@@ -92,8 +109,8 @@ impl Values for Ascii<'_> {
         1
     }
 
-    fn remaining(&self) -> u64 {
-        self.0.len() as u64
+    fn rest(&self) -> &[u8] {
+        self.0
     }
 
     /// A row ends with its line. Otherwise a wrong count in the header would shift every later value.

@@ -1,0 +1,242 @@
+//! Materials, and the images that they use.
+
+use std::borrow::Cow;
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
+
+use glam::{Affine2, Vec2, Vec3};
+use gltf_json::texture::{Info, MagFilter, WrappingMode};
+use gltf_json::validation::Checked;
+use gltf_json::{Image, Index};
+use rayon::prelude::*;
+use serde::Deserialize;
+use serde_json::{Map, Value};
+
+use super::MaterialIndex;
+use super::document::{Document, describe, extension};
+use crate::error::invalid;
+use crate::formats::{Warnings, stand_in_material};
+use crate::{AlphaMode, Filter, Material, Result, Texture, TextureRef, Wrap};
+
+/// One material for each of `used`, and only the textures that those need.
+pub(super) fn load(
+    document: &Document,
+    used: &[MaterialIndex],
+    has_colors: bool,
+    warnings: &mut Warnings,
+) -> Result<(Vec<Material>, Vec<Texture>)> {
+    let mut materials = Vec::new();
+    for index in used {
+        let declared = index.and_then(|index| {
+            document.root.get(index).or_else(|| {
+                warnings.add(format!("material {index} is not defined: a neutral one stands in"));
+                None
+            })
+        });
+        materials.push(declared.map_or_else(|| Ok(stand_in_material(has_colors)), convert)?);
+    }
+
+    // So far, references hold the file's texture numbers.
+    let wanted: BTreeSet<u32> =
+        materials.iter().flat_map(Material::texture_refs).map(|used| used.texture).collect();
+    let loaded = load_textures(document, &wanted, warnings);
+    let numbers: BTreeMap<u32, u32> = loaded.keys().copied().zip(0..).collect();
+    for material in &mut materials {
+        material.resolve_textures(|used| {
+            if used.uv_set > 1 {
+                warnings.add(format!(
+                    "texture {} is left out: it uses TEXCOORD_{}, and only 0 and 1 are read",
+                    used.texture, used.uv_set
+                ));
+                return None;
+            }
+            Some(TextureRef { texture: *numbers.get(&used.texture)?, ..used })
+        });
+        material.clamp();
+    }
+    Ok((materials, loaded.into_values().collect()))
+}
+
+fn convert(declared: &gltf_json::Material) -> Result<Material> {
+    let pbr = &declared.pbr_metallic_roughness;
+    let [red, green, blue, alpha] = pbr.base_color_factor.0;
+    let mut material = Material {
+        name: declared.name.clone().unwrap_or_default(),
+        alpha,
+        base_color_texture: texture_info(&pbr.base_color_texture)?,
+        metallic: pbr.metallic_factor.0,
+        roughness: pbr.roughness_factor.0,
+        metallic_roughness_texture: texture_info(&pbr.metallic_roughness_texture)?,
+        emissive: declared.emissive_factor.0.into(),
+        emissive_texture: texture_info(&declared.emissive_texture)?,
+        alpha_mode: match declared.alpha_mode {
+            Checked::Valid(gltf_json::material::AlphaMode::Mask) => AlphaMode::Mask,
+            Checked::Valid(gltf_json::material::AlphaMode::Blend) => AlphaMode::Blend,
+            _ => AlphaMode::Opaque,
+        },
+        alpha_cutoff: declared.alpha_cutoff.unwrap_or_default().0,
+        double_sided: declared.double_sided,
+        ..Material::matte(Vec3::new(red, green, blue))
+    };
+    if let Some(normal) = &declared.normal_texture {
+        material.normal_texture = Some(texture_ref(
+            normal.index,
+            normal.tex_coord,
+            normal.extensions.as_ref().map(|all| &all.others),
+        )?);
+        material.normal_scale = normal.scale;
+    }
+    if let Some(occlusion) = &declared.occlusion_texture {
+        material.occlusion_texture = Some(texture_ref(
+            occlusion.index,
+            occlusion.tex_coord,
+            occlusion.extensions.as_ref().map(|all| &all.others),
+        )?);
+        material.occlusion_strength = occlusion.strength.0;
+    }
+
+    let Some(extensions) = &declared.extensions else { return Ok(material) };
+    material.unlit = extensions.unlit.is_some();
+    material.ior = extensions.ior.as_ref().map_or(material.ior, |declared| declared.ior.0);
+    material.emissive_strength =
+        extensions.emissive_strength.as_ref().map_or(1.0, |declared| declared.emissive_strength.0);
+    let thickness = extensions
+        .others
+        .get("KHR_materials_volume")
+        .and_then(|volume| volume["thicknessFactor"].as_f64());
+    material.solid = thickness.is_some_and(|thickness| thickness > 0.0);
+    if let Some(transmission) = &extensions.transmission {
+        material.transmission = transmission.transmission_factor.0;
+        material.transmission_texture = texture_info(&transmission.transmission_texture)?;
+    }
+    if let Some(glossy) = &extensions.pbr_specular_glossiness {
+        // The retired specular/glossiness model is taken as a dielectric of its diffuse colour.
+        let [red, green, blue, alpha] = glossy.diffuse_factor.0;
+        let glossiness = glossy.glossiness_factor.0
+            * if glossy.specular_glossiness_texture.is_some() { 0.5 } else { 1.0 };
+        material = Material {
+            base_color: Vec3::new(red, green, blue),
+            alpha,
+            base_color_texture: texture_info(&glossy.diffuse_texture)?,
+            metallic: 0.0,
+            roughness: 1.0 - glossiness,
+            metallic_roughness_texture: None,
+            ..material
+        };
+    }
+    Ok(material)
+}
+
+fn texture_info(info: &Option<Info>) -> Result<Option<TextureRef>> {
+    info.as_ref()
+        .map(|info| {
+            texture_ref(info.index, info.tex_coord, info.extensions.as_ref().map(|all| &all.others))
+        })
+        .transpose()
+}
+
+fn texture_ref(
+    index: Index<gltf_json::Texture>,
+    uv_set: u32,
+    extensions: Option<&Map<String, Value>>,
+) -> Result<TextureRef> {
+    #[derive(Default, Deserialize)]
+    #[serde(default, rename_all = "camelCase")]
+    struct Transform {
+        offset: [f32; 2],
+        rotation: f32,
+        scale: Option<[f32; 2]>,
+        tex_coord: Option<u32>,
+    }
+    let Transform { offset, rotation, scale, tex_coord } =
+        extension(extensions, "KHR_texture_transform")?.unwrap_or_default();
+    let ((sin, cos), [scale_u, scale_v]) = (libm::sincosf(rotation), scale.unwrap_or([1.0; 2]));
+    // Counter-clockwise in the image, where v runs downwards.
+    let transform = Affine2::from_cols(
+        Vec2::new(cos, -sin) * scale_u,
+        Vec2::new(sin, cos) * scale_v,
+        offset.into(),
+    );
+    let transform = if transform.is_finite() { transform } else { Affine2::IDENTITY };
+    Ok(TextureRef { texture: index.value() as u32, uv_set: tex_coord.unwrap_or(uv_set), transform })
+}
+
+/// Those of the wanted textures that can be read. Each image is decoded once, all in parallel.
+fn load_textures(
+    document: &Document,
+    wanted: &BTreeSet<u32>,
+    warnings: &mut Warnings,
+) -> BTreeMap<u32, Texture> {
+    let mut sources = Vec::new();
+    for &number in wanted {
+        let texture = document.get(Index::<gltf_json::Texture>::new(number), "texture");
+        match texture.and_then(|texture| Ok((texture, source(document, texture)?))) {
+            Ok((texture, image)) => sources.push((number, texture, image)),
+            Err(cause) => warnings.add(format!("texture {number} is left out: {cause}")),
+        }
+    }
+    let images: BTreeSet<u32> = sources.iter().map(|&(_, _, image)| image).collect();
+    let uri = |image: u32| document.root.images[image as usize].uri.as_deref().unwrap_or("data:");
+    let encoded: Vec<_> = images
+        .iter()
+        .map(|&image| {
+            (image, uri(image), image_bytes(document, &document.root.images[image as usize]))
+        })
+        .collect();
+    let decoded: BTreeMap<u32, Result<Texture>> = encoded
+        .into_par_iter()
+        .map(|(image, uri, bytes)| {
+            (image, bytes.and_then(|bytes| Texture::decode(&bytes, Path::new(uri))))
+        })
+        .collect();
+
+    let mut textures = BTreeMap::new();
+    for (number, declared, image) in sources {
+        match &decoded[&image] {
+            Ok(texture) => drop(textures.insert(
+                number,
+                with_sampler(
+                    texture.clone(),
+                    declared.sampler.and_then(|index| document.root.get(index)),
+                ),
+            )),
+            Err(cause) => warnings.add(format!(
+                "image {} is left out: {cause}",
+                describe(uri(image), Index::<Image>::new(image))
+            )),
+        }
+    }
+    textures
+}
+
+/// The number of a texture's image.
+fn source(document: &Document, texture: &gltf_json::Texture) -> Result<u32> {
+    let webp = texture
+        .extensions
+        .as_ref()
+        .and_then(|all| all.others.get("EXT_texture_webp")?["source"].as_u64());
+    let mut candidates = [texture.source.value() as u64].into_iter().chain(webp);
+    let image = candidates.find(|&image| image < document.root.images.len() as u64);
+    image.map(|image| image as u32).ok_or_else(|| invalid!("it has no PNG, JPEG or WebP image"))
+}
+
+fn image_bytes<'a>(document: &'a Document, image: &Image) -> Result<Cow<'a, [u8]>> {
+    match (&image.uri, image.buffer_view) {
+        (Some(uri), _) => document.read_uri(uri).map(Cow::Owned),
+        (None, Some(view)) => document.view(view).map(Cow::Borrowed),
+        (None, None) => Err(invalid!("it has no data")),
+    }
+}
+
+fn with_sampler(mut texture: Texture, sampler: Option<&gltf_json::texture::Sampler>) -> Texture {
+    let Some(sampler) = sampler else { return texture };
+    texture.wrap = [sampler.wrap_s, sampler.wrap_t].map(|mode| match mode {
+        Checked::Valid(WrappingMode::ClampToEdge) => Wrap::Clamp,
+        Checked::Valid(WrappingMode::MirroredRepeat) => Wrap::Mirror,
+        _ => Wrap::Repeat,
+    });
+    if sampler.mag_filter == Some(Checked::Valid(MagFilter::Nearest)) {
+        texture.filter = Filter::Nearest;
+    }
+    texture
+}
