@@ -62,8 +62,9 @@ impl CameraFile {
 
     /// Parses the text of a camera file.
     pub fn from_json(json: &str) -> Result<Self> {
-        let fields: Fields =
-            serde_json::from_str(json).map_err(|cause| invalid!("not a camera file: {cause}"))?;
+        let mut parser = serde_json::Deserializer::from_str(json);
+        let fields: Fields = serde_path_to_error::deserialize(&mut parser).map_err(not_a_camera)?;
+        parser.end().map_err(not_a_camera)?;
         let projection = match (fields.yfov_deg, fields.ortho_height) {
             (Some(yfov_deg), None) => Projection::Perspective { yfov_deg },
             (None, Some(height)) => Projection::Orthographic { height },
@@ -105,7 +106,11 @@ impl CameraFile {
     }
 }
 
-fn side(name: &str, number: &serde_json::Number) -> Result<u64, Error> {
+fn not_a_camera(cause: impl ToString) -> Error {
+    Error::invalid(cause).at("not a camera file")
+}
+
+fn side(name: &str, number: &serde_json::Number) -> Result<u64> {
     let whole = number.as_f64().filter(|value| *value >= 0.0 && value.fract() == 0.0);
     whole.map(|value| value as u64).ok_or_else(|| {
         invalid!("the camera's {name} must be a whole number of pixels, not {number}")

@@ -1,3 +1,13 @@
 //! The crate as its users see it.
 
+mod builtin;
+mod camera;
 mod corpus;
+mod fixtures;
+mod gltf;
+mod mutation;
+mod obj;
+mod output;
+mod ply;
+mod scene;
+mod stl;

@@ -77,6 +77,7 @@ fn split_header(bytes: &[u8]) -> Result<(Header, &[u8])> {
             Ok(_) => tidy.extend([&*line, "\n"]),
             // Blank lines, and the remarks that some exporters write without the keyword.
             Err(_) if !matches!(text::first_word(&line).0, "format" | "element" | "property") => {}
+            Err(_) if rest.is_empty() => {}
             Err(_) => {
                 return Err(invalid!("the header line {} is not valid PLY", text::quoted(&line)));
             }
