@@ -55,14 +55,14 @@ pub(super) fn knot() -> Result<Scene> {
 }
 
 pub(super) fn showcase() -> Result<Scene> {
-    const FLOOR_REACH: f32 = 40.0;
     let mut stage = Stage::default();
     stage.textures.push(floor_tiles()?);
-    let mut floor = quad(Vec3::ZERO, FLOOR_REACH * Vec3::Z, FLOOR_REACH * Vec3::X);
-    floor.uvs[0] = floor.positions.iter().map(|p| Vec2::new(p.x + p.z, p.z - p.x) * 0.35).collect();
+    const FLOOR: DVec3 = dvec3(3.9, 0.15, 3.9);
+    let mut floor = shapes::disc(192);
+    floor.uvs[0] = floor.positions.iter().map(|p| Vec2::new(p.x + p.z, p.z - p.x) * 2.0).collect();
     let tiles =
         Material { base_color_texture: Some(TextureRef::new(0)), ..paint("tiles", Vec3::ONE, 0.3) };
-    stage.add(&floor, DAffine3::IDENTITY, &tiles);
+    stage.add(&floor, DAffine3::from_scale(FLOOR), &tiles);
 
     let plinth = place(dvec3(0.95, 0.09, 0.6), 12.0, dvec3(0.0, 0.09, -0.4));
     stage.add(&shapes::cube(), plinth, &paint("slate", vec3(0.03, 0.035, 0.045), 0.5));

@@ -46,15 +46,26 @@ pub(super) fn sphere(rings: u32) -> Mesh {
         }));
     }
     positions.push(Vec3::NEG_Y);
-    let south_pole = positions.len() as u32 - 1;
+    let triangles = between_poles(rings, around);
+    Mesh { normals: positions.clone(), positions, triangles, ..Mesh::default() }
+}
+
+/// A disc of radius 1 and thickness 1, whose top lies at y = 0.
+pub(super) fn disc(sides: u32) -> Mesh {
+    let rim = (0..sides).map(|side| libm::sincos(TAU * f64::from(side) / f64::from(sides)));
+    let ring = |y: f64| rim.clone().map(move |(sin, cos)| dvec3(sin, y, cos).as_vec3());
+    let positions =
+        [Vec3::ZERO].into_iter().chain(ring(0.0)).chain(ring(-1.0)).chain([Vec3::NEG_Y]).collect();
+    Mesh { positions, triangles: between_poles(3, sides), ..Mesh::default() }
+}
+
+/// Closes a surface whose vertices are a pole, `bands - 1` rings of `around`, and the other pole.
+fn between_poles(bands: u32, around: u32) -> Vec<[u32; 3]> {
     let vertex = |ring: u32, step: u32| match ring {
         0 => 0,
-        _ if ring == rings => south_pole,
-        _ => 1 + (ring - 1) * around + step % around,
+        _ => 1 + (ring - 1) * around + if ring == bands { 0 } else { step % around },
     };
-    let triangles =
-        grid(rings, around, vertex).filter(|[a, b, c]| a != b && b != c && a != c).collect();
-    Mesh { normals: positions.clone(), positions, triangles, ..Mesh::default() }
+    grid(bands, around, vertex).filter(|[a, b, c]| a != b && b != c && a != c).collect()
 }
 
 /// A tube round the knot that winds `p` times about the Z axis and `q` times through the hole of a torus of radius 1.
@@ -83,7 +94,7 @@ pub(super) fn torus_knot(p: f64, q: f64, thickness: f64, along: u32, around: u32
 }
 
 /// Two triangles for each cell. Seen from the front, rows run downwards and columns to the right.
-pub(super) fn grid(
+fn grid(
     rows: u32,
     columns: u32,
     vertex: impl Fn(u32, u32) -> u32,

@@ -4,6 +4,7 @@ use std::io::Write;
 use std::path::Path;
 
 use glam::Vec3;
+use json_comments::StripComments;
 use serde::{Deserialize, Serialize};
 
 use super::{Camera, Projection};
@@ -47,7 +48,7 @@ impl CameraFile {
         Self { camera, size }
     }
 
-    /// Reads a camera file. Keys that it does not know are ignored.
+    /// Reads a camera file. Comments, and keys that it does not know, are ignored.
     pub fn load(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
         in_file(path, || Self::from_json(&text::decode(&read_file(path)?)))
@@ -62,7 +63,7 @@ impl CameraFile {
 
     /// Parses the text of a camera file.
     pub fn from_json(json: &str) -> Result<Self> {
-        let mut parser = serde_json::Deserializer::from_str(json);
+        let mut parser = serde_json::Deserializer::from_reader(StripComments::new(json.as_bytes()));
         let fields: Fields = serde_path_to_error::deserialize(&mut parser).map_err(not_a_camera)?;
         parser.end().map_err(not_a_camera)?;
         let projection = match (fields.yfov_deg, fields.ortho_height) {

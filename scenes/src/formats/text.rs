@@ -1,9 +1,10 @@
 //! Text as editors save it.
 
 use std::borrow::Cow;
+use std::str::FromStr;
 
 use crate::Result;
-use crate::error::invalid;
+use crate::error::ensure;
 
 /// UTF-8, or what a byte-order mark says. Other bytes, as in old comments, become U+FFFD.
 pub(crate) fn decode(bytes: &[u8]) -> Cow<'_, str> {
@@ -23,8 +24,14 @@ pub(super) fn first_word(line: &str) -> (&str, &str) {
     (word, rest.trim_ascii_start())
 }
 
-pub(super) fn number(word: &str) -> Result<f32> {
-    word.parse().map_err(|_| invalid!("{} is not a number", quoted(word)))
+pub(super) fn number<T: FromStr + From<f32>>(word: &str) -> Result<T> {
+    word.parse().or_else(|_| {
+        // Microsoft's C library prints non-finite numbers as `1.#INF`, `-1.#IND` or `-nan(ind)`.
+        let non_finite =
+            ["1.#", "nan("].iter().any(|start| word.trim_start_matches('-').starts_with(start));
+        ensure!(non_finite, "{} is not a number", quoted(word));
+        Ok(f32::NAN.into())
+    })
 }
 
 /// Words from a file, quoted and cut short enough for a message.

@@ -15,7 +15,7 @@ fn how_the_file_was_saved_changes_nothing() {
     );
     let utf16 = format!("\u{feff}{FILE}").encode_utf16().flat_map(u16::to_le_bytes).collect();
     let latin1 = [b"{\"by\": \"Ren\xe9\",", &FILE.as_bytes()[1..]].concat();
-    for file in resavings(FILE, None).into_iter().chain([utf16, latin1]) {
+    for file in resavings(FILE, Some("//")).into_iter().chain([utf16, latin1]) {
         assert_eq!(CameraFile::load(Files::new().write("view.json", file)).unwrap(), expected);
     }
 }

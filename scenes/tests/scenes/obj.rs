@@ -51,6 +51,18 @@ fn vertex_colours_are_srgb_of_either_scale() {
     }
 }
 
+#[test]
+fn flawed_vertices_and_faces_are_warnings() {
+    let scene = load(
+        "a.obj",
+        "v 0 0 1.#QNAN\nv 0 0 -nan(ind)\nv 0 0 1.# one\nvn -1.#IND 0 0\nf 1 2\nf 1 1 1\nf 2 2 2\nf 3 3 3\n",
+    );
+    assert_eq!((scene.triangles().len(), scene.bounds().min), (3, Vec3::Z));
+    assert!(
+        matches!(scene.warnings(), [first, second] if first.ends_with("2 of 3") && second.contains("three corners"))
+    );
+}
+
 fn polygon(outline: &[Vec3]) -> String {
     let vertices: String = outline.iter().map(|p| format!("v {} {} {}\n", p.x, p.y, p.z)).collect();
     let face: String = (1..=outline.len()).map(|index| format!(" {index}")).collect();

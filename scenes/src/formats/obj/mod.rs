@@ -53,6 +53,8 @@ struct Obj {
     faces: Faces,
     /// The most of each list that a face needs, and on which line. A face may come before its vertices.
     needed: [(u32, usize); 3],
+    /// The line of the last statement, if that was a face with too few corners.
+    short_face: Option<usize>,
     libraries: Vec<String>,
     /// The name in the last `usemtl`, until a face uses it.
     pending_material: Option<String>,
@@ -70,6 +72,9 @@ impl Obj {
         arguments: &str,
         warnings: &mut Warnings,
     ) -> Result<()> {
+        if self.short_face.take().is_some() {
+            warnings.add("faces with fewer than three corners are skipped".into());
+        }
         match keyword {
             "v" => {
                 let ([x, y, z, r, g, b], count) = numbers(arguments)?;
@@ -84,10 +89,7 @@ impl Obj {
                 let ([u, v], _) = numbers(arguments)?;
                 self.uvs.push(uv_from_bottom(u, v));
             }
-            // Exporters write all sorts of things for the normal of a degenerate face.
-            "vn" => self
-                .normals
-                .push(numbers(arguments).map_or(Vec3::ZERO, |(normal, _)| normal.into())),
+            "vn" => self.normals.push(numbers(arguments)?.0.into()),
             "f" | "fo" => self.read_face(line, arguments)?,
             "mtllib" => self.libraries.push(arguments.to_owned()),
             "usemtl" => self.pending_material = Some(arguments.to_owned()),
@@ -128,11 +130,10 @@ impl Obj {
             self.face.push(self.corners.len() as u32);
             self.corners.push(corner);
         }
-        ensure!(
-            self.face.len() >= 3,
-            "a face needs three corners, but has {}: is the file truncated?",
-            self.face.len()
-        );
+        if self.face.len() < 3 {
+            self.short_face = Some(line);
+            return Ok(());
+        }
         check_counts(self.corners.len() as u64, 0)?;
         self.faces.push(&self.face);
         let material = self.current_material();
@@ -154,7 +155,12 @@ impl Obj {
     }
 
     fn into_mesh(mut self) -> Result<Mesh> {
-        if self.corners.is_empty() {
+        if let Some(line) = self.short_face {
+            return Err(invalid!(
+                "line {line}: the file is truncated: its last face has fewer than three corners"
+            ));
+        }
+        if self.faces.triangles.is_empty() {
             return Err(no_triangles(!self.positions.is_empty()));
         }
         for (list, length) in

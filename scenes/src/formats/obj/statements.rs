@@ -34,9 +34,12 @@ pub(super) fn each_statement(
     Ok(())
 }
 
-/// Drops a trailing comment. Names may hold a `#` themselves, so they are tried whole first.
+/// Drops a trailing comment, but not the end of `1.#INF`. Names may hold a `#` themselves, so they are tried whole first.
 pub(super) fn uncommented(arguments: &str) -> &str {
-    arguments.split_once('#').map_or(arguments, |(before, _)| before.trim_ascii_end())
+    let in_number =
+        |at: usize| arguments[..at].ends_with("1.") && arguments[at + 1..].starts_with(['I', 'Q']);
+    let start = arguments.match_indices('#').map(|(at, _)| at).find(|&at| !in_number(at));
+    start.map_or(arguments, |start| arguments[..start].trim_ascii_end())
 }
 
 /// Parses the first `N` numbers, and counts all the words. Those that are absent are 0.

@@ -94,15 +94,13 @@ impl Values for Ascii<'_> {
         let (word, rest) =
             rest.split_at(rest.iter().position(u8::is_ascii_whitespace).unwrap_or(rest.len()));
         self.0 = rest;
-        let number = str::from_utf8(word).ok().and_then(|word| match kind {
+        let word = String::from_utf8_lossy(word);
+        match kind {
+            _ if word.is_empty() => Err(truncated()),
             // Rounded once, so that the text and binary forms of a mesh give the same bits.
-            ScalarType::Float => word.parse::<f32>().ok().map(f64::from),
-            _ => word.parse().ok(),
-        });
-        number.ok_or_else(|| match word {
-            [] => truncated(),
-            _ => invalid!("{} is not a number", text::quoted(&text::decode(word))),
-        })
+            ScalarType::Float => text::number::<f32>(&word).map(f64::from),
+            _ => text::number(&word),
+        }
     }
 
     fn least_bytes(_: &ScalarType) -> u64 {
