@@ -1,0 +1,223 @@
+//! Atomic operations on global and shared memory.
+//!
+//! They are assembly because rustc drops the ordering of `fetch_*` and `swap` on this target.
+//! Read-modify-write operations are relaxed; pair them with [`fence`] to publish other data.
+
+#[cfg(not(target_arch = "nvptx64"))]
+use std::sync::atomic::{self, Ordering};
+
+use bytemuck::Pod;
+
+use super::{Atomic, Shared};
+
+mod sealed {
+    #[derive(Clone, Copy)]
+    pub enum Update<T> {
+        Add,
+        Min,
+        Max,
+        And,
+        Or,
+        Xor,
+        Swap,
+        SwapIfEqual(T),
+    }
+
+    /// Every address must be aligned and valid.
+    #[allow(clippy::missing_safety_doc)]
+    pub trait Instructions<A>: Sized {
+        unsafe fn update(at: A, update: Update<Self>, value: Self) -> Self;
+    }
+
+    #[allow(clippy::missing_safety_doc)]
+    pub trait Ordered: Sized {
+        unsafe fn load_acquire(at: *mut u8) -> Self;
+        unsafe fn store_release(at: *mut u8, value: Self);
+    }
+
+    #[cfg(target_arch = "nvptx64")]
+    pub trait InShared: Instructions<u32> {}
+    #[cfg(not(target_arch = "nvptx64"))]
+    pub trait InShared {}
+}
+use sealed::{InShared, Instructions, Ordered, Update};
+
+/// An integer that atomics work on: `u32`, `i32` or `u64`.
+pub trait Integer: Pod + Instructions<*mut u8> + Ordered + InShared {}
+
+/// The `atom` instructions of one integer type in one state space.
+macro_rules! atoms {
+    ($integer:ty, $reg:ident, $number:literal, $bits:literal, $address:ty, $address_reg:ident, $atom:literal) => {
+        #[cfg(target_arch = "nvptx64")]
+        impl Instructions<$address> for $integer {
+            #[inline(always)]
+            unsafe fn update(at: $address, update: Update<Self>, value: Self) -> Self {
+                let old;
+                macro_rules! atom {
+                    ($operation:literal, $kind:literal) => {
+                        core::arch::asm!(
+                            concat!($atom, $operation, $kind, " {}, [{}], {};"),
+                            out($reg) old, in($address_reg) at, in($reg) value, options(nostack)
+                        )
+                    };
+                }
+                // SAFETY: the caller vouches for the address.
+                unsafe {
+                    match update {
+                        Update::Add => atom!(".add", $number),
+                        Update::Min => atom!(".min", $number),
+                        Update::Max => atom!(".max", $number),
+                        Update::And => atom!(".and", $bits),
+                        Update::Or => atom!(".or", $bits),
+                        Update::Xor => atom!(".xor", $bits),
+                        Update::Swap => atom!(".exch", $bits),
+                        Update::SwapIfEqual(expected) => core::arch::asm!(
+                            concat!($atom, ".cas", $bits, " {}, [{}], {}, {};"),
+                            out($reg) old, in($address_reg) at, in($reg) expected, in($reg) value, options(nostack)
+                        ),
+                    }
+                }
+                old
+            }
+        }
+    };
+}
+
+macro_rules! integer {
+    ($integer:ty, $model:ident, $reg:ident, $number:literal, $bits:literal) => {
+        impl Integer for $integer {}
+        impl InShared for $integer {}
+        atoms!($integer, $reg, $number, $bits, *mut u8, reg64, "atom.relaxed.gpu.global");
+        atoms!($integer, $reg, $number, $bits, u32, reg32, "atom.relaxed.cta.shared");
+
+        #[cfg(not(target_arch = "nvptx64"))]
+        impl Instructions<*mut u8> for $integer {
+            #[inline(always)]
+            unsafe fn update(at: *mut u8, update: Update<Self>, value: Self) -> Self {
+                use Ordering::Relaxed;
+                // SAFETY: the caller vouches for the address.
+                let cell = unsafe { atomic::$model::from_ptr(at.cast()) };
+                match update {
+                    Update::Add => cell.fetch_add(value, Relaxed),
+                    Update::Min => cell.fetch_min(value, Relaxed),
+                    Update::Max => cell.fetch_max(value, Relaxed),
+                    Update::And => cell.fetch_and(value, Relaxed),
+                    Update::Or => cell.fetch_or(value, Relaxed),
+                    Update::Xor => cell.fetch_xor(value, Relaxed),
+                    Update::Swap => cell.swap(value, Relaxed),
+                    Update::SwapIfEqual(expected) => {
+                        cell.compare_exchange(expected, value, Relaxed, Relaxed).unwrap_or_else(|old| old)
+                    }
+                }
+            }
+        }
+
+        impl Ordered for $integer {
+            #[inline(always)]
+            unsafe fn load_acquire(at: *mut u8) -> Self {
+                either! {
+                    gpu: {
+                        let value;
+                        core::arch::asm!(
+                            concat!("ld.acquire.gpu.global", $bits, " {}, [{}];"),
+                            out($reg) value, in(reg64) at, options(nostack)
+                        );
+                        value
+                    },
+                    // SAFETY: the caller vouches for the address.
+                    host: unsafe { atomic::$model::from_ptr(at.cast()) }.load(Ordering::Acquire),
+                }
+            }
+
+            #[inline(always)]
+            unsafe fn store_release(at: *mut u8, value: Self) {
+                either! {
+                    gpu: core::arch::asm!(
+                        concat!("st.release.gpu.global", $bits, " [{}], {};"),
+                        in(reg64) at, in($reg) value, options(nostack)
+                    ),
+                    // SAFETY: the caller vouches for the address.
+                    host: unsafe { atomic::$model::from_ptr(at.cast()) }.store(value, Ordering::Release),
+                }
+            }
+        }
+    };
+}
+
+integer!(u32, AtomicU32, reg32, ".u32", ".b32");
+integer!(i32, AtomicI32, reg32, ".s32", ".b32");
+integer!(u64, AtomicU64, reg64, ".u64", ".b64");
+
+/// The read-modify-write methods, which global and shared memory have alike.
+macro_rules! updates {
+    () => {
+        updates! {
+            /// `atom.add`: adds `value`, wrapping, and returns the old value.
+            fetch_add: Add,
+            /// `atom.min`: keeps the smaller value, and returns the old one.
+            fetch_min: Min,
+            /// `atom.max`: keeps the larger value, and returns the old one.
+            fetch_max: Max,
+            /// `atom.and`: clears the bits that `value` lacks, and returns the old value.
+            fetch_and: And,
+            /// `atom.or`: sets the bits of `value`, and returns the old value.
+            fetch_or: Or,
+            /// `atom.xor`: flips the bits of `value`, and returns the old value.
+            fetch_xor: Xor,
+            /// `atom.exch`: stores `value`, and returns the old value.
+            swap: Swap,
+        }
+
+        /// `atom.cas`: stores `value` if the element equals `expected`, and returns the old value.
+        #[inline(always)]
+        #[track_caller]
+        pub fn compare_and_swap(self, index: u32, expected: T, value: T) -> T {
+            // SAFETY: `address` is checked on the host, and on a GPU cannot reach the host's memory.
+            unsafe { T::update(self.address(index), Update::SwapIfEqual(expected), value) }
+        }
+    };
+    ($($(#[$doc:meta])* $method:ident: $update:ident,)+) => {$(
+        $(#[$doc])*
+        #[inline(always)]
+        #[track_caller]
+        pub fn $method(self, index: u32, value: T) -> T {
+            // SAFETY: `address` is checked on the host, and on a GPU cannot reach the host's memory.
+            unsafe { T::update(self.address(index), Update::$update, value) }
+        }
+    )+};
+}
+
+impl<T: Integer> Shared<T> {
+    updates!();
+}
+
+impl<T: Integer> Atomic<'_, T> {
+    updates!();
+
+    /// `ld.acquire.gpu`: a load after which this thread sees all that preceded the matching
+    /// [`store_release`](Self::store_release).
+    #[inline(always)]
+    #[track_caller]
+    pub fn load_acquire(self, index: u32) -> T {
+        // SAFETY: `address` is checked on the host, and on a GPU cannot reach the host's memory.
+        unsafe { T::load_acquire(self.address(index)) }
+    }
+
+    /// `st.release.gpu`: a store that publishes this thread's earlier writes.
+    #[inline(always)]
+    #[track_caller]
+    pub fn store_release(self, index: u32, value: T) {
+        // SAFETY: as in `load_acquire`.
+        unsafe { T::store_release(self.address(index), value) }
+    }
+}
+
+/// `fence.acq_rel.gpu`: makes a relaxed atomic after it a release, and one before it an acquire,
+/// for all threads of the device.
+#[inline(always)]
+pub fn fence() {
+    either! {
+        gpu: core::arch::asm!("fence.acq_rel.gpu;", options(nostack)),
+        host: atomic::fence(Ordering::AcqRel),
+    }
+}

@@ -1,0 +1,160 @@
+//! A slice of global memory, as a kernel sees it.
+
+use core::marker::PhantomData;
+
+use bytemuck::Pod;
+
+use super::policy::Writable;
+use super::{ReadOnly, transfer};
+
+/// A slice of global memory with the access policy `P`. Use it by its aliases, such as
+/// [`ReadOnly`] and [`Coherent`](super::Coherent).
+///
+/// A writable view comes from an exclusive borrow of its buffer, so safe code cannot hand a kernel
+/// the same data as both read-only and writable.
+#[repr(C)]
+pub struct View<'a, T, P> {
+    start: *mut T,
+    len: u32,
+    /// How much of it the host may touch: nothing, if it lies on a GPU.
+    host_len: u32,
+    borrow: PhantomData<(&'a T, P)>,
+}
+
+impl<T, P> Clone for View<'_, T, P> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<T, P> Copy for View<'_, T, P> {}
+
+impl<T, P> core::fmt::Debug for View<'_, T, P> {
+    fn fmt(&self, f: &mut core::fmt::Formatter<'_>) -> core::fmt::Result {
+        write!(f, "View({:p}, {})", self.start, self.len)
+    }
+}
+
+// SAFETY: the host writes through a view only with atomics.
+unsafe impl<T: Sync, P> Send for View<'_, T, P> {}
+// SAFETY: as above.
+unsafe impl<T: Sync, P> Sync for View<'_, T, P> {}
+
+impl<T: Pod, P> View<'_, T, P> {
+    /// A view of nothing, for an input that is absent.
+    #[inline(always)]
+    pub const fn empty() -> Self {
+        Self { start: core::ptr::dangling_mut(), len: 0, host_len: 0, borrow: PhantomData }
+    }
+
+    /// # Safety
+    /// `start` points to `len` aligned values, in host memory if `on_host`. For the view's
+    /// lifetime nothing else writes them, or reads them if `P` is writable.
+    #[doc(hidden)]
+    pub unsafe fn from_raw_parts(start: *mut T, len: u32, on_host: bool) -> Self {
+        Self { start, len, host_len: if on_host { len } else { 0 }, borrow: PhantomData }
+    }
+
+    /// The number of elements.
+    #[inline(always)]
+    pub fn len(self) -> u32 {
+        self.len
+    }
+
+    /// Whether there are no elements.
+    #[inline(always)]
+    pub fn is_empty(self) -> bool {
+        self.len == 0
+    }
+
+    /// The `len` elements from `first` on.
+    #[inline(always)]
+    #[track_caller]
+    pub fn slice(self, first: u32, len: u32) -> Self {
+        #[cfg(not(target_arch = "nvptx64"))]
+        if u64::from(first) + u64::from(len) > u64::from(self.len) {
+            crate::host::fault(format!(
+                "{len} elements from {first} lie out of bounds of {}",
+                self.len
+            ));
+        }
+        Self {
+            start: self.start.wrapping_add(first as usize),
+            len,
+            host_len: self.host_len.min(len),
+            ..self
+        }
+    }
+
+    /// The address of an element, which the host has checked.
+    #[inline(always)]
+    #[track_caller]
+    pub(super) fn address(self, index: u32) -> *mut u8 {
+        #[cfg(not(target_arch = "nvptx64"))]
+        if index >= self.host_len {
+            refuse(index, self.len, core::any::type_name::<T>());
+        }
+        self.start.wrapping_add(index as usize).cast()
+    }
+}
+
+#[cfg(not(target_arch = "nvptx64"))]
+#[cold]
+#[track_caller]
+fn refuse(index: u32, len: u32, element: &str) -> ! {
+    crate::host::fault(if index < len {
+        format!("the host cannot reach a GPU's buffer of {element}")
+    } else {
+        format!("index {index} is out of bounds of global [{element}; {len}]")
+    })
+}
+
+impl<'a, T: Pod> ReadOnly<'a, T> {
+    /// Views host memory, for the emulator and for cpu code that shares a function with a kernel.
+    ///
+    /// # Panics
+    /// If the slice has 2^32 elements or more.
+    #[cfg(not(target_arch = "nvptx64"))]
+    #[inline]
+    pub fn from_slice(slice: &'a [T]) -> Self {
+        let len = slice.len().try_into().expect("a view has fewer than 2^32 elements");
+        // SAFETY: the borrow keeps the slice alive and unchanged.
+        unsafe { Self::from_raw_parts(slice.as_ptr().cast_mut(), len, true) }
+    }
+
+    /// Reads an element through the read-only data path.
+    #[inline(always)]
+    #[track_caller]
+    pub fn load(self, index: u32) -> T {
+        let at = self.address(index);
+        either! {
+            gpu: transfer::load::<T, super::policy::ReadOnly, _>(at),
+            // SAFETY: `address` checked the index, and nothing writes the data.
+            host: unsafe { at.cast::<T>().read() },
+        }
+    }
+}
+
+impl<'a, T: Pod, P: Writable> View<'a, T, P> {
+    /// Reads an element.
+    #[inline(always)]
+    #[track_caller]
+    pub fn load(self, index: u32) -> T {
+        // SAFETY: the host checks the index. On a GPU a stray access cannot reach the host's memory.
+        unsafe { transfer::load::<T, P, _>(self.address(index)) }
+    }
+
+    /// Writes an element.
+    #[inline(always)]
+    #[track_caller]
+    pub fn store(self, index: u32, value: T) {
+        // SAFETY: as in `load`.
+        unsafe { transfer::store::<T, P, _>(self.address(index), value) }
+    }
+
+    /// The same memory under another writable policy.
+    #[inline(always)]
+    pub fn with_policy<Q: Writable>(self) -> View<'a, T, Q> {
+        View { start: self.start, len: self.len, host_len: self.host_len, borrow: PhantomData }
+    }
+}

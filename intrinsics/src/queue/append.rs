@@ -1,0 +1,70 @@
+//! Appending with one atomic for a whole warp.
+
+use bytemuck::Pod;
+
+use crate::{Atomic, Coherent, LaneMask, lane, warp};
+
+/// Advances `counter[0]` by `count` for the members together, and gives all of them its old value.
+/// They must pass the same count. Producers reserve slots with it, and consumers take work.
+#[inline(always)]
+#[track_caller]
+pub fn reserve(members: LaneMask, counter: Atomic<u32>, count: u32) -> u32 {
+    let leader = members.last();
+    let first = if lane::id() == leader { counter.fetch_add(0, count) } else { 0 };
+    warp::shuffle(members, first, leader)
+}
+
+/// An unordered queue that one launch fills and a later one reads.
+///
+/// What does not fit is dropped but still counted, so the host can size the queue and run again.
+#[derive(Clone, Copy, Debug)]
+#[repr(C)]
+pub struct AppendQueue<'a, T> {
+    items: Coherent<'a, T>,
+    pushed: Atomic<'a, u32>,
+}
+
+impl<'a, T: Pod> AppendQueue<'a, T> {
+    /// A queue in `items`, whose length is `pushed[0]`.
+    #[inline(always)]
+    pub fn new(items: Coherent<'a, T>, pushed: Atomic<'a, u32>) -> Self {
+        Self { items, pushed }
+    }
+
+    /// Appends the members' items, side by side in lane order.
+    ///
+    /// If the queue holds 10 items and lanes 1, 2 and 4 have one, they go to slots 10, 11 and 12.
+    #[inline(always)]
+    #[track_caller]
+    pub fn push(self, members: LaneMask, item: Option<T>) {
+        let pushers = warp::ballot(members, item.is_some());
+        if pushers.is_empty() {
+            return;
+        }
+        let slot = reserve(members, self.pushed, pushers.count()) + pushers.rank();
+        if let Some(item) = item
+            && slot < self.items.len()
+        {
+            self.items.store(slot, item);
+        }
+    }
+
+    /// How many items earlier launches left in the queue.
+    #[inline(always)]
+    pub fn len(self) -> u32 {
+        self.pushed.load(0).min(self.items.len())
+    }
+
+    /// Whether earlier launches left nothing in the queue.
+    #[inline(always)]
+    pub fn is_empty(self) -> bool {
+        self.len() == 0
+    }
+
+    /// Reads an item that an earlier launch pushed.
+    #[inline(always)]
+    #[track_caller]
+    pub fn load(self, index: u32) -> T {
+        self.items.load(index)
+    }
+}

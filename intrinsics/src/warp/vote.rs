@@ -1,0 +1,106 @@
+//! Votes and matches: questions put to every lane at once.
+
+use crate::LaneMask;
+#[cfg(not(target_arch = "nvptx64"))]
+use crate::host::{Collective, meet};
+
+#[cfg(target_arch = "nvptx64")]
+unsafe extern "C" {
+    #[link_name = "llvm.nvvm.vote.ballot.sync"]
+    fn vote_ballot(members: u32, vote: bool) -> u32;
+    #[link_name = "llvm.nvvm.vote.any.sync"]
+    fn vote_any(members: u32, vote: bool) -> bool;
+    #[link_name = "llvm.nvvm.match.any.sync.i32"]
+    fn match_any_sync(members: u32, key: u32) -> u32;
+    #[link_name = "llvm.nvvm.bar.warp.sync"]
+    fn bar_warp_sync(members: u32);
+}
+
+/// `vote.ballot`: the members whose vote is true.
+///
+/// If lanes 0 to 3 vote `true, false, true, true`, each gets `0b1101`.
+#[inline(always)]
+#[track_caller]
+pub fn ballot(members: LaneMask, vote: bool) -> LaneMask {
+    LaneMask(either! {
+        gpu: vote_ballot(members.0, vote),
+        host: {
+            static BALLOT: Collective = Collective {
+                name: "vote.ballot",
+                model: |members, votes, results| {
+                    let ballot = votes.iter().rev().fold(0, |higher, vote| higher << 1 | vote & 1);
+                    members.lanes().for_each(|lane| results[lane as usize] = ballot & u64::from(members.0));
+                },
+            };
+            meet(&BALLOT, members, vote.into()) as u32
+        },
+    })
+}
+
+/// `vote.any`: whether some member's vote is true.
+#[inline(always)]
+#[track_caller]
+pub fn any(members: LaneMask, vote: bool) -> bool {
+    either! {
+        gpu: vote_any(members.0, vote),
+        host: {
+            static ANY: Collective = Collective {
+                name: "vote.any",
+                model: |members, votes, results| {
+                    let any = members.lanes().any(|lane| votes[lane as usize] != 0);
+                    members.lanes().for_each(|lane| results[lane as usize] = any.into());
+                },
+            };
+            meet(&ANY, members, vote.into()) != 0
+        },
+    }
+}
+
+/// Whether every member's vote is true.
+#[inline(always)]
+#[track_caller]
+pub fn all(members: LaneMask, vote: bool) -> bool {
+    !any(members, !vote)
+}
+
+/// `match.any`: the members whose key equals this lane's.
+///
+/// If lanes 0 to 3 hold `7, 9, 7, 7`, they get `0b1101, 0b0010, 0b1101, 0b1101`.
+#[inline(always)]
+#[track_caller]
+pub fn match_any(members: LaneMask, key: u32) -> LaneMask {
+    LaneMask(either! {
+        gpu: match_any_sync(members.0, key),
+        host: {
+            static MATCH: Collective = Collective {
+                name: "match.any",
+                model: |members, keys, results| {
+                    let mut left = members;
+                    while !left.is_empty() {
+                        let key = keys[left.first() as usize];
+                        let equal = left.lanes().filter(|&lane| keys[lane as usize] == key);
+                        let peers = LaneMask(equal.fold(0, |peers, lane| peers | 1 << lane));
+                        peers.lanes().for_each(|lane| results[lane as usize] = peers.0.into());
+                        left = left & !peers;
+                    }
+                },
+            };
+            meet(&MATCH, members, key.into()) as u32
+        },
+    })
+}
+
+/// `bar.warp.sync`: waits for the members, and makes their earlier stores visible to each other.
+///
+/// Votes and shuffles do not order memory, so lanes that pass data through shared memory need it.
+#[inline(always)]
+#[track_caller]
+pub fn sync(members: LaneMask) {
+    either! {
+        gpu: bar_warp_sync(members.0),
+        host: {
+            static SYNC: Collective = Collective { name: "bar.warp.sync", model: |_, _, _| {} };
+            meet(&SYNC, members, 0);
+        },
+    }
+}
