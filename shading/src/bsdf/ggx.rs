@@ -1,0 +1,66 @@
+//! The GGX (Trowbridge-Reitz) distribution of microfacet normals, about +z.
+
+use core::f32::consts::PI;
+
+use glam::{Vec2, Vec3};
+
+use crate::math::{max, normalize, normalize_or, saturate, sqrt};
+use crate::sampling::on_sphere;
+
+/// The narrowest lobe, about a tenth of a degree. It looks like a mirror but has a finite density,
+/// so no code has a special case for perfectly smooth surfaces.
+const MIN_ALPHA: f32 = 1e-3;
+
+/// The facets of a surface of one roughness.
+#[derive(Clone, Copy, Debug)]
+pub struct Ggx {
+    alpha: f32,
+}
+
+impl Ggx {
+    /// The distribution for glTF's perceptual `roughness`.
+    #[inline]
+    pub fn new(roughness: f32) -> Self {
+        Self { alpha: max(saturate(roughness * roughness), MIN_ALPHA) }
+    }
+
+    /// D: the area of the facets with this normal, per solid angle and unit of surface.
+    #[inline]
+    pub fn density(self, facet: Vec3) -> f32 {
+        let alpha2 = self.alpha * self.alpha;
+        // x^2 + y^2 rather than 1 - z^2, which cancels to nothing inside a narrow lobe.
+        let spread = facet.x * facet.x + facet.y * facet.y + alpha2 * facet.z * facet.z;
+        alpha2 / (PI * spread * spread)
+    }
+
+    /// `cos * (1 + 2 Lambda)` of Smith's masking, for a direction with this positive cosine.
+    #[inline]
+    fn stretched(self, cos: f32) -> f32 {
+        let alpha2 = self.alpha * self.alpha;
+        sqrt(alpha2 + (1.0 - alpha2) * cos * cos)
+    }
+
+    /// `G2 / (4 cos_out cos_in)`, with height-correlated masking and shadowing.
+    #[inline]
+    pub fn visibility(self, cos_out: f32, cos_in: f32) -> f32 {
+        0.5 / (cos_in * self.stretched(cos_out) + cos_out * self.stretched(cos_in))
+    }
+
+    /// `G1 / (4 cos_out)`. Times D, it is the density of a direction reflected in a visible facet.
+    #[inline]
+    pub fn masking(self, cos_out: f32) -> f32 {
+        0.5 / (cos_out + self.stretched(cos_out))
+    }
+
+    /// A facet normal, drawn in proportion to the area that it shows to `out`.
+    ///
+    /// Stretched to roughness 1, the surface is a hemisphere, whose mirror directions fill a
+    /// spherical cap evenly (Dupuy and Benyoub, 2023).
+    #[inline]
+    pub fn sample_visible(self, out: Vec3, u: Vec2) -> Vec3 {
+        let stretch = Vec3::new(self.alpha, self.alpha, 1.0);
+        let out = normalize(out * stretch);
+        let mirrored = on_sphere(1.0 - u.x * (1.0 + out.z), u.y);
+        normalize_or((out + mirrored) * stretch, Vec3::Z)
+    }
+}

@@ -1,0 +1,47 @@
+//! Triangles that give off light.
+
+use glam::Vec3;
+use lanepipe_intrinsics::ReadOnly;
+
+use super::distribution::{Distribution, first_where};
+
+/// The emissive triangles, each with a chance in proportion to its power.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct Emitters<'a> {
+    /// Their ids, ascending.
+    pub triangles: ReadOnly<'a, u32>,
+    /// Running totals of their chances.
+    pub totals: ReadOnly<'a, f32>,
+}
+
+impl<'a> Emitters<'a> {
+    /// A triangle and its chance, for `u` in `[0, 1)`. There must be one.
+    #[inline]
+    pub(super) fn draw(&self, u: f32) -> (u32, f32) {
+        let draw = self.distribution().draw(u);
+        (self.triangles.load(draw.index), draw.chance)
+    }
+
+    /// The chance that [`draw`](Self::draw) gives `triangle`.
+    #[inline]
+    pub(super) fn chance(&self, triangle: u32) -> f32 {
+        let count = self.triangles.len();
+        let index = first_where(count, |i| self.triangles.load(i) >= triangle);
+        let listed = index < count && self.triangles.load(index) == triangle;
+        if listed { self.distribution().chance(index) } else { 0.0 }
+    }
+
+    #[inline]
+    fn distribution(&self) -> Distribution<'a> {
+        Distribution { totals: self.totals, start: 0, count: self.totals.len() }
+    }
+}
+
+/// The density, per solid angle, of a point drawn evenly on a triangle with these `edges`, seen
+/// along the unit vector `direction` from `distance` away. It is 0 for a triangle seen edge on.
+#[inline]
+pub(super) fn solid_angle_pdf(edges: [Vec3; 2], direction: Vec3, distance: f32) -> f32 {
+    let projected_area = 0.5 * edges[0].cross(edges[1]).dot(direction).abs();
+    if projected_area > 0.0 { distance * distance / projected_area } else { 0.0 }
+}

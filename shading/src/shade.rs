@@ -1,0 +1,121 @@
+//! The built-in ways to colour a point: lit, or showing one of its properties.
+
+use glam::Vec3;
+
+use crate::color::{Rgba, srgb_to_linear, tone_map};
+use crate::lit::{coverage, glass_opacity, lit};
+use crate::math::{floor, max, min, mix, saturate, sqrt};
+use crate::sampling::hash;
+use crate::scene::SceneView;
+use crate::vertex::{Barycentrics, Point};
+use crate::view::View;
+
+/// What a picture shows.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[repr(u32)]
+#[non_exhaustive]
+pub enum ShadeMode {
+    /// Materials under the scene's lights.
+    #[default]
+    Lit,
+    /// The shading normal in world space, stored as `(n + 1) / 2`.
+    Normal,
+    /// The fractional part of the first texture coordinates, in red and green.
+    Uv,
+    /// A colour for each triangle.
+    Id,
+    /// Depth: white at the scene's nearest point and dark at its farthest.
+    Depth,
+    /// Triangle edges, one pixel wide, over plain grey.
+    Wire,
+}
+
+/// The colour of a `point` of `triangle`, linear and within the display's range, with the share of
+/// the background that it hides. [`Rgba::to_srgba8`] makes a pixel of it.
+#[inline(always)]
+pub fn shade(mode: ShadeMode, scene: &SceneView, view: &View, triangle: u32, point: &Point) -> Rgba {
+    // Data is decoded here so that the sRGB bytes of the image hold it linearly.
+    let data = |values: Vec3| Rgba::opaque(values.map(srgb_to_linear));
+    match mode {
+        ShadeMode::Lit | ShadeMode::Normal => {
+            let surface = scene.surface(triangle, point);
+            if mode == ShadeMode::Normal {
+                return data(surface.facing(view.towards_eye(point.position)).normal * 0.5 + 0.5);
+            }
+            // Blending will scale the colour by its coverage, but glass reflects in full.
+            let radiance = lit(scene, &surface, view) * (1.0 / glass_opacity(&surface));
+            Rgba::new(tone_map(radiance), coverage(&surface))
+        }
+        ShadeMode::Uv => data(point.uv[0].at.map(|x| x - floor(x)).extend(0.0)),
+        ShadeMode::Id => Rgba::opaque(id_color(triangle)),
+        ShadeMode::Depth => data(Vec3::splat(nearness(scene, view, point.position))),
+        ShadeMode::Wire => {
+            let facing = point.face_normal.dot(view.towards_eye(point.position)).abs();
+            let on_edge = saturate(1.0 - pixels_to_edge(&point.barycentrics));
+            Rgba::opaque(Vec3::splat(mix(0.3 + 0.55 * facing, 0.01, on_edge)))
+        }
+    }
+}
+
+/// What is seen at image position `(x, y)` where there is no triangle: the scene's environment if
+/// it has one and the picture is lit, else `backdrop`.
+#[inline(always)]
+pub fn background(
+    mode: ShadeMode,
+    scene: &SceneView,
+    view: &View,
+    (x, y): (f32, f32),
+    backdrop: Rgba,
+) -> Rgba {
+    let lights = &scene.lights;
+    if mode != ShadeMode::Lit || !lights.environment.exists() {
+        return backdrop;
+    }
+    Rgba::opaque(tone_map(lights.environment.radiance(view.ray(x, y).1) * lights.exposure))
+}
+
+/// The default backdrop: a dark slate, against which both pale and dark models stand out.
+pub const BACKDROP: Rgba = Rgba::opaque(Vec3::new(0.045, 0.052, 0.068));
+
+/// A linear colour for an id, unlike those of its neighbours and never close to black.
+#[inline]
+pub fn id_color(id: u32) -> Vec3 {
+    let [r, g, b, _] = hash(0, id).to_le_bytes();
+    let encoded = Vec3::new(r.into(), g.into(), b.into()) * (0.8 / 255.0) + 0.2;
+    encoded * encoded
+}
+
+/// A linear colour for `t` in `[0, 1]`: black, purple, red, orange, pale yellow. It brightens all
+/// the way, so it also reads in grey.
+#[inline]
+pub fn heat(t: f32) -> Vec3 {
+    const STOPS: [Vec3; 5] = [
+        Vec3::new(0.0, 0.0, 0.03),
+        Vec3::new(0.33, 0.07, 0.45),
+        Vec3::new(0.74, 0.21, 0.32),
+        Vec3::new(0.98, 0.56, 0.05),
+        Vec3::new(0.99, 1.0, 0.66),
+    ];
+    let place = saturate(t) * (STOPS.len() - 1) as f32;
+    let encoded = (1..STOPS.len())
+        .fold(STOPS[0], |color, i| mix(color, STOPS[i], saturate(place - (i - 1) as f32)));
+    encoded.map(srgb_to_linear)
+}
+
+/// 1 at the least depth of the scene's bounds, down to a dark grey at the greatest.
+#[inline]
+fn nearness(scene: &SceneView, view: &View, position: Vec3) -> f32 {
+    let [low, high] = scene.bounds;
+    let centre = view.depth((low + high) * 0.5);
+    let reach = ((high - low) * 0.5).dot(view.forward.abs());
+    let (nearest, farthest) = (max(centre - reach, 0.0), centre + reach);
+    1.0 - 0.9 * saturate((view.depth(position) - nearest) / (farthest - nearest))
+}
+
+/// The distance on the image to the triangle's nearest edge.
+#[inline]
+fn pixels_to_edge(&Barycentrics { at, ddx, ddy }: &Barycentrics) -> f32 {
+    let distance = |weight: f32, ddx: f32, ddy: f32| weight.abs() / sqrt(ddx * ddx + ddy * ddy);
+    let opposite_first = distance(1.0 - at.x - at.y, ddx.x + ddx.y, ddy.x + ddy.y);
+    min(min(distance(at.x, ddx.x, ddy.x), distance(at.y, ddx.y, ddy.y)), opposite_first)
+}
