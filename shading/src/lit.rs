@@ -32,28 +32,26 @@ pub fn lit(scene: &SceneView, surface: &Surface, view: &View) -> Vec3 {
     let ambient = Ambient::new(surface, out);
     let studio = Studio::new(view);
 
-    let mut own = surface.emitted(out);
+    let mut radiance = surface.emitted(out);
     for index in 0..lights.punctual.len() {
         let arrival = lights.punctual.load(index).arrival(surface.position);
-        own += bsdf.unshadowed(arrival.direction) * arrival.irradiance;
+        radiance += bsdf.unshadowed(arrival.direction) * arrival.irradiance;
     }
-    // What is added to the scene's own light is made for the display, and needs no exposure.
-    let mut added = Vec3::ZERO;
     if lights.environment.exists() {
-        own += ambient.diffuse * lights.environment.diffuse(ambient.normal)
+        radiance += ambient.diffuse * lights.environment.diffuse(ambient.normal)
             + ambient.glossy * lights.environment.glossy(ambient.mirrored, surface.roughness);
     } else if lights.flags & Lights::RASTER_STUDIO != 0 {
         let soft = bsdf.with_roughness(max(surface.roughness, Studio::BOX_ROUGHNESS));
         let headlight = Studio::headlight(view, surface.position);
         let [(key, key_light), (fill, fill_light)] = studio.boxes();
-        added = ambient.under_sky(&studio, surface.roughness)
+        radiance += ambient.under_sky(&studio, surface.roughness)
             + soft.unshadowed(key) * key_light
             + soft.unshadowed(fill) * fill_light
             + soft.unshadowed(out) * headlight.irradiance;
     } else {
-        added += ambient.under_sky(&studio, surface.roughness) * BOUNCE_LIGHT;
+        radiance += ambient.under_sky(&studio, surface.roughness) * (BOUNCE_LIGHT * lights.white);
     }
-    own * lights.exposure + added
+    radiance * lights.exposure
 }
 
 /// How much of the background `surface` hides, to a renderer that draws glass by blending.

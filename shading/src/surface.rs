@@ -129,8 +129,8 @@ impl SceneView<'_> {
             single_sided: material.has(Material::SINGLE_SIDED),
         };
         if material.has(Material::UNLIT) {
-            // Its table row reflects nothing; the colour is given off instead, as exposure shows it.
-            surface.emission = surface.base_color / self.lights.exposure;
+            // Its table row reflects nothing; the colour is given off instead.
+            surface.emission = surface.base_color * self.lights.white;
             surface.base_color = Vec3::ZERO;
         }
         surface

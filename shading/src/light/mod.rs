@@ -25,6 +25,8 @@ pub struct Lights<'a> {
     pub emitters: Emitters<'a>,
     /// The light from far away.
     pub environment: Environment<'a>,
+    /// The radiance of a white surface in this light, roughly. Punctual lights come in any unit.
+    pub white: f32,
     /// The factor on radiance before it is tone mapped.
     pub exposure: f32,
     /// A combination of the flags of this type.
@@ -32,7 +34,8 @@ pub struct Lights<'a> {
 }
 
 impl Lights<'_> {
-    /// The rasterizer lights the scene with the studio rig. Then there is no environment.
+    /// The rasterizer lights the scene with the studio rig. Then it has no punctual lights
+    /// and no environment.
     pub const RASTER_STUDIO: u32 = 1;
     /// The path tracer does so. It needs the rig less often, since it takes light from emitters.
     pub const PATH_STUDIO: u32 = 1 << 1;

@@ -85,8 +85,7 @@ impl<'s, 'a> LightSampler<'s, 'a> {
         let (radiance, pdf) = if environment.exists() {
             (environment.radiance(direction), environment.pdf(direction))
         } else if self.in_studio() {
-            let (radiance, pdf) = Studio::new(self.view).radiance_and_pdf(direction);
-            (radiance / self.scene.lights.exposure, pdf)
+            Studio::new(self.view).radiance_and_pdf(direction)
         } else {
             return (Vec3::ZERO, 0.0);
         };
@@ -118,9 +117,7 @@ impl<'s, 'a> LightSampler<'s, 'a> {
     #[inline(always)]
     fn sample_sizeless(&self, position: Vec3, u: f32) -> Option<LightSample> {
         let (arrival, chance) = if self.in_studio() {
-            let headlight = Studio::headlight(self.view, position);
-            let irradiance = headlight.irradiance / self.scene.lights.exposure;
-            (Arrival { irradiance, ..headlight }, 1.0)
+            (Studio::headlight(self.view, position), 1.0)
         } else {
             self.draw_punctual(position, u)?
         };
@@ -195,7 +192,7 @@ impl<'s, 'a> LightSampler<'s, 'a> {
             let studio = Studio::new(self.view);
             let direction = studio.sample(choice, u);
             let (radiance, pdf) = studio.radiance_and_pdf(direction);
-            (direction, radiance / self.scene.lights.exposure, pdf)
+            (direction, radiance, pdf)
         };
         let weighted_radiance = radiance / pdf;
         (pdf > 0.0).then_some(LightSample { direction, end: None, weighted_radiance, pdf: Some(pdf) })
