@@ -23,6 +23,7 @@ mod mesh;
 pub mod output;
 mod scene;
 mod size;
+mod tables;
 mod texture;
 
 pub use bounds::Bounds;
@@ -33,4 +34,5 @@ pub use light::{Environment, Light, LightKind};
 pub use material::{AlphaMode, Material, TextureRef};
 pub use scene::{Scene, UpAxis};
 pub use size::Size;
+pub use tables::{Lighting, Tables};
 pub use texture::{Filter, Texture, Wrap};

@@ -35,16 +35,7 @@ impl Scene {
 
     /// A scene of bare triangles, whose front faces are counter-clockwise.
     pub fn new(positions: Vec<Vec3>, triangles: Vec<[u32; 3]>) -> Result<Self> {
-        let vertices = positions.len();
-        check_counts(vertices as u64, triangles.len() as u64)?;
-        let highest = |triangle: &[u32; 3]| triangle[0].max(triangle[1]).max(triangle[2]) as usize;
-        if let Some(id) = triangles.iter().position(|triangle| highest(triangle) >= vertices) {
-            return Err(invalid!(
-                "index out of range: triangle {id} uses vertex {}, but there are {vertices} vertices",
-                highest(&triangles[id])
-            ));
-        }
-        let (bounds, non_finite) = measure(&positions, &triangles);
+        let (bounds, non_finite) = check_geometry(&positions, &triangles)?;
         let mut warnings = Vec::new();
         if non_finite > 0 {
             warnings.push(format!(
@@ -329,6 +320,23 @@ impl fmt::Debug for Scene {
 fn finite_triangles(positions: &[Vec3], triangles: &[[u32; 3]]) -> impl Iterator<Item = [Vec3; 3]> {
     let corners = triangles.iter().map(|triangle| triangle.map(|index| positions[index as usize]));
     corners.filter(|[a, b, c]| a.is_finite() && b.is_finite() && c.is_finite())
+}
+
+/// Checks the counts and every index, then gives what [`measure`] does.
+pub(crate) fn check_geometry(
+    positions: &[Vec3],
+    triangles: &[[u32; 3]],
+) -> Result<(Bounds, usize)> {
+    let vertices = positions.len();
+    check_counts(vertices as u64, triangles.len() as u64)?;
+    let highest = |triangle: &[u32; 3]| triangle[0].max(triangle[1]).max(triangle[2]) as usize;
+    if let Some(id) = triangles.iter().position(|triangle| highest(triangle) >= vertices) {
+        return Err(invalid!(
+            "index out of range: triangle {id} uses vertex {}, but there are {vertices} vertices",
+            highest(&triangles[id])
+        ));
+    }
+    Ok(measure(positions, triangles))
 }
 
 /// The bounds of the finite triangles, and the number of the others.

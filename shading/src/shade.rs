@@ -33,7 +33,13 @@ pub enum ShadeMode {
 /// The colour of a `point` of `triangle`, linear and within the display's range, with the share of
 /// the background that it hides. [`Rgba::to_srgba8`] makes a pixel of it.
 #[inline(always)]
-pub fn shade(mode: ShadeMode, scene: &SceneView, view: &View, triangle: u32, point: &Point) -> Rgba {
+pub fn shade(
+    mode: ShadeMode,
+    scene: &SceneView,
+    view: &View,
+    triangle: u32,
+    point: &Point,
+) -> Rgba {
     // Data is decoded here so that the sRGB bytes of the image hold it linearly.
     let data = |values: Vec3| Rgba::opaque(values.map(srgb_to_linear));
     match mode {

@@ -94,7 +94,11 @@ impl Surface {
     /// The radiance that it gives off towards `out`.
     #[inline]
     pub fn emitted(&self, out: Vec3) -> Vec3 {
-        if self.single_sided && self.face_normal.dot(out) < 0.0 { Vec3::ZERO } else { self.emission }
+        if self.single_sided && self.face_normal.dot(out) < 0.0 {
+            Vec3::ZERO
+        } else {
+            self.emission
+        }
     }
 }
 
@@ -154,12 +158,18 @@ impl SceneView<'_> {
 
     #[inline(always)]
     fn base_color(&self, material: &Material, point: &Point) -> Rgba {
-        material.base_color * point.color * self.texture_or_white(material.base_color_texture, point)
+        material.base_color
+            * point.color
+            * self.texture_or_white(material.base_color_texture, point)
     }
 
     #[inline(always)]
     fn texture_or_white(&self, texture: u32, point: &Point) -> Rgba {
-        if texture == Material::NONE { Rgba::WHITE } else { self.textures.sample(texture, &point.uv) }
+        if texture == Material::NONE {
+            Rgba::WHITE
+        } else {
+            self.textures.sample(texture, &point.uv)
+        }
     }
 
     /// The point's normal, tilted by the material's normal map.

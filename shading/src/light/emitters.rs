@@ -1,9 +1,11 @@
 //! Triangles that give off light.
 
-use glam::Vec3;
+use glam::{Vec2, Vec3};
 use lanepipe_intrinsics::ReadOnly;
 
 use super::distribution::{Distribution, first_where};
+use crate::sampling::uniform_triangle;
+use crate::vertex::Barycentrics;
 
 /// The emissive triangles, each with a chance in proportion to its power.
 #[derive(Clone, Copy)]
@@ -16,11 +18,13 @@ pub struct Emitters<'a> {
 }
 
 impl<'a> Emitters<'a> {
-    /// A triangle and its chance, for `u` in `[0, 1)`. There must be one.
+    /// A triangle, of which there must be one; its chance; and a place in it. One point `u` chooses
+    /// both, so that samples spread evenly over a lamp of several triangles.
     #[inline]
-    pub(super) fn draw(&self, u: f32) -> (u32, f32) {
-        let draw = self.distribution().draw(u);
-        (self.triangles.load(draw.index), draw.chance)
+    pub(super) fn draw(&self, u: Vec2) -> (u32, f32, Barycentrics) {
+        let draw = self.distribution().draw(u.x);
+        let place = Barycentrics::at(uniform_triangle(Vec2::new(draw.rest, u.y)));
+        (self.triangles.load(draw.index), draw.chance, place)
     }
 
     /// The chance that [`draw`](Self::draw) gives `triangle`.

@@ -7,9 +7,8 @@ use super::{Arrival, Lights, Studio};
 use crate::material::Material;
 use crate::math::{BELOW_ONE, length, max_component, min};
 use crate::offset::{clearance, clearance_at_distance, leave_surface};
-use crate::sampling::uniform_triangle;
 use crate::scene::SceneView;
-use crate::vertex::{Barycentrics, Point};
+use crate::vertex::Point;
 use crate::view::View;
 
 /// Light that reaches a point, unless something is in the way.
@@ -43,7 +42,7 @@ impl<'s, 'a> LightSampler<'s, 'a> {
         Self { scene, view }
     }
 
-    /// Draws light for `position`. `choice` picks the light and `u` the point on it.
+    /// Draws light for `position`. `choice` picks the kind of light, and `u` the rest.
     #[inline(always)]
     pub fn sample(&self, position: Vec3, choice: f32, u: Vec2) -> Option<LightSample> {
         let [sizeless, emitters, distant] = self.kinds();
@@ -53,7 +52,7 @@ impl<'s, 'a> LightSampler<'s, 'a> {
         let sample = if kind < sizeless {
             self.sample_sizeless(position, u.x)
         } else if kind < sizeless + emitters {
-            self.sample_emitter(position, choice, u)
+            self.sample_emitter(position, u)
         } else if distant > 0 {
             self.sample_distant(choice, u)
         } else {
@@ -157,10 +156,10 @@ impl<'s, 'a> LightSampler<'s, 'a> {
     }
 
     #[inline(always)]
-    fn sample_emitter(&self, position: Vec3, choice: f32, u: Vec2) -> Option<LightSample> {
+    fn sample_emitter(&self, position: Vec3, u: Vec2) -> Option<LightSample> {
         let scene = self.scene;
-        let (triangle, chance) = scene.lights.emitters.draw(choice);
-        let point = scene.point(triangle, Barycentrics::at(uniform_triangle(u)));
+        let (triangle, chance, place) = scene.lights.emitters.draw(u);
+        let point = scene.point(triangle, place);
         let distance = length(point.position - position);
         let direction = (point.position - position) / distance;
         let pdf = chance * solid_angle_pdf(point.edges, direction, distance);
@@ -195,6 +194,11 @@ impl<'s, 'a> LightSampler<'s, 'a> {
             (direction, radiance, pdf)
         };
         let weighted_radiance = radiance / pdf;
-        (pdf > 0.0).then_some(LightSample { direction, end: None, weighted_radiance, pdf: Some(pdf) })
+        (pdf > 0.0).then_some(LightSample {
+            direction,
+            end: None,
+            weighted_radiance,
+            pdf: Some(pdf),
+        })
     }
 }
