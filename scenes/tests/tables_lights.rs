@@ -7,7 +7,7 @@ use lanepipe_scenes::{
     Camera, Environment, Light, LightKind, Lighting, Material, Scene, Size, Tables,
 };
 use lanepipe_shading::sampling::{Sampler, cosine_hemisphere};
-use lanepipe_shading::{Barycentrics, LightSample, LightSampler, Surface, View, lit};
+use lanepipe_shading::{Barycentrics, Bsdf, LightSample, LightSampler, Surface, View, lit};
 
 const SAMPLES: u32 = 1 << 14;
 
@@ -182,4 +182,21 @@ fn exposure_adapts_to_the_unit_of_punctual_lights() {
     assert!((0.5..1.0).contains(&shown(1.0, 0.0)));
     assert_within(shown(54_000.0, 0.0), shown(1.0, 0.0), 1e-4);
     assert_within(shown(1.0, 2.0), 4.0 * shown(1.0, 0.0), 1e-4);
+}
+
+#[test]
+fn the_rasterizer_and_the_path_tracer_reflect_alike() {
+    let direction = vec3(0.0, -0.28, 0.96);
+    let sun = Light::new(LightKind::Directional { direction }, Vec3::ONE, 1.0);
+    let scene = under_sky(2, |_, _| 0.0).with_lights(vec![sun]);
+    let tables = Tables::new(&scene).unwrap();
+    for case in 0..200 {
+        let [material, tilt] = [0, 1].map(|dimension| Sampler::new(3, 0, case).point(dimension));
+        let normal = vec3(tilt.x - 0.5, 5.0, tilt.y - 0.5).normalize();
+        let mut surface = Surface::diffuse(vec3(0.8, 0.4, 0.1), normal);
+        (surface.metallic, surface.roughness) = (material.x, 0.2 + 0.8 * material.y);
+        surface.specular = 1.0;
+        let traced = Bsdf::new(&surface, view().towards_eye(Vec3::ZERO)).evaluate(-direction).value;
+        assert_within(lit(&tables.view(), &surface, &view()).y, traced.y, 5e-3);
+    }
 }

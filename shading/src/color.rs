@@ -38,10 +38,11 @@ impl Rgba {
 
     /// Encodes the colour as sRGB bytes, red lowest, with linear alpha on top: the layout of an
     /// RGBA8 image. Values are held to `[0, 1]`, and NaN is 0.
-    #[inline]
+    #[inline(always)]
     pub fn to_srgba8(self) -> u32 {
         let byte = |x: f32| nearest_whole(x * 255.0).1 as u32;
-        let [r, g, b] = self.rgb.to_array().map(|x| byte(linear_to_srgb(x)));
+        let encode = |x: f32| byte(linear_to_srgb(x));
+        let (r, g, b) = (encode(self.rgb.x), encode(self.rgb.y), encode(self.rgb.z));
         // Three byte permutes do the work of three shifts and three ors.
         prmt(prmt(r, g, 0x0040), prmt(b, byte(saturate(self.alpha)), 0x0040), 0x5410)
     }
@@ -106,7 +107,7 @@ pub fn srgb_to_linear(encoded: f32) -> f32 {
 }
 
 /// The sRGB encoding of a linear value, which is first held to `[0, 1]`. Absolute error: 3e-6.
-#[inline]
+#[inline(always)]
 pub fn linear_to_srgb(linear: f32) -> f32 {
     /// A Chebyshev fit of the curve in the fourth root of its argument, where it is nearly
     /// straight. Every pixel is encoded, and this costs a third of `pow`.

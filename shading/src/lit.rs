@@ -1,10 +1,13 @@
 //! Direct light with no shadows: what the rasterizer and primary rays show.
 
+use core::f32::consts::FRAC_1_PI;
+
 use glam::Vec3;
 
-use crate::bsdf::{Bsdf, fresnel};
+use crate::bsdf::fresnel;
+use crate::bsdf::ggx::Ggx;
 use crate::light::{Lights, Studio};
-use crate::math::{exp2, max, min, mix, reflect};
+use crate::math::{max, min, mix, reflect, sqrt};
 use crate::scene::SceneView;
 use crate::surface::Surface;
 use crate::view::View;
@@ -14,6 +17,12 @@ use crate::view::View;
 const GLASS_CLARITY: f32 = 0.8;
 /// How much of the studio's sky stands in for bounced light in a scene with only punctual lights.
 const BOUNCE_LIGHT: f32 = 0.3;
+/// The studio's light on the nearest and the farthest part of the scene. With no shadows, this is
+/// what tells a table from the floor behind it.
+const NEAR_LIGHT: f32 = 1.25;
+const FAR_LIGHT: f32 = 0.5;
+/// The least roughness under a punctual light: a narrower highlight would fall between pixels.
+const POINT_ROUGHNESS: f32 = 0.08;
 /// The length of the mean vector of a cosine lobe.
 const DIFFUSE_FOCUS: f32 = 2.0 / 3.0;
 
@@ -24,33 +33,34 @@ const DIFFUSE_FOCUS: f32 = 2.0 / 3.0;
 /// rig. Glass gives only what it reflects; see [`coverage`].
 #[inline(always)]
 pub fn lit(scene: &SceneView, surface: &Surface, view: &View) -> Vec3 {
-    let transmission = surface.transmission * GLASS_CLARITY;
-    let surface = &Surface { transmission, solid: false, ..*surface };
     let lights = &scene.lights;
     let out = view.towards_eye(surface.position);
-    let bsdf = Bsdf::new(surface, out);
-    let ambient = Ambient::new(surface, out);
+    let lobes = Lobes::new(surface, out);
     let studio = Studio::new(view);
 
     let mut radiance = surface.emitted(out);
     for index in 0..lights.punctual.len() {
         let arrival = lights.punctual.load(index).arrival(surface.position);
-        radiance += bsdf.unshadowed(arrival.direction) * arrival.irradiance;
+        let facets = Ggx::new(max(surface.roughness, POINT_ROUGHNESS));
+        radiance += lobes.direct(arrival.direction, facets) * arrival.irradiance;
     }
-    if lights.environment.exists() {
-        radiance += ambient.diffuse * lights.environment.diffuse(ambient.normal)
-            + ambient.glossy * lights.environment.glossy(ambient.mirrored, surface.roughness);
+    let (diffuse, glossy) = lobes.albedos(surface);
+    let mirrored = reflect(out, lobes.normal);
+    let sky = diffuse * studio.sky(lobes.normal, DIFFUSE_FOCUS)
+        + glossy * studio.sky(mirrored, mix(1.0, DIFFUSE_FOCUS, surface.roughness));
+    radiance += if lights.environment.exists() {
+        diffuse * lights.environment.diffuse(lobes.normal)
+            + glossy * lights.environment.glossy(mirrored, surface.roughness)
     } else if lights.flags & Lights::RASTER_STUDIO != 0 {
-        let soft = bsdf.with_roughness(max(surface.roughness, Studio::BOX_ROUGHNESS));
-        let headlight = Studio::headlight(view, surface.position);
+        let facets = Ggx::new(max(surface.roughness, Studio::BOX_ROUGHNESS));
         let [(key, key_light), (fill, fill_light)] = studio.boxes();
-        radiance += ambient.under_sky(&studio, surface.roughness)
-            + soft.unshadowed(key) * key_light
-            + soft.unshadowed(fill) * fill_light
-            + soft.unshadowed(out) * headlight.irradiance;
+        let direct = lobes.direct(key, facets) * key_light
+            + lobes.direct(fill, facets) * fill_light
+            + lobes.direct(out, facets) * Studio::HEADLIGHT;
+        (sky + direct) * mix(NEAR_LIGHT, FAR_LIGHT, scene.depth_share(view, surface.position))
     } else {
-        radiance += ambient.under_sky(&studio, surface.roughness) * (BOUNCE_LIGHT * lights.white);
-    }
+        sky * (BOUNCE_LIGHT * lights.white)
+    };
     radiance * lights.exposure
 }
 
@@ -65,44 +75,73 @@ pub(crate) fn glass_opacity(surface: &Surface) -> f32 {
     1.0 - GLASS_CLARITY * surface.transmission * (1.0 - surface.metallic)
 }
 
-/// A surface's answer to light from all around, split into two lobes (Karis, 2013). Each lobe's
-/// albedo multiplies the mean radiance about its direction.
-struct Ambient {
-    diffuse: Vec3,
+/// The reflecting part of [`Bsdf`](crate::Bsdf), from cosines alone. With nothing to sample it
+/// needs no frame, and with no shadows it ignores the triangle's own normal, which would only show
+/// the mesh's facets.
+struct Lobes {
     normal: Vec3,
-    glossy: Vec3,
-    mirrored: Vec3,
+    out: Vec3,
+    cos_out: f32,
+    /// The glossy lobe's reflectance head on and at grazing angles.
+    glossy: (Vec3, f32),
+    /// The same of the dielectric's coat alone, which shades the diffuse base.
+    coat: (f32, f32),
+    diffuse: Vec3,
 }
 
-impl Ambient {
+impl Lobes {
     #[inline(always)]
     fn new(surface: &Surface, out: Vec3) -> Self {
         let normal = surface.facing(out).normal;
-        let (head_on, grazing) = glossy_albedo(surface.roughness, normal.dot(out));
-        let coat = surface.specular * (fresnel::head_on(surface.ior) * head_on + grazing);
-        let metal = surface.base_color * head_on + grazing;
-        let base_share = (1.0 - coat) * (1.0 - surface.metallic) * (1.0 - surface.transmission);
+        let coat = (surface.specular * fresnel::head_on(surface.ior), surface.specular);
+        let head_on = mix(Vec3::splat(coat.0), surface.base_color, surface.metallic);
+        let base_share = (1.0 - surface.metallic) * (1.0 - GLASS_CLARITY * surface.transmission);
         Self {
-            diffuse: surface.base_color * (base_share * surface.occlusion),
             normal,
-            glossy: mix(Vec3::splat(coat), metal, surface.metallic) * surface.occlusion,
-            mirrored: reflect(out, normal),
+            out,
+            cos_out: normal.dot(out),
+            glossy: (head_on, mix(coat.1, 1.0, surface.metallic)),
+            coat,
+            diffuse: surface.base_color * base_share,
         }
     }
 
+    /// The BRDF times the cosine, for light from the unit vector `into`.
     #[inline(always)]
-    fn under_sky(&self, studio: &Studio, roughness: f32) -> Vec3 {
-        self.diffuse * studio.sky(self.normal, DIFFUSE_FOCUS)
-            + self.glossy * studio.sky(self.mirrored, mix(1.0, DIFFUSE_FOCUS, roughness))
+    fn direct(&self, into: Vec3, facets: Ggx) -> Vec3 {
+        let cos_in = self.normal.dot(into);
+        if cos_in <= 0.0 {
+            return Vec3::ZERO;
+        }
+        // The facet's normal is `out + into` over its length, of which this is half, squared.
+        let half2 = max(0.5 + 0.5 * self.out.dot(into), f32::EPSILON);
+        let sum = self.cos_out + cos_in;
+        let tilt_cos2 = min(sum * sum / (4.0 * half2), 1.0);
+        let gloss =
+            facets.density_at(1.0 - tilt_cos2, tilt_cos2) * facets.visibility(self.cos_out, cos_in);
+        let grazing = fresnel::grazing_weight(sqrt(half2));
+        let entering = 1.0 - mix(self.coat.0, self.coat.1, grazing);
+        mix(self.glossy.0, Vec3::splat(self.glossy.1), grazing) * (gloss * cos_in)
+            + self.diffuse * (entering * FRAC_1_PI * cos_in)
+    }
+
+    /// The diffuse and the glossy albedo. For light from all around, each multiplies the mean
+    /// radiance over its lobe (Karis, 2013).
+    #[inline(always)]
+    fn albedos(&self, surface: &Surface) -> (Vec3, Vec3) {
+        let (head_on, grazing) = glossy_albedo(surface.roughness, self.cos_out);
+        let entering = 1.0 - (self.coat.0 * head_on + self.coat.1 * grazing);
+        let glossy = self.glossy.0 * head_on + self.glossy.1 * grazing;
+        (self.diffuse * (entering * surface.occlusion), glossy * surface.occlusion)
     }
 }
 
 /// The GGX lobe's albedo, as a factor on the head-on reflectance and a term to add. It is Karis's
-/// fit (2014) to the table that larger renderers precompute.
+/// fit (2014) to the table that larger renderers precompute, with Schlick's power for its exponential.
 #[inline]
 fn glossy_albedo(roughness: f32, cos: f32) -> (f32, f32) {
     let smoothness = 1.0 - roughness;
-    let rim = min(smoothness * smoothness, exp2(-9.28 * cos)) * smoothness
+    let rim = min(smoothness * smoothness, fresnel::grazing_weight(cos)) * smoothness
         + (0.0425 - 0.0275 * roughness);
     let grazing = 1.04 * rim + (0.022 * roughness - 0.04);
     ((1.04 - 0.572 * roughness) - 1.04 * rim, max(grazing, 0.0))

@@ -6,8 +6,10 @@ use lanepipe_intrinsics::ReadOnly;
 use crate::color::Rgba;
 use crate::light::Lights;
 use crate::material::Material;
+use crate::math::{max, saturate};
 use crate::texture::Textures;
 use crate::vertex::{Barycentrics, Point, Vertex};
+use crate::view::View;
 
 /// Views of a scene's tables, in host or device memory. `Tables` and `DeviceScene` make one.
 ///
@@ -84,5 +86,17 @@ impl SceneView<'_> {
     pub fn material(&self, triangle: u32) -> Material {
         let id = if self.material_ids.is_empty() { 0 } else { self.material_ids.load(triangle) };
         self.materials.load(id)
+    }
+
+    /// How deep `position` lies in the part of the bounds that is ahead of the eye, from 0 to 1.
+    #[inline]
+    pub(crate) fn depth_share(&self, view: &View, position: Vec3) -> f32 {
+        let [low, high] = self.bounds;
+        let centre = view.depth((low + high) * 0.5);
+        let reach = ((high - low) * 0.5).dot(view.forward.abs());
+        // A flat scene seen head on has no depth, and must not magnify its rounding errors.
+        let reach = max(reach, 0.01 * centre);
+        let (nearest, farthest) = (max(centre - reach, 0.0), centre + reach);
+        saturate((view.depth(position) - nearest) / (farthest - nearest))
     }
 }

@@ -4,7 +4,7 @@ use glam::Vec3;
 
 use crate::color::{Rgba, srgb_to_linear, tone_map};
 use crate::lit::{coverage, glass_opacity, lit};
-use crate::math::{floor, max, min, mix, saturate, sqrt};
+use crate::math::{floor, min, mix, saturate, sqrt};
 use crate::sampling::hash;
 use crate::scene::SceneView;
 use crate::vertex::{Barycentrics, Point};
@@ -54,7 +54,7 @@ pub fn shade(
         }
         ShadeMode::Uv => data(point.uv[0].at.map(|x| x - floor(x)).extend(0.0)),
         ShadeMode::Id => Rgba::opaque(id_color(triangle)),
-        ShadeMode::Depth => data(Vec3::splat(nearness(scene, view, point.position))),
+        ShadeMode::Depth => data(Vec3::splat(1.0 - 0.9 * scene.depth_share(view, point.position))),
         ShadeMode::Wire => {
             let facing = point.face_normal.dot(view.towards_eye(point.position)).abs();
             let on_edge = saturate(1.0 - pixels_to_edge(&point.barycentrics));
@@ -106,16 +106,6 @@ pub fn heat(t: f32) -> Vec3 {
     let encoded = (1..STOPS.len())
         .fold(STOPS[0], |color, i| mix(color, STOPS[i], saturate(place - (i - 1) as f32)));
     encoded.map(srgb_to_linear)
-}
-
-/// 1 at the least depth of the scene's bounds, down to a dark grey at the greatest.
-#[inline]
-fn nearness(scene: &SceneView, view: &View, position: Vec3) -> f32 {
-    let [low, high] = scene.bounds;
-    let centre = view.depth((low + high) * 0.5);
-    let reach = ((high - low) * 0.5).dot(view.forward.abs());
-    let (nearest, farthest) = (max(centre - reach, 0.0), centre + reach);
-    1.0 - 0.9 * saturate((view.depth(position) - nearest) / (farthest - nearest))
 }
 
 /// The distance on the image to the triangle's nearest edge.

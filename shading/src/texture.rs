@@ -172,7 +172,10 @@ impl Textures<'_> {
         let texel = |index| self.decode(self.texels.load(index), values);
 
         let finest = self.levels.load(texture.level);
-        let lod = level_of_detail(&finest, [uv.ddx, uv.ddy].map(|d| texture.transform_step(d)));
+        let lod = level_of_detail(
+            &finest,
+            [texture.transform_step(uv.ddx), texture.transform_step(uv.ddy)],
+        );
         if lod == 0.0 && texture.has(Texture::NEAREST) {
             let (x, y) = (u.nearest(finest.width), v.nearest(finest.height));
             return texel(finest.start + y * finest.width + x);

@@ -59,7 +59,7 @@ impl Barycentrics {
     }
 
     /// The value here of something known at the three corners. Equal values stay exact.
-    #[inline]
+    #[inline(always)]
     pub fn interpolate<T>(&self, [a, b, c]: [T; 3]) -> T
     where
         T: Copy + Add<Output = T> + Sub<Output = T> + Mul<f32, Output = T>,
@@ -104,7 +104,7 @@ pub struct Point {
 
 impl Point {
     /// Interpolates a triangle's three vertices.
-    #[inline]
+    #[inline(always)]
     pub fn new([a, b, c]: &[Vertex; 3], barycentrics: Barycentrics) -> Self {
         let edges = [b.position - a.position, c.position - a.position];
         let face_normal = normalize_or(edges[0].cross(edges[1]), Vec3::Z);

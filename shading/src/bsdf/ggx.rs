@@ -27,9 +27,15 @@ impl Ggx {
     /// D: the area of the facets with this normal, per solid angle and unit of surface.
     #[inline]
     pub fn density(self, facet: Vec3) -> f32 {
-        let alpha2 = self.alpha * self.alpha;
         // x^2 + y^2 rather than 1 - z^2, which cancels to nothing inside a narrow lobe.
-        let spread = facet.x * facet.x + facet.y * facet.y + alpha2 * facet.z * facet.z;
+        self.density_at(facet.x * facet.x + facet.y * facet.y, facet.z * facet.z)
+    }
+
+    /// D, from the squared sine and cosine of the facet's tilt.
+    #[inline]
+    pub fn density_at(self, sin2: f32, cos2: f32) -> f32 {
+        let alpha2 = self.alpha * self.alpha;
+        let spread = sin2 + alpha2 * cos2;
         alpha2 / (PI * spread * spread)
     }
 

@@ -100,20 +100,6 @@ impl Bsdf {
         }
     }
 
-    /// The value of [`evaluate`](Self::evaluate) for reflection, by the shading normal alone. With
-    /// no shadows, asking the triangle as well would only show the mesh's facets.
-    #[inline]
-    pub(crate) fn unshadowed(&self, into: Vec3) -> Vec3 {
-        let local = self.frame.to_local(into);
-        if local.z > 0.0 { self.reflection(local).value } else { Vec3::ZERO }
-    }
-
-    /// The same scattering with another roughness.
-    #[inline]
-    pub(crate) fn with_roughness(self, roughness: f32) -> Self {
-        Self { facets: Ggx::new(roughness), ..self }
-    }
-
     /// Draws a direction roughly in proportion to its scattering, or `None` if the light is lost
     /// among the facets. `choice` picks the lobe and `u` the direction within it.
     #[inline]

@@ -21,7 +21,6 @@ const KEY: (Vec3, Vec3) = (Vec3::new(-0.50, 0.66, 0.56), Vec3::new(2.15, 2.05, 1
 const FILL: (Vec3, Vec3) = (Vec3::new(0.94, 0.26, -0.05), Vec3::new(0.55, 0.62, 0.75));
 /// The key's share of the light samples that go to the soft boxes: about its share of the light.
 const KEY_CHANCE: f32 = 0.75;
-const HEADLIGHT: f32 = 0.5;
 const ZENITH: Vec3 = Vec3::new(0.30, 0.32, 0.36);
 const NADIR: Vec3 = Vec3::new(0.13, 0.12, 0.11);
 
@@ -36,6 +35,9 @@ pub struct Studio {
 impl Studio {
     /// The least roughness with which a soft box's highlight, drawn as a point's, has its width.
     pub(crate) const BOX_ROUGHNESS: f32 = 0.35;
+
+    /// The headlight's irradiance.
+    pub(crate) const HEADLIGHT: f32 = 0.5;
 
     /// The rig around `view`.
     #[inline]
@@ -58,7 +60,7 @@ impl Studio {
     pub(crate) fn headlight(view: &View, position: Vec3) -> Arrival {
         let distance =
             if view.is_orthographic() { view.depth(position) } else { length(view.eye - position) };
-        let irradiance = Vec3::splat(if distance > 0.0 { HEADLIGHT } else { 0.0 });
+        let irradiance = Vec3::splat(if distance > 0.0 { Self::HEADLIGHT } else { 0.0 });
         Arrival { direction: view.towards_eye(position), distance, irradiance }
     }
 
