@@ -1,0 +1,234 @@
+//! An NVIDIA card, through cust.
+
+mod driver;
+mod kernels;
+mod status;
+
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
+
+use cust::context::{Context, CurrentContext};
+use cust::device::{Device, DeviceAttribute};
+use cust::event::{Event, EventFlags};
+use cust::stream::{Stream, StreamFlags};
+use cust::{CudaApiVersion, CudaFlags, sys};
+use lanepipe_intrinsics::kernel::Entry;
+
+use self::kernels::Kernels;
+use self::status::Checked;
+use crate::backend::{Backend, Launch, Timeline};
+use crate::{Error, Result};
+
+/// The first CUDA that reads PTX 7.8.
+const OLDEST_CUDA: (i32, i32) = (11, 8);
+/// The PTX is built for `sm_75`.
+const OLDEST_CHIP: (i32, i32) = (7, 5);
+
+pub struct Card {
+    name: String,
+    multiprocessors: u32,
+    kernels: Mutex<Kernels>,
+    /// A blocking stream: the synchronous copies, which use the default one, wait for it.
+    stream: Stream,
+    // Last, so that it outlives what belongs to it.
+    context: Context,
+}
+
+impl Card {
+    pub fn open() -> Result<Self> {
+        driver::load().map_err(Error::Unavailable)?;
+        Self::start().map_err(|error| match error {
+            Error::Driver { .. } if driver::last_failure() == driver::NO_DEVICE => {
+                Error::Unavailable("the NVIDIA driver finds no card".into())
+            }
+            Error::Driver { during, cause } => {
+                Error::Unavailable(format!("the driver failed {during}: {cause}"))
+            }
+            other => other,
+        })
+    }
+
+    fn start() -> Result<Self> {
+        cust::init(CudaFlags::empty()).during("to start")?;
+        let version = CudaApiVersion::get().during("to tell its version")?;
+        check_driver((version.major(), version.minor()))?;
+        let device = Device::get_device(0).during("to find a card")?;
+        let name = device.name().during("to name the card")?;
+        let attribute = |which| device.get_attribute(which).during("to describe the card");
+        let chip = (
+            attribute(DeviceAttribute::ComputeCapabilityMajor)?,
+            attribute(DeviceAttribute::ComputeCapabilityMinor)?,
+        );
+        check_chip(&name, chip)?;
+        let multiprocessors = attribute(DeviceAttribute::MultiprocessorCount)? as u32;
+        let context = Context::new(device).during("to create a context")?;
+        CurrentContext::set_current(&context).during("to select the card")?;
+        let stream = Stream::new(StreamFlags::DEFAULT, None).during("to create a stream")?;
+        Ok(Self { name, multiprocessors, kernels: Mutex::default(), stream, context })
+    }
+
+    /// A context is current per host thread, and any thread may use the card.
+    fn enter(&self) -> Result<()> {
+        CurrentContext::set_current(&self.context).during("to select the card")
+    }
+
+    fn kernels(&self) -> MutexGuard<'_, Kernels> {
+        self.kernels.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+fn check_driver(found: (i32, i32)) -> Result<()> {
+    if found >= OLDEST_CUDA {
+        return Ok(());
+    }
+    let ((major, minor), (oldest_major, oldest_minor)) = (found, OLDEST_CUDA);
+    Err(Error::Unavailable(format!(
+        "the NVIDIA driver is too old: it offers CUDA {major}.{minor}, and {oldest_major}.{oldest_minor} is needed"
+    )))
+}
+
+fn check_chip(name: &str, found: (i32, i32)) -> Result<()> {
+    if found >= OLDEST_CHIP {
+        return Ok(());
+    }
+    let ((major, minor), (oldest_major, oldest_minor)) = (found, OLDEST_CHIP);
+    Err(Error::Unavailable(format!(
+        "{name} has compute capability {major}.{minor}, and {oldest_major}.{oldest_minor} (Turing) is needed"
+    )))
+}
+
+impl Drop for Card {
+    fn drop(&mut self) {
+        // The fields free themselves next. If this fails, the context is lost and took them along.
+        let _ = self.enter();
+    }
+}
+
+impl Backend for Card {
+    fn name(&self) -> &str {
+        &self.name
+    }
+
+    fn free_memory(&self) -> Result<usize> {
+        self.enter()?;
+        Ok(cust::memory::mem_get_info().during("to measure free memory")?.0)
+    }
+
+    fn allocate(&self, bytes: usize) -> Result<*mut u8> {
+        self.enter()?;
+        // SAFETY: the host never reads the memory in place.
+        match unsafe { cust::memory::cuda_malloc::<u8>(bytes) } {
+            Err(_) if driver::last_failure() == driver::OUT_OF_MEMORY => {
+                Err(Error::OutOfMemory { needed: bytes, free: self.free_memory()? })
+            }
+            allocated => Ok(allocated.during("to allocate a buffer")?.as_mut_ptr()),
+        }
+    }
+
+    unsafe fn free(&self, at: *mut u8, _: usize) {
+        // Waiting fails only if the context is lost, and its memory with it.
+        if self.synchronize().is_ok() {
+            // SAFETY: the caller owns the memory, and no launch still uses it.
+            unsafe { sys::cuMemFree_v2(at as u64) };
+        }
+    }
+
+    unsafe fn write(&self, at: *mut u8, bytes: &[u8]) -> Result<()> {
+        self.enter()?;
+        // SAFETY: the caller vouches for the range, here and below.
+        unsafe { sys::cuMemcpyHtoD_v2(at as u64, bytes.as_ptr().cast(), bytes.len()) }
+            .during("in a copy to the card")
+    }
+
+    unsafe fn read(&self, at: *const u8, bytes: &mut [u8]) -> Result<()> {
+        self.enter()?;
+        // SAFETY: as above.
+        unsafe { sys::cuMemcpyDtoH_v2(bytes.as_mut_ptr().cast(), at as u64, bytes.len()) }
+            .during("in a kernel, or in the copy of its results")
+    }
+
+    unsafe fn copy(&self, to: *mut u8, from: *const u8, bytes: usize) -> Result<()> {
+        self.enter()?;
+        // SAFETY: as above.
+        unsafe { sys::cuMemcpyDtoDAsync_v2(to as u64, from as u64, bytes, self.stream.as_inner()) }
+            .during("in a copy on the card")
+    }
+
+    unsafe fn fill(&self, at: *mut u8, bytes: usize, value: u8) -> Result<()> {
+        self.enter()?;
+        // SAFETY: as above.
+        unsafe { sys::cuMemsetD8Async(at as u64, value, bytes, self.stream.as_inner()) }
+            .during("to fill a buffer")
+    }
+
+    fn launch(&self, Launch { entry, blocks, params, .. }: Launch) -> Result<()> {
+        self.enter()?;
+        let mut kernels = self.kernels();
+        let function = kernels.get(entry)?;
+        let params = [params.cast_mut().cast()];
+        // SAFETY: the entry takes this struct by value, and the fingerprint shows that both sides
+        // were built from one definition of it.
+        unsafe { self.stream.launch(function, blocks, entry.threads, entry.shared_bytes, &params) }
+            .during(format_args!("to launch kernel {}", entry.name))
+    }
+
+    fn resident_blocks(&self, entry: Entry) -> Result<u32> {
+        self.enter()?;
+        let mut kernels = self.kernels();
+        let each = kernels.get(entry)?.max_active_blocks_per_multiprocessor(
+            entry.threads.into(),
+            entry.shared_bytes as usize,
+        );
+        Ok(each.during(format_args!("to size kernel {}", entry.name))?.max(1)
+            * self.multiprocessors)
+    }
+
+    fn synchronize(&self) -> Result<()> {
+        self.enter()?;
+        self.stream.synchronize().during("in a kernel")
+    }
+
+    fn timeline(self: Arc<Self>) -> Box<dyn Timeline> {
+        Box::new(EventTimeline { events: Vec::new(), card: self })
+    }
+}
+
+struct EventTimeline {
+    events: Vec<Event>,
+    card: Arc<Card>,
+}
+
+impl Timeline for EventTimeline {
+    fn mark(&mut self) -> Result<()> {
+        self.card.enter()?;
+        let event = Event::new(EventFlags::DEFAULT).during("to create an event")?;
+        event.record(&self.card.stream).during("to record an event")?;
+        self.events.push(event);
+        Ok(())
+    }
+
+    fn spans(&self) -> Result<Vec<Duration>> {
+        self.card.synchronize()?;
+        let span = |pair: &[Event]| pair[1].elapsed(&pair[0]).during("to read a timer");
+        self.events.windows(2).map(span).collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::{check_chip, check_driver};
+
+    #[test]
+    fn old_drivers_and_chips_are_refused_with_what_is_needed() {
+        assert!(check_driver((11, 8)).is_ok() && check_chip("T4", (7, 5)).is_ok());
+        assert!(check_driver((12, 0)).is_ok() && check_chip("A100", (8, 0)).is_ok());
+        assert_eq!(
+            check_driver((11, 4)).unwrap_err().to_string(),
+            "cuda is not available: the NVIDIA driver is too old: it offers CUDA 11.4, and 11.8 is needed"
+        );
+        assert_eq!(
+            check_chip("V100", (7, 0)).unwrap_err().to_string(),
+            "cuda is not available: V100 has compute capability 7.0, and 7.5 (Turing) is needed"
+        );
+    }
+}

@@ -1,0 +1,31 @@
+//! Turns a failed driver call into an [`Error`].
+
+use std::fmt::Display;
+
+use cust::error::CudaResult;
+use cust::sys::CUresult;
+
+use super::driver;
+use crate::{Error, Result};
+
+/// The outcome of a driver call, made through cust or directly.
+pub trait Checked<T> {
+    /// `doing` completes "cuda failed ...".
+    fn during(self, doing: impl Display) -> Result<T>;
+}
+
+impl<T> Checked<T> for CudaResult<T> {
+    fn during(self, doing: impl Display) -> Result<T> {
+        self.map_err(|_| failure(doing))
+    }
+}
+
+impl Checked<()> for CUresult {
+    fn during(self, doing: impl Display) -> Result<()> {
+        if self == CUresult::CUDA_SUCCESS { Ok(()) } else { Err(failure(doing)) }
+    }
+}
+
+fn failure(doing: impl Display) -> Error {
+    Error::Driver { during: doing.to_string(), cause: driver::describe(driver::last_failure()) }
+}

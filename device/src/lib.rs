@@ -1,0 +1,32 @@
+//! Where kernels run: an NVIDIA card, or an emulator of one.
+//!
+//! A [`Gpu`] is either. It owns [`Buffer`]s and launches the kernels that
+//! `lanepipe_intrinsics::kernel!` defines, so one host driver serves both. A [`Device`] is a `Gpu`
+//! or the plain CPU, for which each pipeline has separate code.
+//!
+//! ```
+//! let gpu = lanepipe_device::Gpu::emu();
+//! let mut numbers = gpu.upload(&[1u32, 2, 3])?;
+//! numbers.write_at(1, &[7])?;
+//! assert_eq!(numbers.read()?, [1, 7, 3]);
+//! # Ok::<(), lanepipe_device::Error>(())
+//! ```
+
+mod backend;
+mod buffer;
+#[doc(hidden)]
+pub mod conformance;
+pub mod cpu;
+#[cfg(feature = "cuda")]
+mod cuda;
+mod device;
+mod emu;
+mod error;
+mod gpu;
+pub mod profile;
+
+pub use buffer::Buffer;
+pub use device::{Choice, Device};
+pub use emu::EmuOptions;
+pub use error::{Error, KernelFault, Result};
+pub use gpu::Gpu;

@@ -1,0 +1,115 @@
+//! Times a pipeline and its stages: with events on a card, and with the host's clock elsewhere.
+//!
+//! ```
+//! use lanepipe_device::{Device, profile};
+//!
+//! let (sum, profile) = profile::record(&Device::Cpu, || {
+//!     profile::stage("fill");
+//!     let numbers: Vec<u32> = (0..100).collect();
+//!     profile::stage("sum");
+//!     numbers.iter().sum::<u32>()
+//! })?;
+//! assert_eq!(sum, 4950);
+//! assert!(profile.stages.iter().map(|stage| stage.name).eq(["fill", "sum"]));
+//! # Ok::<(), lanepipe_device::Error>(())
+//! ```
+
+use std::cell::RefCell;
+use std::time::Duration;
+
+use crate::backend::{HostTimeline, Timeline};
+use crate::{Device, Error, Result};
+
+/// Where a piece of work spent its time.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Profile {
+    /// From start to end.
+    pub total: Duration,
+    /// In the order in which they first ran.
+    pub stages: Vec<Stage>,
+}
+
+/// All the work done under one name.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Stage {
+    /// The name passed to [`stage`].
+    pub name: &'static str,
+    /// Its time, summed over its runs.
+    pub time: Duration,
+}
+
+struct Recording {
+    timeline: Box<dyn Timeline>,
+    /// The stage that each mark but the first and the last begins.
+    names: Vec<&'static str>,
+    wants_stages: bool,
+    failure: Option<Error>,
+}
+
+thread_local! {
+    static RECORDING: RefCell<Option<Recording>> = const { RefCell::new(None) };
+}
+
+/// Ends the running stage and begins one called `name`. It does nothing unless this thread is
+/// inside [`record`].
+pub fn stage(name: &'static str) {
+    RECORDING.with_borrow_mut(|recording| {
+        if let Some(recording) = recording.as_mut().filter(|recording| recording.wants_stages) {
+            recording.names.push(name);
+            recording.failure = recording.timeline.mark().err().or(recording.failure.take());
+        }
+    });
+}
+
+/// Runs `work`, waits for the device, and says how long each stage took.
+pub fn record<R>(device: &Device, work: impl FnOnce() -> R) -> Result<(R, Profile)> {
+    measure(device, true, work)
+}
+
+/// Like [`record`] for the total alone, which the events between stages would lengthen.
+pub fn time<R>(device: &Device, work: impl FnOnce() -> R) -> Result<(R, Duration)> {
+    measure(device, false, work).map(|(result, profile)| (result, profile.total))
+}
+
+fn measure<R>(
+    device: &Device,
+    wants_stages: bool,
+    work: impl FnOnce() -> R,
+) -> Result<(R, Profile)> {
+    /// Puts an outer recording back, even if `work` panics.
+    struct Restore(Option<Recording>);
+    impl Drop for Restore {
+        fn drop(&mut self) {
+            RECORDING.set(self.0.take());
+        }
+    }
+
+    let mut timeline = match device {
+        Device::Cpu => Box::new(HostTimeline::default()),
+        Device::Gpu(gpu) => gpu.backend.clone().timeline(),
+    };
+    timeline.mark()?;
+    let recording = Recording { timeline, names: Vec::new(), wants_stages, failure: None };
+    let _outer = Restore(RECORDING.replace(Some(recording)));
+    let result = work();
+    let recording = RECORDING.take().expect("inner recordings restore this one");
+    Ok((result, recording.finish()?))
+}
+
+impl Recording {
+    fn finish(mut self) -> Result<Profile> {
+        self.failure.map_or(Ok(()), Err)?;
+        self.timeline.mark()?;
+        let spans = self.timeline.spans()?;
+        let mut stages: Vec<Stage> = Vec::new();
+        for (&name, &time) in self.names.iter().zip(&spans[1..]) {
+            match stages.iter_mut().find(|stage| stage.name == name) {
+                Some(stage) => stage.time += time,
+                None => stages.push(Stage { name, time }),
+            }
+        }
+        Ok(Profile { total: spans.iter().sum(), stages })
+    }
+}

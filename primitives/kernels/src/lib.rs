@@ -1,0 +1,8 @@
+//! The kernels of `lanepipe-primitives`.
+
+#![cfg_attr(target_arch = "nvptx64", no_std)]
+
+pub mod compact;
+pub mod scan;
+
+lanepipe_intrinsics::module!(lanepipe_intrinsics);

@@ -1,0 +1,50 @@
+//! Each primitive against a plain loop.
+
+use lanepipe_device::Gpu;
+use lanepipe_device::conformance::{Case, Effort, Failure, same};
+
+use crate::Scanner;
+
+/// The checks of this crate.
+pub const CASES: &[Case] =
+    &[Case { name: "prefix sum", run: prefix_sum }, Case { name: "compaction", run: compaction }];
+
+/// Around a warp and a tile, past the 32 tiles of one look-back, and then shorter again.
+fn lengths(effort: Effort) -> [u32; 8] {
+    [0, 1, 33, 2047, 2048, 2049, effort.pick(70_000, 1_500_000), 5000]
+}
+
+fn noise(len: u32) -> Vec<u32> {
+    (0..len)
+        .map(|i| (i ^ len).wrapping_mul(0x9e37_79b9).rotate_left(13).wrapping_mul(0x85eb_ca6b))
+        .collect()
+}
+
+fn prefix_sum(gpu: &Gpu, effort: Effort) -> Result<(), Failure> {
+    let mut scanner = Scanner::new(gpu)?;
+    for len in lengths(effort) {
+        let mut expected = noise(len);
+        let (mut values, mut total) = (gpu.upload(&expected)?, gpu.alloc(1)?);
+        scanner.exclusive_sum(values.view_mut(), total.view_mut())?;
+        let sum = expected
+            .iter_mut()
+            .fold(0u32, |sum, value| sum.wrapping_add(std::mem::replace(value, sum)));
+        same("sums", &expected, &values.read()?)?;
+        same("total", &[sum], &total.read()?)?;
+    }
+    Ok(())
+}
+
+fn compaction(gpu: &Gpu, effort: Effort) -> Result<(), Failure> {
+    let mut scanner = Scanner::new(gpu)?;
+    for len in lengths(effort) {
+        let flags: Vec<u32> = noise(len).iter().map(|value| value % 3).collect();
+        let expected: Vec<u32> = (0..len).filter(|&i| flags[i as usize] != 0).collect();
+        let (flags, mut kept, mut count) =
+            (gpu.upload(&flags)?, gpu.alloc(flags.len())?, gpu.alloc(1)?);
+        scanner.compact(flags.view(), kept.view_mut(), count.view_mut())?;
+        same("count", &[expected.len() as u32], &count.read()?)?;
+        same("indices", &expected, &kept.read()?[..expected.len()])?;
+    }
+    Ok(())
+}

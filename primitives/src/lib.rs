@@ -1,0 +1,9 @@
+//! Operations on whole arrays of a device, for cuda and emu.
+
+mod chain;
+#[doc(hidden)]
+pub mod conformance;
+mod scan;
+
+pub use chain::ChainBuffer;
+pub use scan::Scanner;

@@ -1,0 +1,106 @@
+//! What committed PTX must not contain, and what `ptxas` must say of it.
+
+use std::fs;
+use std::path::Path;
+use std::process::Command;
+
+use anyhow::{Context, Result, ensure};
+
+/// The oldest chip supported, and the one that the kernels are tuned for.
+const CHIPS: [&str; 2] = ["sm_75", "sm_90"];
+
+/// Kernels that may use `.approx` or `.ftz`, since no result depends on it.
+const MAY_APPROXIMATE: &[&str] = &[];
+
+/// Kernels that may spill registers, since little time is spent in them.
+const MAY_SPILL: &[&str] = &[];
+
+pub fn audit(path: &Path) -> Result<()> {
+    let ptx = fs::read_to_string(path).with_context(|| path.display().to_string())?;
+    let mut faults = forbidden_code(&ptx);
+    for chip in CHIPS {
+        for kernel in assemble(path, chip)? {
+            let Usage { name, registers, stack_bytes, spilled_bytes } = kernel;
+            println!("{chip} {name}: {registers} registers, {stack_bytes} bytes of stack");
+            if spilled_bytes != 0 && !MAY_SPILL.contains(&name.as_str()) {
+                faults.push(format!("{name} spills {spilled_bytes} bytes on {chip}"));
+            }
+        }
+    }
+    ensure!(faults.is_empty(), "{}:\n  {}", path.display(), faults.join("\n  "));
+    Ok(())
+}
+
+/// Inexact instructions would give other bits than the host's; `libm` means a slow software routine.
+fn forbidden_code(ptx: &str) -> Vec<String> {
+    let mut faults = Vec::new();
+    let mut function = "";
+    for line in ptx.lines() {
+        if line.contains(".entry ") || line.contains(".func ") {
+            function = line.trim_end_matches('(').rsplit(' ').next().unwrap_or_default();
+        }
+        let is_inexact = [".approx", ".ftz", "div.full"].iter().any(|form| line.contains(form));
+        if is_inexact && !MAY_APPROXIMATE.contains(&function) || line.contains("libm") {
+            faults.push(format!("{function} has `{}`", line.trim()));
+        }
+    }
+    faults
+}
+
+#[derive(Debug, Default, PartialEq)]
+struct Usage {
+    name: String,
+    registers: u32,
+    stack_bytes: u32,
+    spilled_bytes: u32,
+}
+
+fn assemble(path: &Path, chip: &str) -> Result<Vec<Usage>> {
+    let discard = if cfg!(windows) { "NUL" } else { "/dev/null" };
+    let output =
+        Command::new("ptxas").args(["-v", "-arch", chip, "-o", discard]).arg(path).output();
+    let output = output.context(
+        "cannot run ptxas; it comes with the CUDA toolkit, or conda-forge's cuda-nvcc-tools",
+    )?;
+    let report = String::from_utf8_lossy(&output.stderr);
+    ensure!(output.status.success(), "ptxas refuses {} for {chip}:\n{report}", path.display());
+    Ok(read_report(&report))
+}
+
+fn read_report(report: &str) -> Vec<Usage> {
+    let read_kernel = |section: &str| {
+        let numbers_before = |unit: &str| -> Vec<u32> {
+            let starts = section.match_indices(unit).map(|(at, _)| &section[..at]);
+            starts.filter_map(|text| text.rsplit(' ').next()?.parse().ok()).collect()
+        };
+        Usage {
+            name: section.split('\'').next().unwrap_or_default().to_owned(),
+            registers: numbers_before(" registers").into_iter().max().unwrap_or(0),
+            stack_bytes: numbers_before(" bytes stack frame").into_iter().sum(),
+            spilled_bytes: numbers_before(" bytes spill stores").into_iter().sum(),
+        }
+    };
+    report.split("Compiling entry function '").skip(1).map(read_kernel).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn inexact_instructions_are_found_with_their_kernel() {
+        let ptx =
+            ".visible .entry a(\n\tdiv.rn.f32 %f1;\n.visible .entry b(\n\trcp.approx.f32 %f1;\n";
+        assert_eq!(forbidden_code(ptx), ["b has `rcp.approx.f32 %f1;`"]);
+    }
+
+    #[test]
+    fn a_report_gives_registers_and_spills() {
+        let report = "ptxas info    : Compiling entry function 'fine' for 'sm_90'\n    \
+                      16 bytes stack frame, 8 bytes spill stores, 12 bytes spill loads\n\
+                      ptxas info    : Used 40 registers, used 1 barriers\n";
+        let expected =
+            Usage { name: "fine".into(), registers: 40, stack_bytes: 16, spilled_bytes: 8 };
+        assert_eq!(read_report(report), [expected]);
+    }
+}
