@@ -16,7 +16,10 @@ pub enum Error {
     /// The operating system refused a read or a write.
     #[error(transparent)]
     Io(#[from] io::Error),
-    /// Either of those, in a named file.
+    /// A device could not hold the scene.
+    #[error(transparent)]
+    Device(#[from] lanepipe_device::Error),
+    /// One of those, in a named file.
     #[error("{}: {cause}", path.display())]
     File {
         /// The file, as the caller named it.

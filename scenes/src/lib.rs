@@ -34,5 +34,5 @@ pub use light::{Environment, Light, LightKind};
 pub use material::{AlphaMode, Material, TextureRef};
 pub use scene::{Scene, UpAxis};
 pub use size::Size;
-pub use tables::{Lighting, Tables};
+pub use tables::{DeviceScene, Lighting, Tables};
 pub use texture::{Filter, Texture, Wrap};

@@ -17,6 +17,9 @@ impl Size {
     /// The longest side that an image may have.
     pub const MAX_SIDE: u32 = 16384;
 
+    /// 1920x1080.
+    pub const FULL_HD: Self = Self { width: 1920, height: 1080 };
+
     /// Checks both sides against the limits.
     pub fn new(width: u32, height: u32) -> Result<Self> {
         Self::from_wide(width.into(), height.into())

@@ -15,13 +15,15 @@ fn metal(name: &str, color: Vec3, roughness: f32) -> Material {
 }
 
 pub(super) fn cornell() -> Result<Scene> {
-    let white = paint("white", Vec3::splat(0.73), 1.0);
-    let red = paint("red", vec3(0.65, 0.06, 0.05), 1.0);
-    let green = paint("green", vec3(0.12, 0.45, 0.12), 1.0);
+    // An index of 1 has no gloss, so any renderer's diffuse material compares with these.
+    let chalk = |name, color| Material { ior: 1.0, ..paint(name, color, 1.0) };
+    let white = chalk("white", Vec3::splat(0.73));
+    let red = chalk("red", vec3(0.65, 0.06, 0.05));
+    let green = chalk("green", vec3(0.12, 0.45, 0.12));
     let lamp = Material {
         emissive: vec3(1.0, 0.82, 0.58),
         emissive_strength: 18.0,
-        ..paint("lamp", Vec3::ZERO, 1.0)
+        ..chalk("lamp", Vec3::ZERO)
     };
     let [x, y, z] = Vec3::AXES;
     let mut stage = Stage::default();

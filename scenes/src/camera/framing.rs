@@ -26,12 +26,14 @@ pub struct CameraOverrides {
     pub target: Option<Vec3>,
     /// Its vertical field of view, in degrees.
     pub yfov_deg: Option<f32>,
+    /// Whether it will [`orbit`](Camera::orbit), so that a framing must hold the scene from all sides.
+    pub turntable: bool,
 }
 
 impl Camera {
     /// A three-quarter view that the scene just fills, in an image of this width over height.
     pub fn framing(scene: &Scene, aspect: f32) -> Self {
-        frame(scene, aspect, DEFAULT_YFOV_DEG).unwrap_or(Self {
+        frame(scene, aspect, DEFAULT_YFOV_DEG, false).unwrap_or(Self {
             // Only a scene near the end of f32's range leaves no room for an eye.
             eye: Vec3::Z,
             target: Vec3::ZERO,
@@ -51,16 +53,14 @@ impl Camera {
         given: Option<Self>,
         overrides: CameraOverrides,
     ) -> Result<Self> {
-        let CameraOverrides { eye, target, yfov_deg } = overrides;
+        let CameraOverrides { eye, target, yfov_deg, turntable } = overrides;
         let start = match (given.or(scene.camera()), eye) {
             (Some(camera), _) => camera,
             (None, Some(_)) => {
                 Self { target: scene.bounds().center(), ..Self::framing(scene, aspect) }
             }
-            (None, None) => {
-                let with_lens = yfov_deg.and_then(|yfov_deg| frame(scene, aspect, yfov_deg).ok());
-                with_lens.unwrap_or_else(|| Self::framing(scene, aspect))
-            }
+            (None, None) => frame(scene, aspect, yfov_deg.unwrap_or(DEFAULT_YFOV_DEG), turntable)
+                .unwrap_or_else(|_| Self::framing(scene, aspect)),
         };
         let projection =
             yfov_deg.map_or(start.projection, |yfov_deg| Projection::Perspective { yfov_deg });
@@ -111,7 +111,8 @@ fn towards_eye(bounds: Bounds) -> DVec3 {
 }
 
 /// Slides each side plane of the frustum inwards until it touches a vertex; the eye is where they meet.
-fn frame(scene: &Scene, aspect: f32, yfov_deg: f32) -> Result<Camera> {
+/// On a `turntable`, each vertex stands for its whole circle about the scene's vertical axis.
+fn frame(scene: &Scene, aspect: f32, yfov_deg: f32, turntable: bool) -> Result<Camera> {
     let bounds = scene.bounds();
     let (center, radius) = (bounds.center().as_dvec3(), radius(bounds));
     let [right, up, forward] = axes(-towards_eye(bounds), Vec3::Y);
@@ -119,11 +120,19 @@ fn frame(scene: &Scene, aspect: f32, yfov_deg: f32) -> Result<Camera> {
     let slope = DVec2::new(aspect, 1.0) * FILL * libm::tan(f64::from(yfov_deg).to_radians() / 2.0);
 
     // How far a point lies beyond the right, left, top and bottom planes of a frustum with its apex at the centre.
+    let (sideways, upwards) = (forward * slope.x, forward * slope.y);
+    let normals = [right - sideways, -right - sideways, up - upwards, -up - upwards];
     let beyond = |point: Vec3| {
         let offset = point.as_dvec3() - center;
-        let (x, y, depth) = (offset.dot(right), offset.dot(up), offset.dot(forward));
-        let edge = slope * depth;
-        (DVec4::new(x - edge.x, -x - edge.x, y - edge.y, -y - edge.y), -depth)
+        let level = |v: DVec3| (v.x * v.x + v.z * v.z).sqrt();
+        let along = |normal: DVec3| {
+            if turntable {
+                level(offset) * level(normal) + offset.y * normal.y
+            } else {
+                offset.dot(normal)
+            }
+        };
+        (DVec4::from(normals.map(along)), along(-forward))
     };
     let start = (DVec4::NEG_INFINITY, 0.0);
     let (reach, front) =
@@ -133,6 +142,9 @@ fn frame(scene: &Scene, aspect: f32, yfov_deg: f32) -> Result<Camera> {
     let target = center + right * (reach.x - reach.y) / 2.0 + up * (reach.z - reach.w) / 2.0;
     let fitted = (DVec2::new(reach.x + reach.y, reach.z + reach.w) / (2.0 * slope)).max_element();
     let eye = target - forward * fitted.max(front + radius / 4.0);
+    // An orbit turns about the target, so that slides along the view to the scene's axis.
+    let slide = (center - target).with_y(0.0).dot(forward) / forward.with_y(0.0).length_squared();
+    let target = if turntable { target + forward * slide } else { target };
     Camera::seeing(
         bounds,
         eye.as_vec3(),

@@ -129,6 +129,20 @@ impl Camera {
         axes(self.target.as_dvec3() - self.eye.as_dvec3(), self.up)
     }
 
+    /// This camera, carried around the vertical line through its target. One turn is a full circle,
+    /// anticlockwise from above.
+    pub fn orbit(self, turns: f64) -> Result<Self> {
+        if turns == 0.0 {
+            return Ok(self);
+        }
+        let (sin, cos) = libm::sincos(turns * std::f64::consts::TAU);
+        let turn = |v: DVec3| DVec3::new(cos * v.x + sin * v.z, v.y, cos * v.z - sin * v.x);
+        let target = self.target.as_dvec3();
+        let eye = (target + turn(self.eye.as_dvec3() - target)).as_vec3();
+        let up = turn(self.up.as_dvec3()).as_vec3();
+        Self::new(eye, self.target, up, self.projection, self.near, self.far)
+    }
+
     /// The same camera for a scene turned by [`Scene::upright`](crate::Scene::upright).
     pub fn upright(self, axis: UpAxis) -> Self {
         let [eye, target, up] = [self.eye, self.target, self.up].map(|v| axis.to_world(v));

@@ -7,12 +7,14 @@ use std::marker::PhantomData;
 use bytemuck::Pod;
 use glam::{Vec2, Vec3};
 use lanepipe_intrinsics::ReadOnly;
+use lanepipe_shading::math::exp2;
 use lanepipe_shading::tables::{
     Emitters, Environment, Level, Lights, Material, Punctual, Texture, Textures,
 };
 use lanepipe_shading::{Rgba, SceneView};
 
 use crate::Bounds;
+use crate::error::ensure;
 
 /// A place where tables are kept.
 pub(super) trait Memory {
@@ -97,6 +99,14 @@ pub(super) struct Constants {
     pub white: f32,
     pub exposure: f32,
     pub light_flags: u32,
+}
+
+impl Constants {
+    pub fn set_exposure(&mut self, stops: f32) -> crate::Result<()> {
+        ensure!(stops.abs() <= 64.0, "an exposure is from -64 to 64 stops, not {stops}");
+        self.exposure = exp2(stops) / self.white;
+        Ok(())
+    }
 }
 
 impl<M: Memory> Arrays<M> {

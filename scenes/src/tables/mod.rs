@@ -1,6 +1,7 @@
 //! A scene packed into the flat tables that shading reads, on the host or on a device.
 
 mod arrays;
+mod device;
 mod environment;
 mod lights;
 mod materials;
@@ -13,10 +14,10 @@ use std::str::FromStr;
 
 use glam::Vec3;
 use lanepipe_shading::SceneView;
-use lanepipe_shading::math::exp2;
 use lanepipe_shading::tables::{self, Lights};
 
 use self::arrays::{Arrays, Borrow, Constants, OnHost};
+pub use self::device::DeviceScene;
 use crate::error::{ensure, invalid};
 use crate::scene::check_geometry;
 use crate::{Bounds, Error, Material, Result, Scene};
@@ -115,8 +116,7 @@ impl<'a> Tables<'a> {
 
     /// Brightens pictures by this many stops, each a factor of 2, over the automatic exposure.
     pub fn with_exposure(mut self, stops: f32) -> Result<Self> {
-        ensure!(stops.abs() <= 64.0, "an exposure is from -64 to 64 stops, not {stops}");
-        self.constants.exposure = exp2(stops) / self.constants.white;
+        self.constants.set_exposure(stops)?;
         Ok(self)
     }
 
@@ -152,6 +152,11 @@ impl<'a> Tables<'a> {
     /// Three vertex indices for each triangle.
     pub fn triangles(&self) -> &[[u32; 3]] {
         &self.arrays.triangles
+    }
+
+    /// The bounds of the finite triangles.
+    pub fn bounds(&self) -> Bounds {
+        self.constants.bounds
     }
 
     /// Whether the path tracer lights the scene with the studio rig.

@@ -87,6 +87,21 @@ proptest! {
 }
 
 #[test]
+fn a_turntable_holds_a_long_model_from_every_side() {
+    let positions = vec![vec3(9.0, 0.0, 1.0), vec3(-3.0, 1.0, 1.0), vec3(0.0, 2.0, 2.0)];
+    let scene = Scene::new(positions, vec![[0, 1, 2]]).unwrap();
+    let mut wishes = CameraOverrides::default();
+    wishes.turntable = true;
+    let first = Camera::choose(&scene, 1.5, None, wishes).unwrap();
+    let orbit = (0..60).map(|frame| first.orbit(f64::from(frame) / 60.0).unwrap());
+    let filled = orbit.map(|camera| reach(&scene, camera, 1.5).max_element()).fold(0.0, f64::max);
+    assert!((0.85..0.9).contains(&filled), "{filled}");
+
+    let front = Camera::perspective(vec3(1.0, 2.0, 4.0), Vec3::X, 40.0, 0.1, 9.0).unwrap();
+    assert!(front.orbit(0.25).unwrap().eye().abs_diff_eq(vec3(5.0, 2.0, 0.0), 1e-6));
+}
+
+#[test]
 fn scenes_with_no_extent_still_get_a_camera() {
     for positions in [
         vec![],

@@ -11,3 +11,6 @@ mod output;
 mod ply;
 mod scene;
 mod stl;
+mod tables_device;
+mod tables_lights;
+mod tables_surfaces;

@@ -1,0 +1,6 @@
+//! The crate as its users see it.
+
+mod bsdf;
+mod math;
+mod sampling;
+mod view;

@@ -1,0 +1,97 @@
+//! `lanepipe info`
+
+use anyhow::Result;
+use glam::Vec3;
+use lanepipe_scenes::{AlphaMode, Camera, CameraFile, Material, Scene};
+use serde_json::{Value, json};
+
+use crate::console::printable;
+use crate::options::{DEFAULT_SIZE, SceneArgs};
+
+/// A longer list of materials is cut short, except in JSON.
+const MATERIALS_SHOWN: usize = 20;
+
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(flatten)]
+    scene: SceneArgs,
+    /// Print one JSON object
+    #[arg(long)]
+    json: bool,
+}
+
+pub fn run(args: Args) -> Result<()> {
+    let scene = args.scene.load()?;
+    let camera = scene.camera().unwrap_or_else(|| Camera::framing(&scene, DEFAULT_SIZE.aspect()));
+    let camera = CameraFile::new(camera, None).to_json();
+    if args.json { say!("{}", as_json(&scene, &camera)?) } else { describe(&scene, &camera) }
+}
+
+fn as_json(scene: &Scene, camera: &str) -> Result<Value> {
+    let bounds = scene.bounds();
+    let names: Vec<&str> = scene.materials().iter().map(|it| it.name.as_str()).collect();
+    Ok(json!({
+        "triangles": scene.triangles().len(),
+        "vertices": scene.positions().len(),
+        "bounds": [bounds.min.to_array(), bounds.max.to_array()],
+        "area": scene.area(),
+        "attributes": attributes(scene),
+        "materials": names.len(),
+        "material_names": names,
+        "textures": scene.textures().len(),
+        "lights": scene.lights().len(),
+        "has_camera": scene.camera().is_some(),
+        "camera": serde_json::from_str::<Value>(camera)?,
+        "warnings": scene.warnings(),
+    }))
+}
+
+fn describe(scene: &Scene, camera: &str) -> Result<()> {
+    let bounds = scene.bounds();
+    say!("triangles   {}", scene.triangles().len())?;
+    say!("vertices    {}, with {}", scene.positions().len(), attributes(scene).join(", "))?;
+    say!("bounds      {} to {}", bounds.min, bounds.max)?;
+    say!("area        {}", scene.area() as f32)?;
+    say!("textures    {}", scene.textures().len())?;
+    say!("lights      {}", scene.lights().len())?;
+    say!("materials   {}", scene.materials().len())?;
+    for material in scene.materials().iter().take(MATERIALS_SHOWN) {
+        let name = if material.name.is_empty() { "(no name)" } else { &material.name };
+        say!("            {}: {}", printable(name), traits(material).join(", "))?;
+    }
+    if scene.materials().len() > MATERIALS_SHOWN {
+        say!("            and {} more", scene.materials().len() - MATERIALS_SHOWN)?;
+    }
+    say!("camera      {}", if scene.camera().is_some() { "its own" } else { "automatic" })?;
+    say!("            {camera}")
+}
+
+fn attributes(scene: &Scene) -> Vec<&'static str> {
+    those_that_hold([
+        ("positions", true),
+        ("normals", !scene.normals().is_empty()),
+        ("tangents", !scene.tangents().is_empty()),
+        ("uv0", !scene.uvs(0).is_empty()),
+        ("uv1", !scene.uvs(1).is_empty()),
+        ("colors", !scene.colors().is_empty()),
+    ])
+}
+
+fn traits(material: &Material) -> Vec<&'static str> {
+    let is_glass = material.transmission > 0.0;
+    those_that_hold([
+        ("opaque", material.alpha_mode == AlphaMode::Opaque && !is_glass),
+        ("alpha tested", material.alpha_mode == AlphaMode::Mask),
+        ("blended", material.alpha_mode == AlphaMode::Blend),
+        ("glass", is_glass),
+        ("textured", material.base_color_texture.is_some()),
+        ("normal mapped", material.normal_texture.is_some()),
+        ("emissive", material.emissive * material.emissive_strength != Vec3::ZERO),
+        ("unlit", material.unlit),
+        ("single-sided", !material.double_sided),
+    ])
+}
+
+fn those_that_hold<const N: usize>(facts: [(&'static str, bool); N]) -> Vec<&'static str> {
+    facts.into_iter().filter_map(|(name, holds)| holds.then_some(name)).collect()
+}

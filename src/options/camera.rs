@@ -1,0 +1,56 @@
+//! Where the camera stands, and how large its picture is.
+
+use std::path::PathBuf;
+
+use anyhow::{Context, Result};
+use glam::Vec3;
+use lanepipe_scenes::{Camera, CameraFile, CameraOverrides, Scene, Size};
+
+/// The image size when neither `--size` nor a camera file gives one.
+pub const DEFAULT_SIZE: Size = Size::FULL_HD;
+
+#[derive(Clone, clap::Args)]
+#[command(next_help_heading = "Camera")]
+pub struct CameraArgs {
+    /// A camera file [default: the scene's own camera, else one that frames it]
+    #[arg(long, value_name = "F.json")]
+    pub camera: Option<PathBuf>,
+    /// The image size [default: the camera file's, else 1920x1080]
+    #[arg(long, value_name = "WxH")]
+    pub size: Option<Size>,
+    /// Where the camera is
+    #[arg(long, value_name = "X,Y,Z", value_parser = parse_point, allow_hyphen_values = true)]
+    pub eye: Option<Vec3>,
+    /// What it looks at
+    #[arg(long, value_name = "X,Y,Z", value_parser = parse_point, allow_hyphen_values = true)]
+    pub target: Option<Vec3>,
+    /// Its vertical field of view
+    #[arg(long, value_name = "DEGREES", allow_negative_numbers = true)]
+    pub fov: Option<f32>,
+}
+
+impl CameraArgs {
+    /// The camera and the image size for one picture of `scene`.
+    pub fn choose(&self, scene: &Scene) -> Result<(Camera, Size)> {
+        self.choose_for(scene, false)
+    }
+
+    pub(super) fn choose_for(&self, scene: &Scene, turntable: bool) -> Result<(Camera, Size)> {
+        let file = self.camera.as_ref().map(CameraFile::load).transpose()?;
+        let size = self.size.or(file.and_then(|file| file.size)).unwrap_or(DEFAULT_SIZE);
+        let mut wishes = CameraOverrides::default();
+        (wishes.eye, wishes.target, wishes.yfov_deg) = (self.eye, self.target, self.fov);
+        wishes.turntable = turntable;
+        let camera = Camera::choose(scene, size.aspect(), file.map(|file| file.camera), wishes);
+        Ok((camera.context("--eye, --target or --fov")?, size))
+    }
+}
+
+fn parse_point(text: &str) -> Result<Vec3, &'static str> {
+    let inner = text.trim().trim_start_matches(['[', '(']).trim_end_matches([']', ')']);
+    let numbers: Result<Vec<f32>, _> = inner.split(',').map(|it| it.trim().parse()).collect();
+    match numbers.as_deref() {
+        Ok(&[x, y, z]) if Vec3::new(x, y, z).is_finite() => Ok(Vec3::new(x, y, z)),
+        _ => Err("write three finite numbers, such as 0,1.5,-4"),
+    }
+}

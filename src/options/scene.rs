@@ -1,0 +1,28 @@
+//! Which scene, and which way up.
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use lanepipe_scenes::{Scene, UpAxis};
+
+use crate::console::printable;
+
+#[derive(Clone, clap::Args)]
+pub struct SceneArgs {
+    /// A glTF, GLB, OBJ, PLY or STL file, or builtin:NAME
+    pub scene: PathBuf,
+    /// The model's up axis. With z it is turned upright, and other options take the new coordinates
+    #[arg(long, value_name = "y|z", default_value = "y")]
+    pub up: UpAxis,
+}
+
+impl SceneArgs {
+    /// Loads the scene and prints its warnings.
+    pub fn load(&self) -> Result<Scene> {
+        let scene = Scene::load(&self.scene)?.upright(self.up);
+        for warning in scene.warnings() {
+            note!("warning: {}", printable(&format!("{}: {warning}", self.scene.display())));
+        }
+        Ok(scene)
+    }
+}

@@ -1,0 +1,94 @@
+//! Many frames, from a camera that circles the scene.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use lanepipe_scenes::{Camera, Scene, Size};
+
+use super::CameraArgs;
+
+const MAX_FRAMES: i64 = 100_000;
+/// Frame numbers are padded to at least this, so that the files sort in order.
+const MIN_DIGITS: usize = 4;
+
+#[derive(Clone, Default, clap::Args)]
+#[command(next_help_heading = "Turntable")]
+pub struct TurntableArgs {
+    /// Circle the camera's target in N frames; a.png becomes a-0000.png, a-0001.png, ...
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=MAX_FRAMES))]
+    frames: Option<u32>,
+    /// Draw only part I of N of the frames, counting from 1
+    #[arg(long, value_name = "I/N", requires = "frames", value_parser = parse_shard)]
+    shard: Option<(u32, u32)>,
+}
+
+/// One picture to draw.
+pub struct Frame {
+    pub camera: Camera,
+    /// What goes before the extension of its files.
+    suffix: String,
+}
+
+impl TurntableArgs {
+    /// This run's frames, and their size. Without `--frames` there is one.
+    pub fn frames(&self, camera: &CameraArgs, scene: &Scene) -> Result<(Vec<Frame>, Size)> {
+        let (first, size) = camera.choose_for(scene, self.frames.is_some())?;
+        let frame = |number: u32| {
+            let turns = f64::from(number) / f64::from(self.count());
+            Ok(Frame {
+                camera: first.orbit(turns).context("--frames")?,
+                suffix: self.suffix(number),
+            })
+        };
+        let frames = self.numbers().map(frame).collect::<Result<Vec<_>>>()?;
+        if frames.is_empty() {
+            note!("warning: this shard has no frames: there are more shards than frames");
+        }
+        Ok((frames, size))
+    }
+
+    /// The names that `path` takes in this run's frames.
+    pub(super) fn paths(&self, path: &Path) -> impl Iterator<Item = PathBuf> {
+        self.numbers().map(move |number| with_suffix(path, &self.suffix(number)))
+    }
+
+    fn count(&self) -> u32 {
+        self.frames.unwrap_or(1)
+    }
+
+    /// Shards take turns, so that each gets its share of the costly views.
+    fn numbers(&self) -> impl Iterator<Item = u32> + use<> {
+        let (shard, shards) = self.shard.unwrap_or((1, 1));
+        (shard - 1..self.count()).step_by(shards as usize)
+    }
+
+    fn suffix(&self, number: u32) -> String {
+        let digits = (self.count() - 1).to_string().len().max(MIN_DIGITS);
+        self.frames.map(|_| format!("-{number:0digits$}")).unwrap_or_default()
+    }
+}
+
+impl Frame {
+    /// The name that `path` takes in this frame.
+    pub(super) fn path(&self, path: &Path) -> PathBuf {
+        with_suffix(path, &self.suffix)
+    }
+}
+
+fn with_suffix(path: &Path, suffix: &str) -> PathBuf {
+    let Some(stem) = path.file_stem().filter(|_| !suffix.is_empty()) else { return path.into() };
+    let mut name = stem.to_owned();
+    name.push(suffix);
+    if let Some(extension) = path.extension() {
+        name.extend([".".as_ref(), extension]);
+    }
+    path.with_file_name(name)
+}
+
+fn parse_shard(text: &str) -> Result<(u32, u32), &'static str> {
+    let number = |digits: &str| digits.trim().parse::<u32>().ok();
+    text.split_once('/')
+        .and_then(|(shard, shards)| number(shard).zip(number(shards)))
+        .filter(|(shard, shards)| (1..=*shards).contains(shard))
+        .ok_or("write I/N with I from 1 to N, such as 2/8")
+}
