@@ -3,11 +3,14 @@
 use lanepipe_device::Gpu;
 use lanepipe_device::conformance::{Case, Effort, Failure, same};
 
-use crate::Scanner;
+use crate::{Scanner, Sorter};
 
 /// The checks of this crate.
-pub const CASES: &[Case] =
-    &[Case { name: "prefix sum", run: prefix_sum }, Case { name: "compaction", run: compaction }];
+pub const CASES: &[Case] = &[
+    Case { name: "prefix sum", run: prefix_sum },
+    Case { name: "compaction", run: compaction },
+    Case { name: "radix sort", run: radix_sort },
+];
 
 /// Around a warp and a tile, past the 32 tiles of one look-back, and then shorter again.
 fn lengths(effort: Effort) -> [u32; 8] {
@@ -45,6 +48,33 @@ fn compaction(gpu: &Gpu, effort: Effort) -> Result<(), Failure> {
         scanner.compact(flags.view(), kept.view_mut(), count.view_mut())?;
         same("count", &[expected.len() as u32], &count.read()?)?;
         same("indices", &expected, &kept.read()?[..expected.len()])?;
+    }
+    Ok(())
+}
+
+fn radix_sort(gpu: &Gpu, effort: Effort) -> Result<(), Failure> {
+    let mut sorter = Sorter::new(gpu)?;
+    let many = effort.pick(20_000, 1_500_000);
+    // Around a tile of 3072 keys, with whole digits, a narrow last one and none.
+    for (len, bits) in [
+        (0, 0..64),
+        (1, 0..8),
+        (33, 0..64),
+        (3072, 60..64),
+        (3073, 7..7),
+        (many, 29..48),
+        (3073, 0..9),
+    ] {
+        let spread = |value: u32| u64::from(value).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+        // Many keys are alike, and some equal those that fill the last tile.
+        let key = |value: u32| {
+            if value.is_multiple_of(5) { u64::MAX << (value % 3) } else { spread(value) }
+        };
+        let mut expected: Vec<u64> = noise(len).into_iter().map(key).collect();
+        let mut keys = gpu.upload(&expected)?;
+        sorter.sort(&mut keys, bits.clone())?;
+        expected.sort_by_key(|key| key << (64 - bits.end) >> (64 - bits.end) >> bits.start);
+        same(&format!("{len} keys by bits {bits:?}"), &expected, &keys.read()?)?;
     }
     Ok(())
 }

@@ -4,6 +4,8 @@ mod chain;
 #[doc(hidden)]
 pub mod conformance;
 mod scan;
+mod sort;
 
 pub use chain::ChainBuffer;
 pub use scan::Scanner;
+pub use sort::Sorter;

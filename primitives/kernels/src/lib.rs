@@ -4,5 +4,6 @@
 
 pub mod compact;
 pub mod scan;
+pub mod sort;
 
 lanepipe_intrinsics::module!(lanepipe_intrinsics);
