@@ -1,0 +1,83 @@
+//! From triangles to a binary tree, and from any binary tree to the layouts.
+//!
+//! | stage | in | out |
+//! | --- | --- | --- |
+//! | [`morton`] | triangles | keys that sort them along a space-filling curve |
+//! | [`cluster`] | sorted keys | a binary [`tree`], each fork knowing how best to collapse |
+//! | [`collapse`] | a binary tree, from here or from the host | the [`layout`](crate::layout) |
+//! | [`refit`] | the layout and moved triangles | the same tree with new boxes |
+//!
+//! Every triangle is in the tree. One that cannot be hit has an empty box, so that a refit finds it
+//! when its vertices part.
+
+pub mod cluster;
+pub mod collapse;
+pub mod morton;
+pub mod refit;
+pub mod tree;
+
+use glam::Vec3;
+use lanepipe_intrinsics::{Global, ReadOnly};
+
+use crate::bounds::Aabb;
+use crate::layout::{BinaryNode, Contents, TriangleRow, WIDTH, WideNode, union_of};
+use crate::triangle::{NO_TRIANGLE, is_usable, rows};
+
+/// Indexed triangles.
+#[derive(Clone, Copy, Debug)]
+#[repr(C)]
+pub struct Mesh<'a> {
+    /// The vertices.
+    pub positions: ReadOnly<'a, Vec3>,
+    /// Three vertex indices for each triangle.
+    pub triangles: ReadOnly<'a, [u32; 3]>,
+}
+
+impl Mesh<'_> {
+    /// The vertices of a triangle, if it can be hit.
+    #[inline(always)]
+    pub fn corners(&self, id: u32) -> Option<[Vec3; 3]> {
+        let [a, b, c] = self.triangles.load(id);
+        let corners = [self.positions.load(a), self.positions.load(b), self.positions.load(c)];
+        is_usable(corners).then_some(corners)
+    }
+
+    /// The box of a triangle: empty if it cannot be hit.
+    #[inline(always)]
+    pub fn bounds(&self, id: u32) -> Aabb {
+        self.corners(id).map_or(Aabb::EMPTY, Aabb::of_triangle)
+    }
+}
+
+/// A [`Bvh`](crate::layout::Bvh) while it is written.
+#[derive(Clone, Copy, Debug)]
+#[repr(C)]
+pub struct Output<'a> {
+    /// The wide nodes.
+    pub wide: Global<'a, WideNode>,
+    /// The box of each, before any widening.
+    pub bounds: Global<'a, Aabb>,
+    /// The binary nodes.
+    pub binary: Global<'a, BinaryNode>,
+    /// Three rows for each triangle.
+    pub rows: Global<'a, TriangleRow>,
+}
+
+impl Output<'_> {
+    #[inline(always)]
+    fn store_wide(&self, index: u32, boxes: &[Aabb; WIDTH], contents: Contents) {
+        let all = union_of(boxes, (1 << WIDTH) - 1);
+        self.bounds.store(index, all);
+        self.wide.store(index, WideNode::new(all, boxes, contents));
+    }
+
+    /// Copies the triangle that `tag` names from the mesh, and gives its box.
+    #[inline(always)]
+    fn store_triangle(&self, index: u32, mesh: &Mesh, tag: u32) -> Aabb {
+        let corners = mesh.corners(tag & !TriangleRow::LAST);
+        for (axis, coordinates) in (0..3).zip(rows(corners.unwrap_or(NO_TRIANGLE))) {
+            self.rows.store(3 * index + axis, TriangleRow { coordinates, tag });
+        }
+        corners.map_or(Aabb::EMPTY, Aabb::of_triangle)
+    }
+}

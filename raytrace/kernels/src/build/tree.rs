@@ -1,0 +1,175 @@
+//! The binary tree that every builder makes, and its cheapest collapse to eight children a node.
+//!
+//! The collapse is the dynamic programme of Ylitie, Karras and Laine (2017). On the way up, a
+//! [`Subtree`] knows its least SAH cost when it may fill one to seven slots of a wide node, and its
+//! [`Fork`] keeps the choices that reach those costs. On the way down, [`Opened`] follows them.
+
+use bytemuck::{Pod, Zeroable};
+
+use crate::bounds::Aabb;
+use crate::layout::{Contents, WIDTH};
+
+/// Marks a link that is a leaf. Its other bits are the builder's: for a GPU, a triangle's id.
+pub const LEAF: u32 = 1 << 31;
+
+/// A triangle test, in visits of a wide node.
+const TRIANGLE_COST: f32 = 0.4;
+
+/// The bits of one of a fork's choices.
+const CHOICE_BITS: u32 = 3;
+const CHOICE: u32 = (1 << CHOICE_BITS) - 1;
+
+/// An inner node of the binary tree.
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[repr(C, align(16))]
+pub struct Fork {
+    /// The children's boxes.
+    pub boxes: [Aabb; 2],
+    /// For each child, a fork's index or a [`LEAF`].
+    pub links: [u32; 2],
+    /// For each share of 2 to 8 slots, how many go to the left child; 0 to stay whole, in one slot.
+    choices: u32,
+    /// Its triangles, if whole it is best made one leaf; 0 if it is best made a wide node.
+    as_leaf: u32,
+}
+
+impl Fork {
+    #[inline(always)]
+    fn left_share(&self, share: u32) -> u32 {
+        self.choices >> (CHOICE_BITS * share) & CHOICE
+    }
+}
+
+/// What a parent needs to know of a finished child.
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[repr(C)]
+pub struct Subtree {
+    /// Its box.
+    pub bounds: Aabb,
+    /// Its fork's index, or a [`LEAF`].
+    pub link: u32,
+    triangles: u32,
+    /// Its least cost in at most `i + 1` slots.
+    costs: [f32; WIDTH - 1],
+}
+
+impl Subtree {
+    /// A leaf. The collapse merges neighbours that have at most three `triangles` between them.
+    #[inline(always)]
+    pub fn leaf(bounds: Aabb, link: u32, triangles: u32) -> Self {
+        let cost = bounds.half_area() * TRIANGLE_COST * triangles as f32;
+        Self { bounds, link: link | LEAF, triangles, costs: [cost; _] }
+    }
+
+    /// The parent of two subtrees, and the fork to be stored at `index` for it.
+    #[inline(always)]
+    pub fn join(left: &Self, right: &Self, index: u32) -> (Self, Fork) {
+        let bounds = left.bounds.union(right.bounds);
+        let triangles = left.triangles.saturating_add(right.triangles);
+        let (opened, widest) = Self::divide(left, right, WIDTH);
+
+        // The least float keeps nodes few among boxes that have no area.
+        let node_cost = bounds.half_area() + opened + f32::MIN_POSITIVE;
+        let leaf_cost = bounds.half_area() * TRIANGLE_COST * triangles as f32;
+        let is_leaf = triangles <= Contents::LEAF_SIZE && leaf_cost <= node_cost;
+        let whole = if is_leaf { leaf_cost } else { node_cost };
+
+        let mut costs = [whole; WIDTH - 1];
+        let mut choices = widest << (CHOICE_BITS * WIDTH as u32);
+        for share in 2..WIDTH {
+            let (cost, left_share) = Self::divide(left, right, share);
+            let (cost, choice) = if cost < whole { (cost, left_share) } else { (whole, 0) };
+            costs[share - 1] = cost;
+            choices |= choice << (CHOICE_BITS * share as u32);
+        }
+        let fork = Fork {
+            boxes: [left.bounds, right.bounds],
+            links: [left.link, right.link],
+            choices,
+            as_leaf: if is_leaf { triangles } else { 0 },
+        };
+        (Self { bounds, link: index, triangles, costs }, fork)
+    }
+
+    /// The least cost of two subtrees in `share` slots, and how many of them the left one gets.
+    #[inline(always)]
+    fn divide(left: &Self, right: &Self, share: usize) -> (f32, u32) {
+        // The choice rides in the cost's lowest bits, so that one minimum finds both.
+        let mut best = u32::MAX;
+        for left_share in 1..WIDTH {
+            if left_share < share {
+                let cost = left.costs[left_share - 1] + right.costs[share - left_share - 1];
+                best = best.min(cost.to_bits() & !CHOICE | left_share as u32);
+            }
+        }
+        (f32::from_bits(best & !CHOICE), best & CHOICE)
+    }
+}
+
+/// A child of a wide node.
+#[derive(Clone, Copy, Debug)]
+pub struct Child {
+    /// Its box.
+    pub bounds: Aabb,
+    /// Its place in the binary tree.
+    pub link: u32,
+    /// How many leaves of the binary tree it merges into one; 0 if it is a wide node.
+    pub leaves: u32,
+    /// The earlier child that it was split from. Child `i` came of the node's split `i - 1`.
+    pub split_from: u32,
+    share: u32,
+}
+
+/// The two to eight children of the wide node that a fork becomes.
+#[derive(Clone, Copy, Debug)]
+pub struct Opened {
+    children: [Child; WIDTH],
+    len: usize,
+}
+
+impl Opened {
+    /// Hands the fork `root` eight slots, and follows the choices down.
+    #[inline(always)]
+    pub fn new(root: u32, load: impl Fn(u32) -> Fork) -> Self {
+        let whole = Child {
+            bounds: Aabb::EMPTY,
+            link: root,
+            leaves: 0,
+            split_from: 0,
+            share: WIDTH as u32,
+        };
+        let mut opened = Self { children: [whole; WIDTH], len: 1 };
+        let mut at = 0;
+        while at < opened.len {
+            let child = &mut opened.children[at % WIDTH];
+            if child.link & LEAF != 0 {
+                child.leaves = 1;
+                at += 1;
+                continue;
+            }
+            let fork = load(child.link);
+            let (share, left_share) = (child.share, fork.left_share(child.share));
+            if left_share == 0 {
+                child.leaves = fork.as_leaf;
+                at += 1;
+                continue;
+            }
+            (child.bounds, child.link, child.share) = (fork.boxes[0], fork.links[0], left_share);
+            opened.children[opened.len % WIDTH] = Child {
+                bounds: fork.boxes[1],
+                link: fork.links[1],
+                leaves: 0,
+                split_from: at as u32,
+                share: share - left_share,
+            };
+            opened.len += 1;
+        }
+        opened
+    }
+
+    /// The children, in the order in which they were split off.
+    #[inline(always)]
+    pub fn children(&self) -> &[Child] {
+        &self.children[..self.len.min(WIDTH)]
+    }
+}

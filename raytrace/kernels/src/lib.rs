@@ -1,0 +1,24 @@
+//! The kernels of lanepipe's ray tracer, and the rules that its cpu path shares with them.
+//!
+//! | module | what it holds |
+//! | --- | --- |
+//! | [`triangle`] | the ray-triangle test, which alone defines a hit |
+//! | [`bounds`] | boxes, and the margins that keep every box test from losing a hit |
+//! | [`layout`] | the trees as they lie in a GPU's memory |
+//! | [`traverse`] | the binary and the 8-wide traversal |
+//! | [`build`] | from triangles to a binary tree, and from any binary tree to the layouts |
+//!
+//! Programs use it through `lanepipe-raytrace`. Its own items may change in any release.
+
+#![cfg_attr(target_arch = "nvptx64", no_std)]
+
+pub mod bounds;
+pub mod build;
+pub mod layout;
+mod ray;
+pub mod traverse;
+pub mod triangle;
+
+pub use ray::{Answer, Hit, HitFilter, Opaque, Ray, Steps};
+
+lanepipe_intrinsics::module!(lanepipe_intrinsics);

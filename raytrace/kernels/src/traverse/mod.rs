@@ -1,0 +1,114 @@
+//! The two traversals. Both answer a [`Batch`] of rays, and give the same answers.
+//!
+//! | | [`binary`] | [`wide`] |
+//! | --- | --- | --- |
+//! | for | rays that go the same way as their neighbours | rays that do not |
+//! | a thread takes | one ray | ray after ray from a queue |
+//! | a node takes | few instructions and 32 bytes a child | more instructions and 10 bytes a child |
+//!
+//! To trace with a [`HitFilter`], declare a pair of kernels like those below for it.
+
+pub mod binary;
+pub mod stack;
+pub mod wide;
+
+use lanepipe_intrinsics::{Atomic, ReadOnly, Streaming, kernel};
+
+use crate::layout::{Bvh, TriangleRow};
+use crate::triangle::Search;
+use crate::{Hit, HitFilter, Opaque, Ray, Steps};
+
+/// Rays to trace, and where their answers go.
+#[derive(Clone, Copy, Debug)]
+#[repr(C)]
+pub struct Batch<'a, A, F = Opaque> {
+    /// What they are traced against.
+    pub bvh: Bvh<'a>,
+    /// The rays.
+    pub rays: ReadOnly<'a, Ray>,
+    /// Its first element says how many of the rays to trace. If it is empty, all are.
+    pub count: ReadOnly<'a, u32>,
+    /// An answer for each ray.
+    pub answers: Streaming<'a, A>,
+    /// The wide traversal's queue: the rays taken, and the warps that have left. It starts as two
+    /// zeros, and each launch leaves it so.
+    pub queue: Atomic<'a, u32>,
+    /// Which hits count.
+    pub filter: F,
+}
+
+impl<A, F: HitFilter> Batch<'_, A, F> {
+    #[inline(always)]
+    fn ray_count(&self) -> u32 {
+        if self.count.is_empty() {
+            self.rays.len()
+        } else {
+            self.count.load(0).min(self.rays.len())
+        }
+    }
+
+    /// Whether a ray has to visit the root.
+    #[inline(always)]
+    fn can_hit(&self, ray: &Ray) -> bool {
+        Search::can_hit(ray) & !self.bvh.wide.is_empty()
+    }
+
+    /// Offers a triangle to a search. Says whether it became the best hit, and whether it is the
+    /// last of its leaf.
+    #[inline(always)]
+    fn test_triangle(&self, search: &mut Search, triangle: u32) -> (bool, bool) {
+        let row = |axis: usize| self.bvh.rows.load(3 * triangle + search.ray.axes[axis]);
+        let (x, y, z) = (row(0), row(1), row(2));
+        let id = z.tag & !TriangleRow::LAST;
+        search.note_triangle(id, &self.filter);
+        let won = search.offer(id, [x.coordinates, y.coordinates, z.coordinates], &self.filter);
+        (won, z.tag & TriangleRow::LAST != 0)
+    }
+}
+
+/// When a ray is inside all three slabs of a box and within `tmin..=tmax`: from and until.
+///
+/// Floats that are not negative order as their bits do, and Hopper has a minimum of three integers
+/// but not of three floats. Negative ones order wrongly among themselves, which is harmless: they
+/// lose the maximum to `tmin`, and any of them that wins the minimum means a miss.
+#[inline(always)]
+fn overlap(enter: [f32; 3], leave: [f32; 3], search: &Search) -> (f32, f32) {
+    let bits = |t: f32| t.to_bits() as i32;
+    let from = bits(enter[0]).max(bits(enter[1])).max(bits(enter[2])).max(bits(search.tmin));
+    let until = bits(leave[0]).min(bits(leave[1])).min(bits(leave[2])).min(bits(search.best.t));
+    (f32::from_bits(from as u32), f32::from_bits(until as u32))
+}
+
+kernel! {
+    /// The closest hits of coherent rays.
+    pub fn binary_closest(Batch<'a, Hit>) = binary::trace,
+    threads = binary::THREADS, min_blocks = binary::MIN_BLOCKS
+}
+
+kernel! {
+    /// Whether coherent rays hit anything.
+    pub fn binary_any(Batch<'a, u32>) = binary::trace,
+    threads = binary::THREADS, min_blocks = binary::MIN_BLOCKS
+}
+
+kernel! {
+    /// The work that [`binary_closest`] does.
+    pub fn binary_steps(Batch<'a, Steps>) = binary::trace, threads = binary::THREADS
+}
+
+kernel! {
+    /// The closest hits of incoherent rays.
+    pub fn wide_closest(Batch<'a, Hit>) = wide::trace,
+    threads = wide::THREADS, min_blocks = wide::MIN_BLOCKS, shared = wide::Stacks
+}
+
+kernel! {
+    /// Whether incoherent rays hit anything.
+    pub fn wide_any(Batch<'a, u32>) = wide::trace,
+    threads = wide::THREADS, min_blocks = wide::MIN_BLOCKS, shared = wide::Stacks
+}
+
+kernel! {
+    /// The work that [`wide_closest`] does.
+    pub fn wide_steps(Batch<'a, Steps>) = wide::trace, threads = wide::THREADS, shared = wide::Stacks
+}

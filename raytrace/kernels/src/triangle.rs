@@ -1,0 +1,192 @@
+//! The ray-triangle test. Every device calls this one function, and nothing else defines a hit.
+//!
+//! It is the watertight test of Woop, Benthin and Wald (2013): shear space so that the ray becomes
+//! the z axis, then ask in 2D whether the triangle covers the origin. A vertex is sheared the same
+//! way in every triangle that uses it, and an edge's function only changes sign when the edge is
+//! turned round, so a ray cannot slip between neighbours.
+//!
+//! At a grazing angle the `t` from that test can be far off, even outside the triangle's box. A
+//! tree would then find or cull the hit depending on the order of its visits. So `t` is clamped to
+//! the ray's interval in the triangle's own box, which every node above it contains.
+
+use glam::{Vec2, Vec3};
+use lanepipe_intrinsics::float::fma;
+
+use crate::bounds::{greatest, least, max, min};
+use crate::{Answer, Hit, HitFilter, Ray, Steps};
+
+/// The largest coordinate of a vertex, origin or direction: 2^60, so that products stay finite.
+pub const MAX_COORDINATE: f32 = (1u64 << 60) as f32;
+
+/// How far a ray may pass outside a triangle's box and still hit it, relative to the `t` of the
+/// box's far end. The roundings in the shear and the edge functions move a triangle by less than
+/// this, 32 half-ulps, so the box never vetoes the one triangle that closes a mesh.
+pub const BOX_SLACK: f32 = 1.0 / (1 << 19) as f32;
+
+/// Whether a triangle can be hit at all: its vertices are distinct, and in range.
+#[inline(always)]
+pub fn is_usable([a, b, c]: [Vec3; 3]) -> bool {
+    in_range(a) & in_range(b) & in_range(c) & (a != b) & (b != c) & (c != a)
+}
+
+#[inline(always)]
+fn in_range(v: Vec3) -> bool {
+    (v.x.abs() <= MAX_COORDINATE) & (v.y.abs() <= MAX_COORDINATE) & (v.z.abs() <= MAX_COORDINATE)
+}
+
+/// A ray in its own axes: those of the scene, with the direction's largest swapped into z.
+#[derive(Clone, Copy, Debug)]
+pub struct ShearedRay {
+    /// Which axis of the scene each of its own is.
+    pub axes: [u32; 3],
+    /// The origin.
+    pub origin: Vec3,
+    /// The direction's x and y per unit of z.
+    pub slope: Vec2,
+    /// One over the direction: infinite along an axis that the ray is parallel to.
+    inverse: Vec3,
+}
+
+impl ShearedRay {
+    /// `inverse` is one over the ray's direction.
+    #[inline(always)]
+    fn new(ray: &Ray, inverse: Vec3) -> Self {
+        let size = ray.direction.abs();
+        let along_x = (size.x > size.y) & (size.x > size.z);
+        let along_y = !along_x & (size.y > size.z);
+        let pick = |when: bool, yes: f32, no: f32| if when { yes } else { no };
+        let swap = |v: Vec3| {
+            let z = pick(along_x, v.x, pick(along_y, v.y, v.z));
+            Vec3::new(pick(along_x, v.z, v.x), pick(along_y, v.z, v.y), z)
+        };
+        let (x, y) = (u32::from(along_x), u32::from(along_y));
+        let inverse = swap(inverse);
+        Self {
+            axes: [2 * x, 1 + y, 2 - 2 * x - y],
+            origin: swap(ray.origin),
+            slope: swap(ray.direction).truncate() * inverse.z,
+            inverse,
+        }
+    }
+
+    /// The `t`, `u` and `v` at which the ray's line meets a triangle, from either side. `rows`
+    /// holds the three vertices' coordinates along each of the ray's own axes.
+    #[inline(always)]
+    fn intersect(&self, rows: [Vec3; 3]) -> Option<[f32; 3]> {
+        let xs = rows[0] - self.origin.x;
+        let ys = rows[1] - self.origin.y;
+        let zs = rows[2] - self.origin.z;
+        let a = Vec2::new(fma(-self.slope.x, zs.x, xs.x), fma(-self.slope.y, zs.x, ys.x));
+        let b = Vec2::new(fma(-self.slope.x, zs.y, xs.y), fma(-self.slope.y, zs.y, ys.y));
+        let c = Vec2::new(fma(-self.slope.x, zs.z, xs.z), fma(-self.slope.y, zs.z, ys.z));
+
+        // Unfused, or the two triangles at an edge would round its function differently.
+        let edge = |from: Vec2, to: Vec2| from.x * to.y - from.y * to.x;
+        let weights = Vec3::new(edge(b, c), edge(c, a), edge(a, b));
+        if (least(weights) < 0.0) & (greatest(weights) > 0.0) {
+            return None;
+        }
+
+        let area = weights.x + weights.y + weights.z;
+        let weights = weights * (1.0 / area);
+        let ts = zs * self.inverse.z;
+        let t = fma(weights.x, ts.x, fma(weights.y, ts.y, weights.z * ts.z));
+
+        let (x, y) = (slab(xs, self.inverse.x), slab(ys, self.inverse.y));
+        let enter = max(y.0, max(x.0, least(ts)));
+        let leave = min(y.1, min(x.1, greatest(ts)));
+        let t = max(min(t, leave), enter);
+        let in_box = t <= fma(BOX_SLACK, max(greatest(ts), -least(ts)), leave);
+        let has_area = (area.abs() >= f32::MIN_POSITIVE) & (area.abs() <= f32::MAX);
+        // Adding zero turns -0 into +0.
+        (in_box & has_area).then_some([t + 0.0, weights.y.abs(), weights.z.abs()])
+    }
+}
+
+/// When a ray enters and leaves the span of three coordinates, given relative to its origin. A ray
+/// that runs exactly along an end gives NaN there, which [`min`] and [`max`] pass over.
+#[inline(always)]
+fn slab(coordinates: Vec3, inverse: f32) -> (f32, f32) {
+    let (low, high) = (least(coordinates) * inverse, greatest(coordinates) * inverse);
+    if inverse < 0.0 { (high, low) } else { (low, high) }
+}
+
+/// One ray's search for a hit, whatever offers it the triangles.
+#[derive(Clone, Copy, Debug)]
+pub struct Search {
+    /// The ray, ready for triangles.
+    pub ray: ShearedRay,
+    /// The least `t` of a hit. It is not negative, not even -0.
+    pub tmin: f32,
+    /// The best hit so far. Until there is one, its `t` is the ray's `tmax`.
+    pub best: Hit,
+    /// The work so far.
+    pub steps: Steps,
+    /// The ray's place in its batch.
+    pub index: u32,
+}
+
+impl Search {
+    /// Begins the search of a batch's ray number `index`. It is valid if [`Self::can_hit`].
+    #[inline(always)]
+    pub fn new(ray: &Ray, index: u32) -> Self {
+        Self {
+            ray: ShearedRay::new(ray, 1.0 / ray.direction),
+            tmin: max(ray.tmin, 0.0).abs(),
+            best: Hit { t: min(ray.tmax, f32::MAX).abs(), ..Hit::MISS },
+            steps: Steps::default(),
+            index,
+        }
+    }
+
+    /// Whether the ray is fit to be traced. Any other misses, without a look at the scene.
+    #[inline(always)]
+    pub fn can_hit(ray: &Ray) -> bool {
+        let moves = greatest(ray.direction.abs()) >= 1.0 / MAX_COORDINATE;
+        let has_length = (ray.tmin <= ray.tmax) & (ray.tmax >= 0.0);
+        in_range(ray.origin) & in_range(ray.direction) & moves & has_length
+    }
+
+    /// Tests triangle `id`, and says whether it became the best hit. Of equal distances the lowest
+    /// id wins. `rows` holds its vertices' coordinates along each of [`ShearedRay::axes`].
+    #[inline(always)]
+    pub fn offer(&mut self, id: u32, rows: [Vec3; 3], filter: &impl HitFilter) -> bool {
+        let Some([t, u, v]) = self.ray.intersect(rows) else { return false };
+        let nearer = (t < self.best.t) | ((t == self.best.t) & (id < self.best.id));
+        let wins = (t >= self.tmin) & nearer && filter.accept(self.index, id, u, v);
+        if wins {
+            self.best = Hit { t, id, u, v };
+        }
+        wins
+    }
+
+    /// Counts a visit to a node.
+    #[inline(always)]
+    pub fn note_node(&mut self, node: u32, filter: &impl HitFilter) {
+        self.steps.nodes += 1;
+        filter.on_node(self.index, node);
+    }
+
+    /// Counts a test of triangle `id`.
+    #[inline(always)]
+    pub fn note_triangle(&mut self, id: u32, filter: &impl HitFilter) {
+        self.steps.triangles += 1;
+        filter.on_triangle(self.index, id);
+    }
+
+    /// The result.
+    #[inline(always)]
+    pub fn answer<A: Answer>(&self) -> A {
+        let t = if self.best.is_hit() { self.best.t } else { Hit::MISS.t };
+        A::new(Hit { t, ..self.best }, self.steps)
+    }
+}
+
+/// Stands in for a triangle that is not usable. No ray hits it.
+pub const NO_TRIANGLE: [Vec3; 3] = [Vec3::NAN; 3];
+
+/// A triangle's x, y and z coordinates, each for its three vertices.
+#[inline(always)]
+pub fn rows([a, b, c]: [Vec3; 3]) -> [Vec3; 3] {
+    [Vec3::new(a.x, b.x, c.x), Vec3::new(a.y, b.y, c.y), Vec3::new(a.z, b.z, c.z)]
+}

@@ -1,0 +1,195 @@
+//! Every builder and traversal against a test of each ray with each triangle.
+
+pub mod trials;
+
+use glam::Vec3;
+use lanepipe_device::conformance::{Case, Effort, Failure, same};
+use lanepipe_device::{Device, Gpu, cpu};
+use lanepipe_intrinsics::ReadOnly;
+use lanepipe_raytrace_kernels::triangle::{Search, rows};
+use lanepipe_scenes::Scene;
+use rayon::prelude::*;
+
+use self::trials::Trial;
+use crate::build::mesh_of;
+use crate::{Builder, Bvh, Coherence, GpuBvh, Hit, HitFilter, Opaque, Query, Ray};
+
+/// The checks of this crate.
+pub const CASES: &[Case] = &[
+    Case {
+        name: "rays through a soup of triangles",
+        run: |gpu, effort| on_gpu(gpu, [trials::soup(1, size(effort))]),
+    },
+    Case {
+        name: "grazing rays",
+        run: |gpu, effort| on_gpu(gpu, [trials::grazing(1, size(effort))]),
+    },
+    Case { name: "axis-parallel and invalid rays", run: |gpu, _| on_gpu(gpu, [trials::lattice()]) },
+    Case {
+        name: "tiny and hostile trees",
+        run: |gpu, effort| on_gpu(gpu, trials::hostile(size(effort))),
+    },
+    Case {
+        name: "watertight rays",
+        run: |gpu, effort| watertight(&gpu.clone().into(), size(effort)),
+    },
+    Case { name: "BVH refit", run: |gpu, effort| refit(&gpu.clone().into(), size(effort)) },
+    Case { name: "ray queue", run: ray_queue },
+];
+
+/// All the builders.
+pub const BUILDERS: [Builder; 3] = [Builder::Sah, Builder::Sbvh, Builder::Gpu];
+/// Both traversals.
+pub const COHERENCES: [Coherence; 2] = [Coherence::Coherent, Coherence::Incoherent];
+
+/// The triangles of a trial, and its rays.
+fn size(effort: Effort) -> u32 {
+    effort.pick(300, 5000)
+}
+
+fn on_gpu(gpu: &Gpu, trials: impl IntoIterator<Item = Trial>) -> Result<(), Failure> {
+    trials.into_iter().try_for_each(|trial| check(&gpu.clone().into(), &trial))
+}
+
+/// Checks that each builder's tree gives the hits of [`brute_force`].
+pub fn check(device: &Device, trial: &Trial) -> Result<(), Failure> {
+    let expected = brute_force(&trial.scene, &trial.rays, &Opaque);
+    BUILDERS.into_iter().try_for_each(|builder| {
+        compare(&mut Bvh::build(device, &trial.scene, builder)?, builder, trial, &expected)
+    })
+}
+
+/// Each ray's closest hit, with no tree.
+pub fn brute_force(scene: &Scene, rays: &[Ray], filter: &(impl HitFilter + Sync)) -> Vec<Hit> {
+    let mesh = mesh_of(scene);
+    let usable = |id| Some((id, rows(mesh.corners(id)?)));
+    let triangles: Vec<_> = (0..mesh.triangles.len()).filter_map(usable).collect();
+    let trace = |(index, ray): (usize, &Ray)| {
+        cpu::dispatch(
+            #[inline(always)]
+            || {
+                let mut search = Search::new(ray, index as u32);
+                let [x, y, z] = search.ray.axes.map(|axis| axis as usize);
+                for (id, rows) in triangles.iter().filter(|_| Search::can_hit(ray)) {
+                    search.offer(*id, [rows[x], rows[y], rows[z]], filter);
+                }
+                search.answer()
+            },
+        )
+    };
+    rays.par_iter().enumerate().map(trace).collect()
+}
+
+/// The answers of one of a GPU's traversals.
+pub fn launch<A: Query>(
+    bvh: &GpuBvh,
+    coherence: Coherence,
+    rays: &[Ray],
+) -> Result<Vec<A>, Failure> {
+    let (rays, mut answers) = (bvh.gpu().upload(rays)?, bvh.gpu().alloc(rays.len())?);
+    bvh.launch(coherence, rays.view(), ReadOnly::empty(), answers.view_mut())?;
+    Ok(answers.read()?)
+}
+
+/// Puts both questions to each traversal that the tree's device has.
+fn compare(
+    bvh: &mut Bvh,
+    builder: Builder,
+    trial: &Trial,
+    expected: &[Hit],
+) -> Result<(), Failure> {
+    let judge = |traversal: &str, mut hits: Vec<Hit>, any: Vec<u32>| {
+        if builder == Builder::Sbvh {
+            for ((found, &expected), ray) in hits.iter_mut().zip(expected).zip(&trial.rays) {
+                if is_near_tie(&trial.scene, ray, *found, expected) {
+                    *found = expected;
+                }
+            }
+        }
+        let what = format!("{}, {builder}, {traversal}", trial.name);
+        same(&format!("closest hits of {what}"), expected, &hits)?;
+        let expected: Vec<u32> = expected.iter().map(|hit| hit.is_hit().into()).collect();
+        same(&format!("any hits of {what}"), &expected, &any)
+    };
+    match bvh {
+        Bvh::Gpu(bvh) => COHERENCES.into_iter().try_for_each(|coherence| {
+            let (hits, any) =
+                (launch(bvh, coherence, &trial.rays)?, launch(bvh, coherence, &trial.rays)?);
+            judge(&format!("{coherence:?}"), hits, any)
+        }),
+        Bvh::Cpu(bvh) => [true, false].into_iter().try_for_each(|plain| {
+            bvh.use_plain_instructions(plain);
+            let (mut hits, mut any) = (vec![Hit::MISS; expected.len()], vec![0; expected.len()]);
+            bvh.answer(&trial.rays, &mut hits);
+            bvh.answer(&trial.rays, &mut any);
+            judge(if plain { "plain" } else { "SIMD" }, hits, any)
+        }),
+    }
+}
+
+/// Whether the found hit is another triangle's, but within rounding of the expected one's plane.
+fn is_near_tie(scene: &Scene, ray: &Ray, found: Hit, expected: Hit) -> bool {
+    if !found.is_hit() || !expected.is_hit() || found.id == expected.id {
+        return false;
+    }
+    let corners = scene.triangles()[expected.id as usize];
+    let [a, b, c] = corners.map(|index| scene.positions()[index as usize].as_dvec3());
+    let point = ray.origin.as_dvec3() + ray.direction.as_dvec3() * f64::from(found.t);
+    let scale =
+        [a, b, c, point].map(|v| v.distance(ray.origin.as_dvec3())).into_iter().fold(0.0, f64::max);
+    (point - a).dot((b - a).cross(c - a).normalize()).abs() <= 1e-5 * scale
+}
+
+/// Checks that no ray gets out of a closed mesh, at scales from 1e-4 to 1e4.
+pub fn watertight(device: &Device, rays: u32) -> Result<(), Failure> {
+    for (seed, scale) in (0..).zip([1e-4, 1.0, 1e4]) {
+        let trial = trials::closed(seed, scale, rays);
+        let expected = brute_force(&trial.scene, &trial.rays, &Opaque);
+        if let Some(ray) = expected.iter().position(|hit| !hit.is_hit()) {
+            return Err(format!("{}: {:?} escapes", trial.name, trial.rays[ray]).into());
+        }
+        check(device, &trial)?;
+    }
+    Ok(())
+}
+
+/// Checks trees whose triangles have all been replaced, the unusable ones too.
+pub fn refit(device: &Device, size: u32) -> Result<(), Failure> {
+    let (before, after) = (trials::soup(2, size), trials::soup(3, size));
+    let expected = brute_force(&after.scene, &after.rays, &Opaque);
+    for builder in BUILDERS {
+        let mut bvh = Bvh::build(device, &before.scene, builder)?;
+        bvh.refit(&after.scene)?;
+        // A refit gives each reference its whole triangle's box, so near-ties are exact again.
+        compare(&mut bvh, Builder::Sah, &after, &expected)?;
+        if let (Bvh::Gpu(on_gpu), Builder::Sah) = (&mut bvh, builder) {
+            on_gpu.rebuild()?;
+            on_gpu.rebuild()?;
+            compare(&mut bvh, Builder::Gpu, &after, &expected)?;
+        }
+    }
+    Ok(())
+}
+
+/// A count on the device limits a launch, and each launch leaves the queue ready for the next.
+fn ray_queue(gpu: &Gpu, effort: Effort) -> Result<(), Failure> {
+    let scene = trials::soup(4, 100).scene;
+    let mut random = trials::Random::new(4);
+    let len = effort.pick(1500, 400_000);
+    let rays: Vec<_> =
+        (0..len).map(|_| Ray::new(random.point() + Vec3::Z, random.point())).collect();
+    let hits = brute_force(&scene, &rays, &Opaque);
+    let bvh = GpuBvh::build(gpu, &scene, Builder::Sah)?;
+    let (rays, mut answers) = (gpu.upload(&rays)?, gpu.alloc::<Hit>(hits.len())?);
+    for coherence in COHERENCES {
+        for count in [len + 7, 0, 1, 33, len / 3] {
+            answers.clear()?;
+            let counter = gpu.upload(&[count])?;
+            bvh.launch(coherence, rays.view(), counter.view(), answers.view_mut())?;
+            let mut expected = hits.clone();
+            expected[count.min(len) as usize..].fill(bytemuck::Zeroable::zeroed());
+            same(&format!("{count} {coherence:?} rays"), &expected, &answers.read()?)?;
+        }
+    }
+    Ok(())
+}

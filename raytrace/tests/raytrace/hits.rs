@@ -1,0 +1,50 @@
+//! Hits are those of brute force, bit for bit. A failure names the trial that repeats it.
+
+use lanepipe_device::Device;
+use lanepipe_raytrace::conformance::{self, check, trials};
+
+use crate::devices;
+
+/// The emulator is slower, so it gets fewer seeds.
+fn seeds(device: &Device) -> std::ops::Range<u32> {
+    10..if device.gpu().is_some() { 16 } else { 50 }
+}
+
+#[test]
+fn soups_give_the_hits_of_brute_force() {
+    for device in devices() {
+        seeds(&device).for_each(|seed| check(&device, &trials::soup(seed, 700)).unwrap());
+    }
+}
+
+#[test]
+fn overlapping_surfaces_at_grazing_angles_give_the_hits_of_brute_force() {
+    for device in devices() {
+        seeds(&device).for_each(|seed| check(&device, &trials::grazing(seed, 400)).unwrap());
+    }
+}
+
+#[test]
+fn trees_built_by_several_threads_give_the_hits_of_brute_force() {
+    let mut trial = trials::soup(5, 70_000);
+    trial.rays.truncate(200);
+    check(&Device::Cpu, &trial).unwrap();
+}
+
+#[test]
+fn hostile_scenes_give_the_hits_of_brute_force() {
+    for device in devices() {
+        check(&device, &trials::lattice()).unwrap();
+        trials::hostile(3000).iter().for_each(|trial| check(&device, trial).unwrap());
+    }
+}
+
+#[test]
+fn no_ray_escapes_a_closed_mesh() {
+    conformance::watertight(&Device::Cpu, 20_000).unwrap();
+}
+
+#[test]
+fn a_refitted_tree_gives_the_hits_of_brute_force() {
+    conformance::refit(&Device::Cpu, 2000).unwrap();
+}
