@@ -27,6 +27,8 @@ pub struct Launch<'a> {
 pub trait Backend: Any + Send + Sync {
     fn name(&self) -> &str;
     fn free_memory(&self) -> Result<usize>;
+    /// Whether the host may read and write through a view without asking.
+    fn is_open_to_host(&self) -> bool;
 
     /// `bytes` is not 0. The address is aligned to 256 bytes.
     fn allocate(&self, bytes: usize) -> Result<*mut u8>;

@@ -7,7 +7,7 @@ use lanepipe_intrinsics::ReadOnly;
 use lanepipe_intrinsics::memory::View;
 use lanepipe_intrinsics::memory::policy::Writable;
 
-use crate::{Choice, Error, Gpu, Result};
+use crate::{Error, Gpu, Result};
 
 /// An array of fewer than 2^32 elements on a [`Gpu`]. Kernels reach it through views.
 pub struct Buffer<T> {
@@ -32,7 +32,13 @@ impl<T: Pod> Buffer<T> {
         let len = u32::try_from(len).map_err(|_| too_long())?;
         let start =
             if bytes == 0 { std::ptr::dangling_mut() } else { gpu.backend.allocate(bytes)?.cast() };
-        Ok(Self { gpu: gpu.clone(), start, len, capacity: len, on_host: gpu.kind() == Choice::Emu })
+        Ok(Self {
+            gpu: gpu.clone(),
+            start,
+            len,
+            capacity: len,
+            on_host: gpu.backend.is_open_to_host(),
+        })
     }
 
     /// The device that holds it.

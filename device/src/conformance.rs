@@ -4,7 +4,7 @@ use std::fmt::{self, Debug};
 
 use bytemuck::Pod;
 
-use crate::Gpu;
+use crate::{EmuOptions, Gpu};
 
 /// One check of a device that runs kernels.
 #[derive(Clone, Copy, Debug)]
@@ -109,9 +109,18 @@ pub fn same_grid<T: Pod + Debug>(
 /// # Panics
 /// If one fails.
 pub fn assert_on_emu(cases: &[Case], effort: Effort) {
-    let gpu = Gpu::emu();
+    assert_on(&Gpu::emu(), cases, effort);
+}
+
+/// Like [`assert_on_emu`], with every check on and the threads in a shuffled order.
+pub fn assert_clean_on_emu(cases: &[Case], effort: Effort) {
+    assert_on(&Gpu::emu_with(EmuOptions::default().checks(true).schedule_seed(1)), cases, effort);
+}
+
+/// Runs `cases` on `gpu`, and panics if one fails.
+pub fn assert_on(gpu: &Gpu, cases: &[Case], effort: Effort) {
     for case in cases {
-        if let Err(failure) = (case.run)(&gpu, effort) {
+        if let Err(failure) = (case.run)(gpu, effort) {
             panic!("{}: {failure}", case.name);
         }
     }

@@ -34,7 +34,7 @@ impl Gpu {
         Self::emu_with(EmuOptions::default())
     }
 
-    /// The SIMT emulator, with other limits.
+    /// The SIMT emulator, with other limits, or as a checker and counter.
     pub fn emu_with(options: EmuOptions) -> Self {
         Self { backend: Arc::new(Emulator::new(options)) }
     }

@@ -16,16 +16,19 @@ mod backend;
 mod buffer;
 #[doc(hidden)]
 pub mod conformance;
+mod counters;
 pub mod cpu;
 #[cfg(feature = "cuda")]
 mod cuda;
 mod device;
 mod emu;
 mod error;
+pub mod events;
 mod gpu;
 pub mod profile;
 
 pub use buffer::Buffer;
+pub use counters::Counters;
 pub use device::{Choice, Device};
 pub use emu::EmuOptions;
 pub use error::{Error, KernelFault, Result};

@@ -1,4 +1,5 @@
 //! Times a pipeline and its stages: with events on a card, and with the host's clock elsewhere.
+//! An emulator with [`EmuOptions::counters`](crate::EmuOptions::counters) also counts their work.
 //!
 //! ```
 //! use lanepipe_device::{Device, profile};
@@ -18,7 +19,7 @@ use std::cell::RefCell;
 use std::time::Duration;
 
 use crate::backend::{HostTimeline, Timeline};
-use crate::{Device, Error, Result};
+use crate::{Counters, Device, Error, Result};
 
 /// Where a piece of work spent its time.
 #[derive(Clone, Debug, Default)]
@@ -28,6 +29,8 @@ pub struct Profile {
     pub total: Duration,
     /// In the order in which they first ran.
     pub stages: Vec<Stage>,
+    /// Of all launches, within a stage or not. Only a counting emulator has any.
+    pub counters: Counters,
 }
 
 /// All the work done under one name.
@@ -38,12 +41,16 @@ pub struct Stage {
     pub name: &'static str,
     /// Its time, summed over its runs.
     pub time: Duration,
+    /// Of its launches. Only a counting emulator has any.
+    pub counters: Counters,
 }
 
 struct Recording {
     timeline: Box<dyn Timeline>,
     /// The stage that each mark but the first and the last begins.
     names: Vec<&'static str>,
+    /// Each launch's counters, and how many of `names` had begun by then.
+    launches: Vec<(usize, Counters)>,
     wants_stages: bool,
     failure: Option<Error>,
 }
@@ -59,6 +66,15 @@ pub fn stage(name: &'static str) {
         if let Some(recording) = recording.as_mut().filter(|recording| recording.wants_stages) {
             recording.names.push(name);
             recording.failure = recording.timeline.mark().err().or(recording.failure.take());
+        }
+    });
+}
+
+/// Credits a launch to the running stage.
+pub(crate) fn credit(counters: Counters) {
+    RECORDING.with_borrow_mut(|recording| {
+        if let Some(recording) = recording {
+            recording.launches.push((recording.names.len(), counters));
         }
     });
 }
@@ -91,11 +107,20 @@ fn measure<R>(
         Device::Gpu(gpu) => gpu.backend.clone().timeline(),
     };
     timeline.mark()?;
-    let recording = Recording { timeline, names: Vec::new(), wants_stages, failure: None };
-    let _outer = Restore(RECORDING.replace(Some(recording)));
+    let recording = Recording {
+        timeline,
+        names: Vec::new(),
+        launches: Vec::new(),
+        wants_stages,
+        failure: None,
+    };
+    let outer = Restore(RECORDING.replace(Some(recording)));
     let result = work();
     let recording = RECORDING.take().expect("inner recordings restore this one");
-    Ok((result, recording.finish()?))
+    drop(outer);
+    let profile = recording.finish()?;
+    credit(profile.counters.clone());
+    Ok((result, profile))
 }
 
 impl Recording {
@@ -107,9 +132,17 @@ impl Recording {
         for (&name, &time) in self.names.iter().zip(&spans[1..]) {
             match stages.iter_mut().find(|stage| stage.name == name) {
                 Some(stage) => stage.time += time,
-                None => stages.push(Stage { name, time }),
+                None => stages.push(Stage { name, time, counters: Counters::default() }),
             }
         }
-        Ok(Profile { total: spans.iter().sum(), stages })
+        let mut counters = Counters::default();
+        for (begun, launch) in &self.launches {
+            counters += launch;
+            let name = self.names[..*begun].last();
+            if let Some(stage) = stages.iter_mut().find(|stage| Some(&stage.name) == name) {
+                stage.counters += launch;
+            }
+        }
+        Ok(Profile { total: spans.iter().sum(), stages, counters })
     }
 }

@@ -12,6 +12,7 @@
 /// ```
 #[inline(always)]
 pub fn prmt(low: u32, high: u32, selector: u32) -> u32 {
+    crate::probe::count("prmt:lanes", 1);
     either! {
         gpu: pure!("prmt.b32 {}, {}, {}, {};", low, high, selector),
         host: {

@@ -1,4 +1,6 @@
-//! Operations in which all threads of a block meet. Every thread must call them, at the same place.
+//! Operations in which the warps of a block meet.
+//!
+//! Every thread must call the functions here, and at the same place.
 
 #[cfg(not(target_arch = "nvptx64"))]
 use crate::host::{Wait, wait};
@@ -11,6 +13,10 @@ unsafe extern "C" {
     fn barrier_sync(barrier: u32);
     #[link_name = "llvm.nvvm.barrier.cta.red.popc.all"]
     fn barrier_popc(barrier: u32, vote: bool) -> u32;
+    #[link_name = "llvm.nvvm.barrier.cta.sync.count"]
+    fn barrier_sync_count(barrier: u32, threads: u32);
+    #[link_name = "llvm.nvvm.barrier.cta.arrive.count"]
+    fn barrier_arrive(barrier: u32, threads: u32);
 }
 
 /// `barrier.sync`: waits for the block, and makes its threads' earlier stores visible to each other.
@@ -30,6 +36,66 @@ pub fn sync() {
 #[track_caller]
 pub fn sync_count(vote: bool) -> u32 {
     either! { gpu: barrier_popc(0, vote), host: wait(Wait::Barrier { vote }) as u32 }
+}
+
+/// One of a block's barriers 1 to 15, for some of its warps. Only whole warps take part.
+///
+/// Unlike at [`sync`], they may come from different places: a producer warp calls
+/// [`arrive`](Self::arrive) and goes on, while its consumer waits in [`sync`](Self::sync).
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct NamedBarrier {
+    id: u32,
+    threads: u32,
+}
+
+impl NamedBarrier {
+    /// Barrier `id`, which opens when `warps` warps have reached it.
+    ///
+    /// # Panics
+    /// Unless `id` is 1 to 15 and `warps` is 1 to 32.
+    #[inline(always)]
+    pub const fn new(id: u32, warps: u32) -> Self {
+        assert!(matches!(id, 1..16), "a named barrier is 1 to 15");
+        assert!(matches!(warps, 1..=32), "a barrier is for 1 to 32 warps");
+        Self { id, threads: warps * WARP_SIZE }
+    }
+
+    /// Its number.
+    #[inline(always)]
+    pub const fn id(self) -> u32 {
+        self.id
+    }
+
+    /// How many warps open it.
+    #[inline(always)]
+    pub const fn warps(self) -> u32 {
+        self.threads / WARP_SIZE
+    }
+
+    /// `barrier.sync id, n`: waits until it opens, and sees what the others stored before they came.
+    #[inline(always)]
+    #[track_caller]
+    pub fn sync(self) {
+        either! {
+            gpu: barrier_sync_count(self.id, self.threads),
+            host: {
+                wait(Wait::Named { barrier: self, stays: true });
+            },
+        }
+    }
+
+    /// `barrier.arrive id, n`: counts this warp in without waiting. It must not come again before
+    /// the barrier has opened.
+    #[inline(always)]
+    #[track_caller]
+    pub fn arrive(self) {
+        either! {
+            gpu: barrier_arrive(self.id, self.threads),
+            host: {
+                wait(Wait::Named { barrier: self, stays: false });
+            },
+        }
+    }
 }
 
 /// Thread 0's value, in every thread. It passes through `slot[0]`, which is free again on return.

@@ -3,8 +3,11 @@
 use std::cell::Cell;
 use std::panic::Location;
 use std::ptr::NonNull;
+use std::sync::atomic::AtomicU32;
+use std::sync::atomic::Ordering::Relaxed;
 
 use crate::LaneMask;
+pub use crate::memory::access::{Access, Effect};
 
 /// A place in a kernel's source.
 pub type Site = &'static Location<'static>;
@@ -37,6 +40,9 @@ pub struct Collective {
     pub model: fn(members: LaneMask, operands: &Lanes, results: &mut Lanes),
 }
 
+/// The one collective that orders memory.
+pub static WARP_SYNC: Collective = Collective { name: "bar.warp.sync", model: |_, _, _| {} };
+
 /// Why a thread stops running.
 #[derive(Clone, Copy, Debug)]
 pub enum Wait {
@@ -54,8 +60,34 @@ pub enum Wait {
         /// This thread's vote.
         vote: bool,
     },
+    /// For its own warp to reach a named barrier, and perhaps for that barrier to fill.
+    Named {
+        /// Which of the block's barriers.
+        barrier: crate::block::NamedBarrier,
+        /// False if the warp only arrives.
+        stays: bool,
+    },
     /// For another thread to change memory.
     Spin,
+}
+
+/// What counts and checks the threads of one block. An error ends the launch.
+pub trait Watcher {
+    /// A thread is about to touch global memory.
+    fn global(
+        &self,
+        thread: u32,
+        address: usize,
+        access: &Access,
+        site: Site,
+    ) -> Result<(), String>;
+    /// A thread is about to touch shared memory.
+    fn shared(&self, thread: u32, offset: usize, access: &Access, site: Site)
+    -> Result<(), String>;
+    /// A thread adds to a counter.
+    fn count(&self, name: &'static str, amount: u32);
+    /// A thread reports an event.
+    fn event(&self, place: Place, name: &'static str, words: &[u32], site: Site);
 }
 
 /// An emulated thread.
@@ -66,6 +98,8 @@ pub struct Thread<'a> {
     pub shared: NonNull<[u8]>,
     /// Runs other threads until the wait is over.
     pub wait: &'a dyn Fn(Wait, Site) -> u64,
+    /// Absent in a plain launch.
+    pub watcher: Option<&'a dyn Watcher>,
 }
 
 /// The payload with which a kernel's fault unwinds.
@@ -79,6 +113,46 @@ pub struct Fault {
 
 thread_local! {
     static RUNNING: Cell<Option<NonNull<Thread<'static>>>> = const { Cell::new(None) };
+}
+
+/// Launches with a [`Watcher`], on any host thread. It is cheaper to read than `RUNNING`.
+static WATCHED_LAUNCHES: AtomicU32 = AtomicU32::new(0);
+
+/// Runs a launch whose threads have a [`Watcher`].
+pub fn watched<R>(launch: impl FnOnce() -> R) -> R {
+    struct End;
+    impl Drop for End {
+        fn drop(&mut self) {
+            WATCHED_LAUNCHES.fetch_sub(1, Relaxed);
+        }
+    }
+    WATCHED_LAUNCHES.fetch_add(1, Relaxed);
+    let _end = End;
+    launch()
+}
+
+#[inline(always)]
+pub(crate) fn may_be_watched() -> bool {
+    WATCHED_LAUNCHES.load(Relaxed) != 0
+}
+
+/// Does nothing outside a watched launch.
+#[inline]
+pub(crate) fn with_watcher<R>(tell: impl FnOnce(&dyn Watcher, Place) -> R) -> Option<R> {
+    RUNNING.get()?;
+    with_thread(|thread| Some(tell(thread.watcher?, thread.place)))
+}
+
+#[cold]
+pub(crate) fn count(name: &'static str, amount: u32) {
+    with_watcher(|watcher, _| watcher.count(name, amount));
+}
+
+#[cold]
+#[track_caller]
+pub(crate) fn event(name: &'static str, words: &[u32]) {
+    let site = Location::caller();
+    with_watcher(|watcher, place| watcher.event(place, name, words, site));
 }
 
 impl Thread<'_> {

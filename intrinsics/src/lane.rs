@@ -94,29 +94,35 @@ pub fn id() -> u32 {
 /// `%lanemask_eq`: this lane alone. In lane 2 it is `0b100`.
 #[inline(always)]
 pub fn mask_eq() -> LaneMask {
-    LaneMask(either! { gpu: pure!("mov.u32 {}, %lanemask_eq;"), host: 1 << id() })
+    read_mask(either! { gpu: pure!("mov.u32 {}, %lanemask_eq;"), host: 1 << id() })
 }
 
 /// `%lanemask_lt`: the lanes below this one. In lane 2 it is `0b011`.
 #[inline(always)]
 pub fn mask_lt() -> LaneMask {
-    LaneMask(either! { gpu: pure!("mov.u32 {}, %lanemask_lt;"), host: (1 << id()) - 1 })
+    read_mask(either! { gpu: pure!("mov.u32 {}, %lanemask_lt;"), host: (1 << id()) - 1 })
 }
 
 /// `%lanemask_le`: this lane and those below. In lane 2 it is `0b111`.
 #[inline(always)]
 pub fn mask_le() -> LaneMask {
-    LaneMask(either! { gpu: pure!("mov.u32 {}, %lanemask_le;"), host: u32::MAX >> (31 - id()) })
+    read_mask(either! { gpu: pure!("mov.u32 {}, %lanemask_le;"), host: u32::MAX >> (31 - id()) })
 }
 
 /// `%lanemask_gt`: the lanes above this one. In lane 2 it is `!0b111`.
 #[inline(always)]
 pub fn mask_gt() -> LaneMask {
-    LaneMask(either! { gpu: pure!("mov.u32 {}, %lanemask_gt;"), host: (u32::MAX - 1) << id() })
+    read_mask(either! { gpu: pure!("mov.u32 {}, %lanemask_gt;"), host: (u32::MAX - 1) << id() })
 }
 
 /// `%lanemask_ge`: this lane and those above. In lane 2 it is `!0b011`.
 #[inline(always)]
 pub fn mask_ge() -> LaneMask {
-    LaneMask(either! { gpu: pure!("mov.u32 {}, %lanemask_ge;"), host: u32::MAX << id() })
+    read_mask(either! { gpu: pure!("mov.u32 {}, %lanemask_ge;"), host: u32::MAX << id() })
+}
+
+#[inline(always)]
+fn read_mask(register: u32) -> LaneMask {
+    crate::probe::count("lanemask:lanes", 1);
+    LaneMask(register)
 }

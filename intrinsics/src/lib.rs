@@ -10,6 +10,7 @@
 //! | one warp | [`warp`] |
 //! | one block | [`block`], [`Shared`] |
 //! | the whole launch | [`queue`], [`Atomic`], [`kernel!`] |
+//! | the emulator | [`probe`] |
 
 #![cfg_attr(target_arch = "nvptx64", no_std)]
 #![cfg_attr(
@@ -30,6 +31,7 @@ pub mod host;
 pub mod kernel;
 pub mod lane;
 pub mod memory;
+pub mod probe;
 pub mod queue;
 pub mod thread;
 pub mod warp;

@@ -114,6 +114,10 @@ impl Backend for Card {
         Ok(cust::memory::mem_get_info().during("to measure free memory")?.0)
     }
 
+    fn is_open_to_host(&self) -> bool {
+        false
+    }
+
     fn allocate(&self, bytes: usize) -> Result<*mut u8> {
         self.enter()?;
         // SAFETY: the host never reads the memory in place.

@@ -6,13 +6,13 @@ use std::ptr::NonNull;
 use lanepipe_intrinsics::WARP_SIZE;
 use lanepipe_intrinsics::host::{POISON, Place};
 
+use super::barrier::{self, NamedBarriers};
 use super::grid::Grid;
 use super::lane::{Misstep, Start};
-use super::warp::{Warp, same_site};
+use super::schedule::Dice;
+use super::warp::Warp;
+use super::watch::BlockWatch;
 use crate::{Error, KernelFault, Result};
-
-/// Long enough to keep a warp's stacks in the cache; finite, so that no warp starves another.
-const STEPS_PER_TURN: u64 = 1 << 16;
 
 #[repr(align(16))]
 struct SharedChunk(
@@ -23,7 +23,7 @@ struct SharedChunk(
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Turn {
     Working,
-    /// Some thread waits for memory to change.
+    /// Some thread waits for memory to change, and no other has work.
     Spinning,
     Finished,
 }
@@ -31,19 +31,24 @@ pub enum Turn {
 /// A place for one block at a time, like a slot on an SM.
 pub struct Block<'a> {
     grid: &'a Grid<'a>,
+    watch: Option<&'a BlockWatch<'a>>,
     index: u32,
     steps: u64,
+    named_barriers: NamedBarriers,
+    /// The order of the warps' turns.
+    order: Vec<usize>,
     // Declared first so that unfinished threads unwind before their shared memory goes.
     warps: Vec<Warp>,
     shared: Vec<SharedChunk>,
 }
 
 impl<'a> Block<'a> {
-    pub fn new(grid: &'a Grid<'a>) -> Self {
-        let warps = (0..grid.entry.threads / WARP_SIZE).map(Warp::new).collect();
+    pub fn new(grid: &'a Grid<'a>, watch: Option<&'a BlockWatch<'a>>) -> Self {
+        let warps: Vec<_> = (0..grid.entry.threads / WARP_SIZE).map(Warp::new).collect();
         let chunks = 0..grid.entry.shared_bytes.div_ceil(16);
         let shared = chunks.map(|_| SharedChunk([0; 16].into())).collect();
-        Self { grid, index: 0, steps: 0, warps, shared }
+        let (named_barriers, order) = (NamedBarriers::default(), (0..warps.len()).collect());
+        Self { grid, watch, index: 0, steps: 0, named_barriers, order, warps, shared }
     }
 
     /// Starts block `index`. The one before must have finished.
@@ -51,20 +56,24 @@ impl<'a> Block<'a> {
         (self.index, self.steps) = (index, 0);
         self.shared.fill_with(|| SharedChunk([POISON; 16].into()));
         self.warps.iter_mut().for_each(Warp::restart);
+        self.named_barriers = NamedBarriers::default();
+        if let Some(watch) = self.watch {
+            watch.begin_block();
+        }
     }
 
     /// Gives every warp a turn, and opens the barrier if all have reached it.
-    pub fn take_turn(&mut self) -> Result<Turn> {
-        self.advance().map_err(|misstep| self.error(*misstep))
+    pub fn take_turn(&mut self, dice: &mut Dice) -> Result<Turn> {
+        self.advance(dice).map_err(|misstep| self.error(*misstep))
     }
 
-    /// An error that blames a thread which is still going.
+    /// An error that blames a spinning thread.
     #[cold]
-    pub fn livelock(&self, what: &str) -> Error {
-        self.error(*self.blame(what))
+    pub fn endless_spin(&self) -> Error {
+        self.error(*self.blame("deadlock: it spins, and no running thread can end its wait"))
     }
 
-    fn advance(&mut self) -> Result<Turn, Box<Misstep>> {
+    fn advance(&mut self, dice: &mut Dice) -> Result<Turn, Box<Misstep>> {
         let Grid { entry, blocks, run, step_budget } = *self.grid;
         let memory = NonNull::from(&self.shared[..]).cast::<u8>();
         let start = Start {
@@ -76,10 +85,13 @@ impl<'a> Block<'a> {
             },
             shared: NonNull::slice_from_raw_parts(memory, entry.shared_bytes as usize),
             kernel: run,
+            watch: self.watch,
         };
-        for warp in &mut self.warps {
+        dice.shuffle(&mut self.order);
+        for &warp in &self.order {
             // SAFETY: the grid and the shared memory outlive the warps.
-            self.steps += unsafe { warp.take_turn(&start, STEPS_PER_TURN) }?;
+            self.steps += unsafe { self.warps[warp].take_turn(&start, dice) }?;
+            self.named_barriers.admit(warp, &mut self.warps, self.watch)?;
         }
 
         if self.warps.iter().all(|warp| warp.exited == u32::MAX) {
@@ -89,39 +101,10 @@ impl<'a> Block<'a> {
             return Err(self
                 .blame(&format!("livelock: the block is still going after {step_budget} steps")));
         }
-        if self.warps.iter().any(|warp| warp.spinning != 0) {
-            return Ok(Turn::Spinning);
-        }
         if !self.warps.iter().any(Warp::can_run) {
-            self.open_barrier()?;
+            barrier::open_for_block(&mut self.warps, self.watch)?;
         }
-        Ok(Turn::Working)
-    }
-
-    /// Nothing can run, so every thread must be at the same barrier.
-    fn open_barrier(&mut self) -> Result<(), Box<Misstep>> {
-        self.warps.iter().find_map(Warp::stuck_collective).map_or(Ok(()), Err)?;
-        let arrivals = || self.warps.iter().flat_map(Warp::arrivals);
-        let (thread, _, site) =
-            arrivals().next().expect("a waiting thread is in a collective or at a barrier");
-        let divergent = |what| Box::new(Misstep { thread, what, site: Some(site) });
-        if let Some(index) = self.warps.iter().position(|warp| warp.exited != 0) {
-            let gone = index as u32 * WARP_SIZE + self.warps[index].exited.trailing_zeros();
-            return Err(divergent(format!(
-                "deadlock: its barrier waits for thread {gone}, which has exited"
-            )));
-        }
-        let mut votes = 0;
-        for (other, vote, other_site) in arrivals() {
-            if !same_site(site, other_site) {
-                return Err(divergent(format!(
-                    "divergent barrier: thread {other} waits at {other_site} instead"
-                )));
-            }
-            votes += u64::from(vote);
-        }
-        self.warps.iter_mut().for_each(|warp| warp.leave_barrier(votes));
-        Ok(())
+        Ok(if self.warps.iter().any(Warp::has_work) { Turn::Working } else { Turn::Spinning })
     }
 
     #[cold]

@@ -7,10 +7,11 @@ use lanepipe_intrinsics::kernel::Entry;
 use rayon::prelude::*;
 
 use super::block::{Block, Turn};
+use super::schedule::Dice;
 use crate::Result;
 
 /// How many turns in a row a block may spin while no other block works.
-const LONELY_SPINS: u32 = 1 << 18;
+pub const LONELY_SPINS: u32 = 1 << 18;
 
 pub struct Grid<'a> {
     pub entry: Entry,
@@ -40,7 +41,7 @@ pub fn run(grid: &Grid) -> Result<()> {
 
 impl Dealer {
     fn work(&self, grid: &Grid) -> Result<()> {
-        let mut block = Block::new(grid);
+        let mut block = Block::new(grid, None);
         loop {
             let index = self.next_block.fetch_add(1, Relaxed);
             if index >= grid.blocks {
@@ -56,7 +57,7 @@ impl Dealer {
     }
 
     fn run_past_spins(&self, block: &mut Block) -> Result<Turn> {
-        let mut turn = block.take_turn();
+        let mut turn = block.take_turn(&mut Dice::new(None));
         if !matches!(turn, Ok(Turn::Spinning)) {
             return turn;
         }
@@ -66,9 +67,9 @@ impl Dealer {
             lonely_spins = if self.working.load(Relaxed) == 0 { lonely_spins + 1 } else { 0 };
             std::thread::yield_now();
             turn = if lonely_spins < LONELY_SPINS {
-                block.take_turn()
+                block.take_turn(&mut Dice::new(None))
             } else {
-                Err(block.livelock("deadlock: it spins, and no running thread can end its wait"))
+                Err(block.endless_spin())
             };
         }
         self.working.fetch_add(1, Relaxed);

@@ -5,9 +5,10 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::ptr::NonNull;
 
 use corosensei::{Coroutine, CoroutineResult, Yielder};
-use lanepipe_intrinsics::host::{Fault, Place, Site, Thread, Wait};
+use lanepipe_intrinsics::host::{Fault, Place, Site, Thread, Wait, Watcher};
 
 use super::stack::LaneStack;
+use super::watch::BlockWatch;
 
 /// What a thread did wrong. The block adds the kernel's name and its own index.
 pub struct Misstep {
@@ -23,6 +24,7 @@ pub struct Start<'a> {
     pub place: Place,
     pub shared: NonNull<[u8]>,
     pub kernel: &'a (dyn Fn() + Sync),
+    pub watch: Option<&'a BlockWatch<'a>>,
 }
 
 /// A thread gets its stack when it first runs and returns it when it ends, so threads that never
@@ -51,10 +53,12 @@ impl Lane {
                     site: None,
                 };
                 let stack = LaneStack::take().map_err(no_stack)?;
-                let Start { place, shared, kernel } = *start;
+                let Start { place, shared, kernel, watch } = *start;
                 let body = move |yielder: &Yielder<u64, (Wait, Site)>, _| {
                     let wait = |wait, site| yielder.suspend((wait, site));
-                    Thread { place: Place { thread, ..place }, shared, wait: &wait }.run(kernel);
+                    let watcher = watch.map(|watch| watch as &dyn Watcher);
+                    Thread { place: Place { thread, ..place }, shared, wait: &wait, watcher }
+                        .run(kernel);
                 };
                 // SAFETY: the caller vouches for what `body` borrows.
                 unstarted.insert(unsafe { Coroutine::with_stack_unchecked(stack, body) })

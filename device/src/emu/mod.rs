@@ -1,62 +1,51 @@
 //! The SIMT emulator: a kernel's own code, compiled for the host, with a coroutine for each thread.
 //!
 //! A thread runs until it must wait for others: at a warp collective, at a barrier, or in a spin
-//! loop. [`warp`] lets lanes meet, [`block`] lets warps meet, and [`grid`] deals blocks to cores.
+//! loop. [`warp`] lets lanes meet and [`block`] lets warps meet. In a plain launch [`grid`] deals
+//! blocks to cores; in any other, [`schedule`] runs them on one, where [`watch`] sees every step.
 
+mod barrier;
 mod block;
 mod grid;
 mod lane;
+mod options;
+mod schedule;
 mod stack;
 mod warp;
+mod watch;
 
 use std::alloc::{self, Layout};
-use std::sync::Arc;
+use std::collections::BTreeMap;
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use lanepipe_intrinsics::host::POISON;
 use lanepipe_intrinsics::kernel::Entry;
 
+pub use self::options::EmuOptions;
+use self::watch::LaunchWatch;
 use crate::backend::{Backend, HostTimeline, Launch, Timeline};
-use crate::{Error, Result};
+use crate::{Error, Result, events, profile};
 
 /// Fixed, so that work is divided alike on every machine.
 const RESIDENT_BLOCKS: u32 = 8;
 const ALIGNMENT: usize = 256;
 
-/// The emulator's limits.
-#[derive(Clone, Copy, Debug)]
-pub struct EmuOptions {
-    memory: usize,
-    step_budget: u64,
-}
-
-impl Default for EmuOptions {
-    fn default() -> Self {
-        Self { memory: usize::try_from(8u64 << 30).unwrap_or(1 << 30), step_budget: 1 << 33 }
-    }
-}
-
-impl EmuOptions {
-    /// The bytes of memory that the device has. The default is 8 GiB.
-    pub fn memory(self, bytes: usize) -> Self {
-        Self { memory: bytes, ..self }
-    }
-
-    /// How often one block's threads may wait before it counts as a livelock. The default is 2^33.
-    pub fn step_budget(self, steps: u64) -> Self {
-        Self { step_budget: steps, ..self }
-    }
-}
-
 pub struct Emulator {
     options: EmuOptions,
     free: AtomicUsize,
+    /// The size of each buffer, by its address.
+    buffers: Mutex<BTreeMap<usize, usize>>,
 }
 
 impl Emulator {
     pub fn new(options: EmuOptions) -> Self {
-        Self { options, free: options.memory.into() }
+        Self { options, free: options.memory.into(), buffers: Mutex::default() }
+    }
+
+    fn buffers(&self) -> MutexGuard<'_, BTreeMap<usize, usize>> {
+        self.buffers.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
@@ -67,6 +56,10 @@ impl Backend for Emulator {
 
     fn free_memory(&self) -> Result<usize> {
         Ok(self.free.load(Relaxed))
+    }
+
+    fn is_open_to_host(&self) -> bool {
+        !self.options.watches_memory()
     }
 
     fn allocate(&self, bytes: usize) -> Result<*mut u8> {
@@ -81,10 +74,12 @@ impl Backend for Emulator {
         }
         // SAFETY: it was just allocated.
         unsafe { at.write_bytes(POISON, bytes) };
+        self.buffers().insert(at.addr(), bytes);
         Ok(at)
     }
 
     unsafe fn free(&self, at: *mut u8, bytes: usize) {
+        self.buffers().remove(&at.addr());
         self.free.fetch_add(bytes, Relaxed);
         // SAFETY: `allocate` made it with this layout.
         unsafe { alloc::dealloc(at, Layout::from_size_align_unchecked(bytes, ALIGNMENT)) }
@@ -114,7 +109,16 @@ impl Backend for Emulator {
 
     fn launch(&self, launch: Launch) -> Result<()> {
         let Launch { entry, blocks, run, .. } = launch;
-        grid::run(&grid::Grid { entry, blocks, run, step_budget: self.options.step_budget })
+        let options = self.options;
+        let grid = grid::Grid { entry, blocks, run, step_budget: options.step_budget };
+        if !options.watches_memory() && options.seed.is_none() && !events::is_recording() {
+            return grid::run(&grid);
+        }
+        let buffers = self.buffers().iter().map(|(&at, &bytes)| at..at + bytes).collect();
+        let watch = LaunchWatch::new(&grid, options, buffers);
+        lanepipe_intrinsics::host::watched(|| schedule::run(&grid, &watch, options.seed))?;
+        profile::credit(watch.into_counters());
+        Ok(())
     }
 
     fn resident_blocks(&self, _: Entry) -> Result<u32> {

@@ -4,12 +4,19 @@ use std::panic::Location;
 use std::ptr;
 
 use lanepipe_intrinsics::bits::set_bits;
+use lanepipe_intrinsics::block::NamedBarrier;
 use lanepipe_intrinsics::host::{Lanes, Site, Wait};
 use lanepipe_intrinsics::{LaneMask, WARP_SIZE};
 
 use super::lane::{Lane, Misstep, Start};
+use super::schedule::Dice;
 
 const LANES: usize = WARP_SIZE as usize;
+
+/// Long enough to keep a warp's stacks in the cache; finite, so that no warp starves another.
+const STEPS_PER_TURN: u64 = 1 << 16;
+/// A shuffled turn is at most this long, so that warps interleave every few collectives.
+const STEPS_PER_SHUFFLED_TURN: u32 = 8 * WARP_SIZE;
 
 /// Every lane is in exactly one of the five masks.
 pub struct Warp {
@@ -51,16 +58,33 @@ impl Warp {
         self.ready | self.spinning != 0
     }
 
-    /// Runs lanes until all wait for other warps, or for about `limit` steps. Returns the steps.
+    /// Whether a turn would do more than repeat a spin loop.
+    pub fn has_work(&self) -> bool {
+        self.ready != 0
+    }
+
+    /// Runs lanes until all wait for other warps, or its turn is over. Returns the steps.
     ///
     /// # Safety
     /// What `start` refers to outlives this warp.
-    pub unsafe fn take_turn(&mut self, start: &Start, limit: u64) -> Result<u64, Box<Misstep>> {
+    pub unsafe fn take_turn(
+        &mut self,
+        start: &Start,
+        dice: &mut Dice,
+    ) -> Result<u64, Box<Misstep>> {
+        // A spin loop always runs a whole lap, or a wait that never ends would look like work.
+        let short_turn = dice.roll(STEPS_PER_SHUFFLED_TURN).filter(|_| self.spinning == 0);
+        let limit = short_turn.map_or(STEPS_PER_TURN, |steps| u64::from(steps) + 1);
         self.ready |= std::mem::take(&mut self.spinning);
         let mut steps = 0;
         while self.ready != 0 && steps < limit {
             steps += u64::from(self.ready.count_ones());
-            for lane in set_bits(std::mem::take(&mut self.ready)) {
+            if let Some(watch) = start.watch {
+                watch.begin_round();
+            }
+            let first = dice.roll(WARP_SIZE).unwrap_or(0);
+            for position in set_bits(std::mem::take(&mut self.ready).rotate_right(first)) {
+                let lane = (first + position) % WARP_SIZE;
                 let (i, bit) = (lane as usize % LANES, 1 << lane);
                 // SAFETY: the caller vouches for `start`.
                 let wait = unsafe {
@@ -75,16 +99,16 @@ impl Warp {
                     Wait::Warp { operand, .. } => {
                         (self.meeting, self.operands[i]) = (self.meeting | bit, operand)
                     }
-                    Wait::Barrier { .. } => self.at_barrier |= bit,
+                    Wait::Barrier { .. } | Wait::Named { .. } => self.at_barrier |= bit,
                     Wait::Spin => self.spinning |= bit,
                 }
             }
-            self.complete_collectives()?;
+            self.complete_collectives(start)?;
         }
         Ok(steps)
     }
 
-    fn complete_collectives(&mut self) -> Result<(), Box<Misstep>> {
+    fn complete_collectives(&mut self, start: &Start) -> Result<(), Box<Misstep>> {
         let mut unexamined = self.meeting;
         while unexamined != 0 {
             let lane = unexamined.trailing_zeros();
@@ -116,6 +140,9 @@ impl Warp {
             unexamined &= unexamined - 1;
             if mask & !self.meeting == 0 && members.lanes().all(is_here) {
                 (collective.model)(members, &self.operands, &mut self.answers);
+                if let Some(watch) = start.watch {
+                    watch.lanes_meet(self.first_thread / WARP_SIZE, collective, members);
+                }
                 self.meeting &= !mask;
                 self.ready |= mask;
                 unexamined &= !mask;
@@ -129,6 +156,35 @@ impl Warp {
         set_bits(self.at_barrier).map(|lane| {
             let (wait, site) = self.waits[lane as usize % LANES];
             (self.first_thread + lane, matches!(wait, Wait::Barrier { vote: true }), site)
+        })
+    }
+
+    /// The named barrier that all lanes have reached, if so, and whether they stay there.
+    pub fn named_arrival(&self) -> Result<Option<(NamedBarrier, bool)>, Box<Misstep>> {
+        let (u32::MAX, Wait::Named { barrier, stays }) = (self.at_barrier, self.waits[0].0) else {
+            return Ok(None);
+        };
+        let is_here = |&(wait, site): &(Wait, Site)| {
+            matches!(wait, Wait::Named { barrier: b, stays: s } if (b, s) == (barrier, stays))
+                && same_site(site, self.waits[0].1)
+        };
+        match self.waits.iter().position(|wait| !is_here(wait)) {
+            None => Ok(Some((barrier, stays))),
+            Some(lane) => {
+                let theirs = self.whereabouts(lane as u32);
+                Err(self.misstep(0, format!("divergent barrier: lane {lane} is {theirs} instead")))
+            }
+        }
+    }
+
+    /// Why a named barrier can never open, in a block where nothing can run.
+    #[cold]
+    pub fn stuck_named_barrier(&self) -> Option<Box<Misstep>> {
+        set_bits(self.at_barrier).find_map(|lane| {
+            let Wait::Named { barrier, .. } = self.waits[lane as usize].0 else { return None };
+            let (id, warps) = (barrier.id(), barrier.warps());
+            let what = format!("deadlock: fewer than {warps} whole warps reach barrier {id}");
+            Some(self.misstep(lane, what))
         })
     }
 
@@ -168,12 +224,13 @@ impl Warp {
                 format!("in {} with mask {:#010x} at {site}", collective.name, members.0)
             }
             (Wait::Barrier { .. }, site) => format!("at the barrier at {site}"),
+            (Wait::Named { barrier, .. }, site) => format!("at barrier {} at {site}", barrier.id()),
             (Wait::Spin, site) => format!("spinning at {site}"),
         }
     }
 
     #[cold]
-    fn misstep(&self, lane: u32, what: String) -> Box<Misstep> {
+    pub fn misstep(&self, lane: u32, what: String) -> Box<Misstep> {
         Box::new(Misstep {
             thread: self.first_thread + lane,
             what,

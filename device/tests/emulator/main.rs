@@ -1,8 +1,10 @@
 //! The emulator runs sound kernels, and names the fault in unsound ones.
 
 mod buffers;
+mod checks;
 mod collectives;
 mod faults;
+mod watching;
 
 use lanepipe_device::{Gpu, Result};
 use lanepipe_intrinsics::kernel::Module;

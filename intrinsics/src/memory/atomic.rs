@@ -8,7 +8,9 @@ use std::sync::atomic::{self, Ordering};
 
 use bytemuck::Pod;
 
-use super::{Atomic, Shared};
+use super::access::{Access, access};
+use super::shared::Relaxed;
+use super::{Atomic, Shared, transfer};
 
 mod sealed {
     #[derive(Clone, Copy)]
@@ -173,7 +175,7 @@ macro_rules! updates {
         #[track_caller]
         pub fn compare_and_swap(self, index: u32, expected: T, value: T) -> T {
             // SAFETY: `address` is checked on the host, and on a GPU cannot reach the host's memory.
-            unsafe { T::update(self.address(index), Update::SwapIfEqual(expected), value) }
+            unsafe { T::update(self.address(index, Self::ATOM), Update::SwapIfEqual(expected), value) }
         }
     };
     ($($(#[$doc:meta])* $method:ident: $update:ident,)+) => {$(
@@ -182,16 +184,38 @@ macro_rules! updates {
         #[track_caller]
         pub fn $method(self, index: u32, value: T) -> T {
             // SAFETY: `address` is checked on the host, and on a GPU cannot reach the host's memory.
-            unsafe { T::update(self.address(index), Update::$update, value) }
+            unsafe { T::update(self.address(index, Self::ATOM), Update::$update, value) }
         }
     )+};
 }
 
 impl<T: Integer> Shared<T> {
+    const ATOM: &'static Access = access!(T, "atom.shared", Update);
+
     updates!();
+
+    /// `ld.relaxed.cta`: reads an element that other threads may be updating atomically.
+    #[inline(always)]
+    #[track_caller]
+    pub fn load_relaxed(self, index: u32) -> T {
+        let at = self.address(index, access!(T, "ld.shared", AtomicRead));
+        // SAFETY: the host checks the address. On a GPU a stray one stays in shared memory.
+        unsafe { transfer::load::<T, Relaxed, _>(at) }
+    }
+
+    /// `st.relaxed.cta`: writes an element that other threads may be accessing atomically.
+    #[inline(always)]
+    #[track_caller]
+    pub fn store_relaxed(self, index: u32, value: T) {
+        let at = self.address(index, access!(T, "st.shared", AtomicWrite));
+        // SAFETY: as in `load_relaxed`.
+        unsafe { transfer::store::<T, Relaxed, _>(at, value) }
+    }
 }
 
 impl<T: Integer> Atomic<'_, T> {
+    const ATOM: &'static Access = access!(T, "atom.global", Update);
+
     updates!();
 
     /// `ld.acquire.gpu`: a load after which this thread sees all that preceded the matching
@@ -200,7 +224,9 @@ impl<T: Integer> Atomic<'_, T> {
     #[track_caller]
     pub fn load_acquire(self, index: u32) -> T {
         // SAFETY: `address` is checked on the host, and on a GPU cannot reach the host's memory.
-        unsafe { T::load_acquire(self.address(index)) }
+        unsafe {
+            T::load_acquire(self.address(index, access!(T, "ld.acquire.gpu.global", AtomicRead)))
+        }
     }
 
     /// `st.release.gpu`: a store that publishes this thread's earlier writes.
@@ -208,7 +234,12 @@ impl<T: Integer> Atomic<'_, T> {
     #[track_caller]
     pub fn store_release(self, index: u32, value: T) {
         // SAFETY: as in `load_acquire`.
-        unsafe { T::store_release(self.address(index), value) }
+        unsafe {
+            T::store_release(
+                self.address(index, access!(T, "st.release.gpu.global", AtomicWrite)),
+                value,
+            )
+        }
     }
 }
 
@@ -216,6 +247,7 @@ impl<T: Integer> Atomic<'_, T> {
 /// for all threads of the device.
 #[inline(always)]
 pub fn fence() {
+    crate::probe::count("fence:lanes", 1);
     either! {
         gpu: core::arch::asm!("fence.acq_rel.gpu;", options(nostack)),
         host: atomic::fence(Ordering::AcqRel),

@@ -7,6 +7,7 @@
 //! A cache operator is a hint and never synchronises. Data that one block writes and another reads
 //! in the same launch must be published through an [`Atomic`], with release and acquire.
 
+pub(crate) mod access;
 mod atomic;
 pub mod policy;
 mod shared;

@@ -10,10 +10,15 @@ mod sealed {
     pub trait Instructions: Load<*mut u8> + Store<*mut u8> {}
     #[cfg(not(target_arch = "nvptx64"))]
     pub trait Instructions {}
+
+    pub trait Named {
+        const LOAD: &'static str;
+        const STORE: &'static str;
+    }
 }
 
 /// A policy that can store as well as load.
-pub trait Writable: sealed::Instructions {}
+pub trait Writable: sealed::Instructions + sealed::Named {}
 
 /// The policy of [`ReadOnly`](super::ReadOnly).
 #[derive(Debug)]
@@ -28,6 +33,10 @@ macro_rules! writable {
         pub enum $policy {}
         impl Writable for $policy {}
         impl sealed::Instructions for $policy {}
+        impl sealed::Named for $policy {
+            const LOAD: &'static str = $ld;
+            const STORE: &'static str = $st;
+        }
         loads!($policy, *mut u8, reg64, $ld);
         stores!($policy, *mut u8, reg64, $st);
     };

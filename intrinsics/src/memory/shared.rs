@@ -4,6 +4,7 @@ use core::marker::PhantomData;
 
 use bytemuck::Pod;
 
+use super::access::{Access, access};
 use super::transfer::{self, loads, stores};
 
 // Rust has no shared-memory statics, so every kernel uses this array, sized at its launch.
@@ -16,6 +17,13 @@ enum Instructions {}
 type Instructions = super::policy::Cached;
 loads!(Instructions, u32, reg32, "ld.shared");
 stores!(Instructions, u32, reg32, "st.shared");
+
+#[cfg(target_arch = "nvptx64")]
+pub(super) enum Relaxed {}
+#[cfg(not(target_arch = "nvptx64"))]
+pub(super) type Relaxed = super::policy::Atomic;
+loads!(Relaxed, u32, reg32, "ld.relaxed.cta.shared");
+stores!(Relaxed, u32, reg32, "st.relaxed.cta.shared");
 
 #[cfg(target_arch = "nvptx64")]
 type Address = u32;
@@ -80,7 +88,9 @@ impl<T: Pod> Shared<T> {
     #[track_caller]
     pub fn load(self, index: u32) -> T {
         // SAFETY: the host checks the address. On a GPU a stray one stays in shared memory.
-        unsafe { transfer::load::<T, Instructions, _>(self.address(index)) }
+        unsafe {
+            transfer::load::<T, Instructions, _>(self.address(index, access!(T, "ld.shared", Read)))
+        }
     }
 
     /// Writes an element.
@@ -88,22 +98,31 @@ impl<T: Pod> Shared<T> {
     #[track_caller]
     pub fn store(self, index: u32, value: T) {
         // SAFETY: as in `load`.
-        unsafe { transfer::store::<T, Instructions, _>(self.address(index), value) }
+        unsafe {
+            transfer::store::<T, Instructions, _>(
+                self.address(index, access!(T, "st.shared", Write)),
+                value,
+            )
+        }
     }
 
     #[inline(always)]
     #[track_caller]
-    pub(super) fn address(self, index: u32) -> Address {
+    pub(super) fn address(self, index: u32, _access: &'static Access) -> Address {
         either! {
             gpu: {
                 let base: u32 = pure!("mov.u32 {}, lanepipe_shared;");
                 base + self.offset + index * size_of::<T>() as u32
             },
             host: {
-                let memory = crate::host::with_thread(|thread| thread.shared);
+                let (memory, is_watched) =
+                    crate::host::with_thread(|thread| (thread.shared, thread.watcher.is_some()));
                 let offset = self.offset as usize + index as usize * size_of::<T>();
                 if index >= self.len || offset + size_of::<T>() > memory.len() {
                     refuse(index, self.len, core::any::type_name::<T>());
+                }
+                if is_watched {
+                    ask(offset, _access);
                 }
                 memory.as_ptr().cast::<u8>().wrapping_add(offset)
             },
@@ -120,6 +139,18 @@ fn refuse(index: u32, len: u32, element: &str) -> ! {
     } else {
         format!("index {index} is out of bounds of shared [{element}; {len}]")
     })
+}
+
+#[cfg(not(target_arch = "nvptx64"))]
+#[cold]
+#[track_caller]
+fn ask(offset: usize, access: &Access) {
+    use crate::host::{fault, with_watcher};
+    let site = core::panic::Location::caller();
+    let verdict = with_watcher(|watcher, place| watcher.shared(place.thread, offset, access, site));
+    if let Some(Err(what)) = verdict {
+        fault(what);
+    }
 }
 
 /// A kernel's arrays in shared memory. [`shared!`](crate::shared) implements it.

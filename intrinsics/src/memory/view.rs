@@ -4,6 +4,7 @@ use core::marker::PhantomData;
 
 use bytemuck::Pod;
 
+use super::access::{Access, access};
 use super::policy::Writable;
 use super::{ReadOnly, transfer};
 
@@ -16,7 +17,8 @@ use super::{ReadOnly, transfer};
 pub struct View<'a, T, P> {
     start: *mut T,
     len: u32,
-    /// How much of it the host may touch: nothing, if it lies on a GPU.
+    /// How much of it the host may touch unasked: nothing, if it lies on a GPU or on an emulator
+    /// that watches memory. So the bounds check is all that watching costs everyone else.
     host_len: u32,
     borrow: PhantomData<(&'a T, P)>,
 }
@@ -89,24 +91,31 @@ impl<T: Pod, P> View<'_, T, P> {
     /// The address of an element, which the host has checked.
     #[inline(always)]
     #[track_caller]
-    pub(super) fn address(self, index: u32) -> *mut u8 {
+    pub(super) fn address(self, index: u32, _access: &'static Access) -> *mut u8 {
+        let at = self.start.wrapping_add(index as usize).cast();
         #[cfg(not(target_arch = "nvptx64"))]
         if index >= self.host_len {
-            refuse(index, self.len, core::any::type_name::<T>());
+            ask(at, index, self.len, _access);
         }
-        self.start.wrapping_add(index as usize).cast()
+        at
     }
 }
 
+/// Returns only if the index is in bounds and a watching emulator allows the access.
 #[cfg(not(target_arch = "nvptx64"))]
 #[cold]
 #[track_caller]
-fn refuse(index: u32, len: u32, element: &str) -> ! {
-    crate::host::fault(if index < len {
-        format!("the host cannot reach a GPU's buffer of {element}")
-    } else {
-        format!("index {index} is out of bounds of global [{element}; {len}]")
-    })
+fn ask(at: *mut u8, index: u32, len: u32, access: &Access) {
+    use crate::host::{fault, with_watcher};
+    let (site, element) = (core::panic::Location::caller(), access.element);
+    if index >= len {
+        fault(format!("index {index} is out of bounds of global [{}; {len}]", element()));
+    }
+    match with_watcher(|watcher, place| watcher.global(place.thread, at.addr(), access, site)) {
+        Some(Ok(())) => {}
+        Some(Err(what)) => fault(what),
+        None => fault(format!("the host cannot reach a GPU's buffer of {}", element())),
+    }
 }
 
 impl<'a, T: Pod> ReadOnly<'a, T> {
@@ -126,7 +135,7 @@ impl<'a, T: Pod> ReadOnly<'a, T> {
     #[inline(always)]
     #[track_caller]
     pub fn load(self, index: u32) -> T {
-        let at = self.address(index);
+        let at = self.address(index, access!(T, "ld.global.nc", ReadConstant));
         either! {
             gpu: transfer::load::<T, super::policy::ReadOnly, _>(at),
             // SAFETY: `address` checked the index, and nothing writes the data.
@@ -141,7 +150,7 @@ impl<'a, T: Pod, P: Writable> View<'a, T, P> {
     #[track_caller]
     pub fn load(self, index: u32) -> T {
         // SAFETY: the host checks the index. On a GPU a stray access cannot reach the host's memory.
-        unsafe { transfer::load::<T, P, _>(self.address(index)) }
+        unsafe { transfer::load::<T, P, _>(self.address(index, access!(T, P::LOAD, Read))) }
     }
 
     /// Writes an element.
@@ -149,7 +158,20 @@ impl<'a, T: Pod, P: Writable> View<'a, T, P> {
     #[track_caller]
     pub fn store(self, index: u32, value: T) {
         // SAFETY: as in `load`.
-        unsafe { transfer::store::<T, P, _>(self.address(index), value) }
+        unsafe {
+            transfer::store::<T, P, _>(self.address(index, access!(T, P::STORE, Write)), value)
+        }
+    }
+
+    /// The same memory as read-only data, for a buffer of which a launch reads one part and writes
+    /// another.
+    ///
+    /// # Safety
+    /// No element that is loaded through the result is written during the launch. The emulator's
+    /// checks report it if one is.
+    #[inline(always)]
+    pub unsafe fn assume_read_only(self) -> ReadOnly<'a, T> {
+        View { start: self.start, len: self.len, host_len: self.host_len, borrow: PhantomData }
     }
 
     /// The same memory under another writable policy.

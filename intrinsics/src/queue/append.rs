@@ -2,7 +2,7 @@
 
 use bytemuck::Pod;
 
-use crate::{Atomic, Coherent, LaneMask, lane, warp};
+use crate::{Atomic, Coherent, LaneMask, lane, probe, warp};
 
 /// Advances `counter[0]` by `count` for the members together, and gives all of them its old value.
 /// They must pass the same count. Producers reserve slots with it, and consumers take work.
@@ -10,7 +10,11 @@ use crate::{Atomic, Coherent, LaneMask, lane, warp};
 #[track_caller]
 pub fn reserve(members: LaneMask, counter: Atomic<u32>, count: u32) -> u32 {
     let leader = members.last();
-    let first = if lane::id() == leader { counter.fetch_add(0, count) } else { 0 };
+    let mut first = 0;
+    if lane::id() == leader {
+        probe::count("queue:entries", count);
+        first = counter.fetch_add(0, count);
+    }
     warp::shuffle(members, first, leader)
 }
 

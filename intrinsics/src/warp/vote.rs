@@ -2,7 +2,7 @@
 
 use crate::LaneMask;
 #[cfg(not(target_arch = "nvptx64"))]
-use crate::host::{Collective, meet};
+use crate::host::{Collective, WARP_SYNC, meet};
 
 #[cfg(target_arch = "nvptx64")]
 unsafe extern "C" {
@@ -99,8 +99,7 @@ pub fn sync(members: LaneMask) {
     either! {
         gpu: bar_warp_sync(members.0),
         host: {
-            static SYNC: Collective = Collective { name: "bar.warp.sync", model: |_, _, _| {} };
-            meet(&SYNC, members, 0);
+            meet(&WARP_SYNC, members, 0);
         },
     }
 }
