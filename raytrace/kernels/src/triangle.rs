@@ -79,13 +79,7 @@ impl ShearedRay {
         let a = Vec2::new(fma(-self.slope.x, zs.x, xs.x), fma(-self.slope.y, zs.x, ys.x));
         let b = Vec2::new(fma(-self.slope.x, zs.y, xs.y), fma(-self.slope.y, zs.y, ys.y));
         let c = Vec2::new(fma(-self.slope.x, zs.z, xs.z), fma(-self.slope.y, zs.z, ys.z));
-
-        // Unfused, or the two triangles at an edge would round its function differently.
-        let edge = |from: Vec2, to: Vec2| from.x * to.y - from.y * to.x;
-        let weights = Vec3::new(edge(b, c), edge(c, a), edge(a, b));
-        if (least(weights) < 0.0) & (greatest(weights) > 0.0) {
-            return None;
-        }
+        let weights = covering_weights(a, b, c)?;
 
         let area = weights.x + weights.y + weights.z;
         let weights = weights * (1.0 / area);
@@ -101,6 +95,30 @@ impl ShearedRay {
         // Adding zero turns -0 into +0.
         (in_box & has_area).then_some([t + 0.0, weights.y.abs(), weights.z.abs()])
     }
+}
+
+/// The three edge functions at the origin, unless they differ in sign: then the triangle does not
+/// cover it. Their signs are exact.
+#[inline(always)]
+fn covering_weights(a: Vec2, b: Vec2, c: Vec2) -> Option<Vec3> {
+    let agree = |weights: Vec3| !((least(weights) < 0.0) & (greatest(weights) > 0.0));
+    // Unfused, or the two triangles at an edge would round its function differently.
+    let edge = |from: Vec2, to: Vec2| from.x * to.y - from.y * to.x;
+    let weights = Vec3::new(edge(b, c), edge(c, a), edge(a, b));
+    if !agree(weights) {
+        return None;
+    }
+    if least(weights.abs()) > 0.0 {
+        return Some(weights);
+    }
+    // Rounding never flips a sign, but it can make two products equal. What it took from each
+    // then decides.
+    let lost = |x: f32, y: f32| fma(x, y, -(x * y));
+    let exact = |weight: f32, from: Vec2, to: Vec2| {
+        if weight == 0.0 { lost(from.x, to.y) - lost(from.y, to.x) } else { weight }
+    };
+    let weights = Vec3::new(exact(weights.x, b, c), exact(weights.y, c, a), exact(weights.z, a, b));
+    agree(weights).then_some(weights)
 }
 
 /// When a ray enters and leaves the span of three coordinates, given relative to its origin. A ray
