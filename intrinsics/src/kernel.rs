@@ -154,7 +154,7 @@ macro_rules! kernel {
         #[allow(unexpected_cfgs)]
         $vis fn $handle<'a>() -> $crate::Kernel<$params> {
             #[inline(always)]
-            fn run<'a>(params: &$params) {
+            fn __body<'a>(params: &$params) {
                 $run(params $(, <$shared as $crate::memory::SharedLayout>::get())?)
             }
 
@@ -164,7 +164,7 @@ macro_rules! kernel {
             #[allow(improper_ctypes_definitions)]
             extern "ptx-kernel" fn entry<'a>(params: $params) {
                 $crate::kernel::note_entry::<{ $threads }, { 1 $(* $min_blocks)? }, { crate::FINGERPRINT }>();
-                run(&params);
+                __body(&params);
             }
 
             const {
@@ -175,7 +175,7 @@ macro_rules! kernel {
             #[cfg(not(target_arch = "nvptx64"))]
             let module = &crate::MODULE;
             let shared_bytes = 0 $(+ <$shared as $crate::memory::SharedLayout>::BYTES)?;
-            $crate::Kernel { entry: $crate::kernel::Entry { name: $name, threads: $threads, shared_bytes, module }, run }
+            $crate::Kernel { entry: $crate::kernel::Entry { name: $name, threads: $threads, shared_bytes, module }, run: __body }
         }
     };
 }
