@@ -1,0 +1,91 @@
+//! From visible triangles to colours: shading, blending and the mean of the samples.
+
+use bytemuck::{Pod, Zeroable};
+use glam::UVec2;
+use lanepipe_intrinsics::float::canonical;
+use lanepipe_shading::math::saturate;
+use lanepipe_shading::{Point, Rgba, SceneView, View};
+
+use super::NO_TRIANGLE;
+use crate::{Fragment, FragmentShader, VertexShader};
+
+/// A linear colour times its opacity: the form in which colours blend and average.
+#[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
+#[repr(transparent)]
+pub struct Premultiplied(Rgba);
+
+impl Premultiplied {
+    #[inline(always)]
+    fn new(color: Rgba) -> Self {
+        let alpha = saturate(color.alpha);
+        Self(Rgba::new(color.rgb * alpha, alpha))
+    }
+
+    /// This with `color` blended over it.
+    #[inline(always)]
+    pub fn under(self, color: Rgba) -> Self {
+        let Self(front) = Self::new(color);
+        Self(front + self.0 * (1.0 - front.alpha))
+    }
+
+    #[inline(always)]
+    pub fn add(&mut self, sample: Self) {
+        self.0 = self.0 + sample.0;
+    }
+
+    /// The pixel whose `samples` samples add up to this.
+    #[inline(always)]
+    pub fn mean(self, samples: u32) -> Rgba {
+        let Rgba { rgb, alpha } = self.0;
+        let rgb = rgb * if alpha > 0.0 { 1.0 / alpha } else { 0.0 };
+        Rgba::new(rgb.map(canonical), canonical(alpha / samples as f32))
+    }
+}
+
+/// A shader with all that it looks at. Like a GPU's, it shades at a pixel's centre for all samples.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct Painter<'a, S> {
+    pub scene: SceneView<'a>,
+    pub view: View,
+    pub shader: S,
+}
+
+impl<S: VertexShader + FragmentShader> Painter<'_, S> {
+    /// The alpha test.
+    #[inline(always)]
+    pub fn is_drawn(&self, triangle: u32, pixel: UVec2) -> bool {
+        self.shader.is_drawn(&self.fragment(triangle, pixel))
+    }
+
+    #[inline(always)]
+    pub fn color(&self, triangle: u32, pixel: UVec2) -> Rgba {
+        self.shader.color(&self.fragment(triangle, pixel))
+    }
+
+    /// The colour of a sample that shows an opaque `triangle`, or none.
+    #[inline(always)]
+    pub fn solid_color(&self, triangle: u32, pixel: UVec2) -> Premultiplied {
+        if triangle == NO_TRIANGLE {
+            Premultiplied::new(self.shader.background(&self.scene, &self.view, pixel))
+        } else {
+            Premultiplied(Rgba::opaque(self.color(triangle, pixel).rgb))
+        }
+    }
+
+    /// The vertex shader runs again here: that costs less than keeping its outputs in memory.
+    #[inline(always)]
+    fn fragment(&self, triangle: u32, pixel: UVec2) -> Fragment<'_> {
+        let Self { scene, view, shader } = self;
+        let [a, b, c] = scene.triangles.load(triangle);
+        let vertices = [
+            shader.vertex(a, scene.vertex(a)),
+            shader.vertex(b, scene.vertex(b)),
+            shader.vertex(c, scene.vertex(c)),
+        ];
+        let corners = [vertices[0].position, vertices[1].position, vertices[2].position];
+        let centre = pixel.as_vec2() + 0.5;
+        let point = Point::new(&vertices, view.barycentrics(centre.x, centre.y, corners));
+        Fragment { scene, view, triangle, pixel, point }
+    }
+}

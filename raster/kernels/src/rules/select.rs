@@ -1,0 +1,85 @@
+//! Which triangles a pass draws, and which of their faces.
+
+use lanepipe_intrinsics::ReadOnly;
+use lanepipe_shading::tables::Material;
+
+/// The faces that are not drawn. A front face's corners run anticlockwise on the image.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[repr(u32)]
+#[non_exhaustive]
+pub enum Cull {
+    /// The back faces of single-sided materials, which only glTF files have.
+    #[default]
+    Material,
+    /// None.
+    None,
+    /// All back faces.
+    Back,
+    /// All front faces.
+    Front,
+}
+
+impl Cull {
+    #[inline(always)]
+    pub(super) fn removes(self, is_front: bool) -> bool {
+        self == if is_front { Self::Front } else { Self::Back }
+    }
+}
+
+/// A set of the ways in which a triangle can cover what lies behind it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(transparent)]
+pub struct Classes(pub u32);
+
+impl Classes {
+    pub const OPAQUE: Self = Self(1);
+    pub const MASKED: Self = Self(2);
+    pub const BLENDED: Self = Self(4);
+    pub const NOT_OPAQUE: Self = Self(Self::MASKED.0 | Self::BLENDED.0);
+    pub const ALL: Self = Self(7);
+
+    #[inline(always)]
+    pub fn of(material: &Material) -> Self {
+        if material.blends() {
+            Self::BLENDED
+        } else if material.has(Material::MASK) {
+            Self::MASKED
+        } else {
+            Self::OPAQUE
+        }
+    }
+
+    #[inline(always)]
+    pub fn meets(self, other: Self) -> bool {
+        self.0 & other.0 != 0
+    }
+}
+
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct Selection<'a> {
+    /// Empty if all triangles have material 0.
+    pub material_ids: ReadOnly<'a, u32>,
+    /// Empty if materials make no difference, which saves two loads for each triangle.
+    pub materials: ReadOnly<'a, Material>,
+    pub classes: Classes,
+    pub cull: Cull,
+}
+
+impl Selection<'_> {
+    /// How to cull `triangle`, if this pass draws it.
+    #[inline(always)]
+    pub fn choose(&self, triangle: u32) -> Option<Cull> {
+        if self.materials.is_empty() {
+            return Some(self.cull);
+        }
+        let id = if self.material_ids.is_empty() { 0 } else { self.material_ids.load(triangle) };
+        let material = self.materials.load(id);
+        let is_single_sided = self.cull == Cull::Material && material.has(Material::SINGLE_SIDED);
+        self.classes.meets(Classes::of(&material)).then_some(if is_single_sided {
+            Cull::Back
+        } else {
+            self.cull
+        })
+    }
+}

@@ -1,0 +1,100 @@
+//! The programmable stages, and the shader that the command line uses.
+
+use glam::UVec2;
+use lanepipe_shading::{
+    BACKDROP, Point, Rgba, SceneView, ShadeMode, Vertex, View, background, shade,
+};
+
+/// Changes vertices, in world space. By default they pass unchanged.
+pub trait VertexShader {
+    /// If this is false, positions are read straight from the scene and the vertex stage is skipped.
+    const MOVES_VERTICES: bool = true;
+
+    /// What becomes of vertex number `index`. It may be asked more than once.
+    #[inline(always)]
+    fn vertex(&self, _index: u32, vertex: Vertex) -> Vertex {
+        vertex
+    }
+}
+
+/// Colours pixels.
+pub trait FragmentShader {
+    /// A linear colour, of which the display shows `[0, 1]`. Alpha counts only on blended triangles.
+    fn color(&self, fragment: &Fragment) -> Rgba;
+
+    /// The alpha test, for triangles that are not opaque. By default the material decides.
+    #[inline(always)]
+    fn is_drawn(&self, fragment: &Fragment) -> bool {
+        fragment.scene.alpha(fragment.triangle, &fragment.point) > 0.0
+    }
+
+    /// The colour where there is no triangle.
+    #[inline(always)]
+    fn background(&self, _scene: &SceneView, _view: &View, _pixel: UVec2) -> Rgba {
+        BACKDROP
+    }
+
+    /// If this is false, triangles that would be blended are alpha-tested instead.
+    fn blends(&self) -> bool {
+        true
+    }
+}
+
+/// The part of a triangle in one pixel.
+#[derive(Clone, Copy)]
+#[non_exhaustive]
+pub struct Fragment<'a> {
+    /// The scene's materials, textures and lights.
+    pub scene: &'a SceneView<'a>,
+    /// The camera.
+    pub view: &'a View,
+    /// The triangle's id.
+    pub triangle: u32,
+    /// The pixel's column and row.
+    pub pixel: UVec2,
+    /// The vertex shader's outputs at the pixel's centre, with perspective correction.
+    pub point: Point,
+}
+
+/// Draws materials under the scene's lights, or one of the other [`ShadeMode`]s.
+#[derive(Clone, Copy, Debug)]
+#[repr(C)]
+pub struct StandardShader {
+    backdrop: Rgba,
+    mode: ShadeMode,
+}
+
+impl StandardShader {
+    /// A shader that shows `mode`, in front of `backdrop` unless the scene has an environment.
+    pub fn new(mode: ShadeMode, backdrop: Rgba) -> Self {
+        Self { backdrop, mode }
+    }
+}
+
+impl Default for StandardShader {
+    fn default() -> Self {
+        Self::new(ShadeMode::Lit, BACKDROP)
+    }
+}
+
+impl VertexShader for StandardShader {
+    const MOVES_VERTICES: bool = false;
+}
+
+impl FragmentShader for StandardShader {
+    #[inline(always)]
+    fn color(&self, fragment: &Fragment) -> Rgba {
+        shade(self.mode, fragment.scene, fragment.view, fragment.triangle, &fragment.point)
+    }
+
+    #[inline(always)]
+    fn background(&self, scene: &SceneView, view: &View, pixel: UVec2) -> Rgba {
+        background(self.mode, scene, view, (pixel.as_vec2() + 0.5).into(), self.backdrop)
+    }
+
+    fn blends(&self) -> bool {
+        self.mode == ShadeMode::Lit
+    }
+}
+
+crate::raster_shader!(StandardShader);

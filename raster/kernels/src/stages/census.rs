@@ -1,0 +1,49 @@
+//! A fine stage that draws nothing, and counts the triangles that cover each pixel and each tile.
+
+use lanepipe_intrinsics::{Global, LaneMask, WARP_SIZE, kernel, shared, warp};
+
+use super::queues::Queues;
+use super::walk::{HALVES, Posted, RING, THREADS, WARPS, Walk};
+
+/// Both images have one count per pixel, and are added to. An empty one is not wanted.
+#[repr(C)]
+pub struct Job<'a> {
+    pub queues: Queues<'a>,
+    pub overdraw: Global<'a, u32>,
+    pub tile_load: Global<'a, u32>,
+}
+
+shared! {
+    struct Scratch {
+        posted: [Posted; WARPS * WARP_SIZE],
+        ring: [u32; WARPS * RING],
+    }
+}
+
+kernel! { pub fn raster_census(Job<'a>) = run, threads = THREADS, shared = Scratch }
+
+#[inline(always)]
+fn run(Job { queues, overdraw, tile_load }: &Job, scratch: Scratch) {
+    let Some(mut walk) = Walk::begin(queues, scratch.ring, scratch.posted) else { return };
+    let strip = &queues.strip;
+    let in_strip =
+        |half| u64::from(warp::ballot(LaneMask::ALL, strip.contains(walk.pixel(half))).0);
+    let real_pixels = in_strip(0) | in_strip(1) << WARP_SIZE;
+
+    let (mut at_pixel, mut in_tile) = ([0; 2], 0);
+    while let Some(coverage) = walk.next_batch(0) {
+        in_tile += warp::ballot(LaneMask::ALL, coverage & real_pixels != 0).count();
+        for half in HALVES {
+            at_pixel[half as usize] += Walk::covering(coverage, half).count_ones();
+        }
+    }
+
+    for half in HALVES.filter(|&half| strip.contains(walk.pixel(half))) {
+        let index = strip.image_index(walk.pixel(half));
+        for (image, count) in [(overdraw, at_pixel[half as usize]), (tile_load, in_tile)] {
+            if !image.is_empty() {
+                image.store(index, image.load(index) + count);
+            }
+        }
+    }
+}

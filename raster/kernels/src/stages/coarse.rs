@@ -1,0 +1,56 @@
+//! The coarse stage: a thread finds the tiles that one triangle touches in one bin, as 64 bits.
+//!
+//! Transposing a warp's 32 masks gives each tile a word that says which of the 32 entries touch it.
+//! A tile's queue is the row of those words: it is in order by construction, its size is known
+//! beforehand, and no warp waits for another.
+
+use glam::UVec2;
+use lanepipe_intrinsics::{WARP_SIZE, kernel, lane, thread, warp};
+
+use super::queues::{Entry, Queues};
+use crate::rules::{BIN, BIN_TILES, Edges, TILE};
+
+kernel! { pub fn raster_coarse(Queues<'a>) = run, threads = 256, min_blocks = 4 }
+
+#[inline(always)]
+fn run(queues: &Queues) {
+    let entries = queues.entry_count();
+    for index in thread::grid_stride(entries.next_multiple_of(WARP_SIZE)) {
+        let tiles =
+            if index < entries { touched_tiles(queues, queues.entries.load(index)) } else { 0 };
+        for half in 0..2 {
+            let touching = warp::transpose_bits((tiles >> (half * WARP_SIZE)) as u32);
+            let tile = half * WARP_SIZE + lane::id();
+            queues.tile_bits.store(tile * queues.row_len() + index / WARP_SIZE, touching);
+        }
+    }
+}
+
+/// Bit `8 * y + x` is set if the triangle may cover a sample in that tile of the bin.
+#[inline(always)]
+fn touched_tiles(queues: &Queues, Entry { slot, bin }: Entry) -> u64 {
+    let corner = UVec2::new(bin & 0xffff, bin >> 16) * BIN;
+    let (first, last) = queues.boxes.load(slot).within(corner, BIN);
+    let (first, end) = (first / TILE, last / TILE + 1);
+
+    // A box of at most 2 x 2 tiles is nearly all touched, and not worth fetching the corners for.
+    if (end - first).max_element() <= 2 {
+        let row = (1 << end.x) - (1u64 << first.x);
+        return row << (first.y * BIN_TILES) | row << ((end.y - 1) * BIN_TILES);
+    }
+    let strip = &queues.strip;
+    let edges = Edges::widened(
+        queues.triangles.load(slot).corners,
+        strip.centre(corner),
+        strip.samples.reach,
+    );
+    let mut tiles = 0;
+    for y in first.y..end.y {
+        let mut row = 0;
+        for x in first.x..end.x {
+            row |= u32::from(edges.may_touch(UVec2::new(x, y) * TILE, TILE)) << x;
+        }
+        tiles |= u64::from(row) << (y * BIN_TILES);
+    }
+    tiles
+}

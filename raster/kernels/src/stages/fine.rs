@@ -1,0 +1,77 @@
+//! The fine stage: a warp keeps one tile's keys in shared memory, and depth-tests its fragments.
+
+use glam::UVec2;
+use lanepipe_intrinsics::{Global, LaneMask, WARP_SIZE, kernel, shared, warp};
+
+use super::queues::Queues;
+use super::walk::{HALVES, Posted, RING, THREADS, WARPS, Walk, farthest};
+use crate::rules::{Key, Painter, TILE_PIXELS};
+use crate::{FragmentShader, VertexShader};
+
+/// Decides on fragments that have passed the depth test.
+pub trait AlphaTest {
+    fn passes(&self, triangle: u32, pixel: UVec2) -> bool;
+}
+
+#[repr(C)]
+pub struct Opaque;
+
+impl AlphaTest for Opaque {
+    #[inline(always)]
+    fn passes(&self, _: u32, _: UVec2) -> bool {
+        true
+    }
+}
+
+impl<S: VertexShader + FragmentShader> AlphaTest for Painter<'_, S> {
+    #[inline(always)]
+    fn passes(&self, triangle: u32, pixel: UVec2) -> bool {
+        self.is_drawn(triangle, pixel)
+    }
+}
+
+#[repr(C)]
+pub struct Job<'a, T> {
+    pub queues: Queues<'a>,
+    pub keys: Global<'a, u64>,
+    pub alpha_test: T,
+}
+
+shared! {
+    pub struct Scratch {
+        posted: [Posted; WARPS * WARP_SIZE],
+        keys: [u64; WARPS * TILE_PIXELS],
+        ring: [u32; WARPS * RING],
+    }
+}
+
+kernel! { pub fn raster_fine(Job<'a, Opaque>) = run, threads = THREADS, min_blocks = 16, shared = Scratch }
+
+#[inline(always)]
+pub fn run<T: AlphaTest>(Job { queues, keys, alpha_test }: &Job<T>, scratch: Scratch) {
+    let Some(mut walk) = Walk::begin(queues, scratch.ring, scratch.posted) else { return };
+    let tile = scratch.keys.of_warp(TILE_PIXELS);
+    for half in HALVES {
+        tile.store(Walk::index(half), keys.load(walk.slot(half)));
+    }
+
+    while let Some(coverage) = walk.next_batch(farthest(tile)) {
+        if !warp::any(LaneMask::ALL, coverage != 0) {
+            continue;
+        }
+        for half in HALVES {
+            let pixel = walk.pixel(half);
+            let mut visible = Key(tile.load(Walk::index(half)));
+            for key in walk.fragments(coverage, half) {
+                if key > visible && alpha_test.passes(key.id(), queues.strip.in_image(pixel)) {
+                    visible = key;
+                }
+            }
+            tile.store(Walk::index(half), visible.0);
+        }
+    }
+
+    for half in HALVES {
+        keys.store(walk.slot(half), tile.load(Walk::index(half)));
+    }
+}

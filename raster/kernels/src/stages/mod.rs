@@ -1,0 +1,26 @@
+//! The pipeline of Laine and Karras (2011), one file for each stage.
+//!
+//! | stage | each | makes |
+//! | --- | --- | --- |
+//! | [`vertex`] | thread moves a vertex | positions |
+//! | [`setup`] | thread projects, culls and snaps a triangle | the triangle queue |
+//! | [`clip`] | thread cuts a triangle that leaves the view | its pieces, in its place in that queue |
+//! | [`bin`] | warp sorts a slice of that queue | a queue for each bin of 64 x 64 pixels |
+//! | [`coarse`] | thread finds a triangle's tiles in a bin | a queue for each tile of 8 x 8 pixels |
+//! | [`fine`], [`blend`], [`census`] | warp [`walk`]s a tile's queue | its samples |
+//! | [`resolve`] | thread finishes a pixel | the images |
+//!
+//! All queues keep the order of submission, except in [`hybrid`], which replaces `setup`.
+
+pub mod bin;
+pub mod blend;
+pub mod census;
+pub mod clip;
+pub mod coarse;
+pub mod fine;
+pub mod hybrid;
+pub mod queues;
+pub mod resolve;
+pub mod setup;
+pub mod vertex;
+pub mod walk;

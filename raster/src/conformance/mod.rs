@@ -1,0 +1,257 @@
+//! The kernels against the cpu path, on the inputs that break rasterizers.
+
+pub mod inputs;
+
+use glam::Vec3;
+use lanepipe_device::conformance::{Case, Effort, Failure, same_grid};
+use lanepipe_device::{Device, Gpu};
+use lanepipe_scenes::{Camera, DeviceScene, Scene, Size, Tables};
+use lanepipe_shading::{BACKDROP, ShadeMode, View};
+
+use self::inputs::Random;
+use crate::{
+    Cull, GpuRasterizer, Images, Options, Outputs, Pipeline, Rasterizer, Samples, StandardShader,
+};
+
+/// The checks of this crate.
+pub const CASES: &[Case] = &[
+    Case { name: "random triangles, cameras and sizes", run: random_triangles },
+    Case { name: "stress scenes", run: stress_scenes },
+    Case { name: "no cracks in a clipped, closed mesh", run: no_cracks },
+    Case { name: "degenerate and enormous triangles", run: hostile_triangles },
+    Case { name: "a crowded tile with tiny queues", run: tiny_queues },
+    Case { name: "extreme image sizes", run: extreme_sizes },
+    Case { name: "high triangle ids", run: high_ids },
+    Case { name: "colour and multisampling", run: color_and_multisampling },
+    Case { name: "alpha test, blending and culling", run: transparency },
+];
+
+const VISIBILITY: Outputs = Outputs::IDS.union(Outputs::DEPTH);
+
+/// Draws a frame on cpu, and on `gpu` with both pipelines. Returns it if all bits agree.
+pub fn compare(
+    gpu: &Gpu,
+    tables: &Tables,
+    view: &View,
+    options: Options,
+) -> Result<Images, Failure> {
+    compare_with(GpuRasterizer::new(gpu)?, gpu, tables, &StandardShader::default(), view, options)
+}
+
+fn compare_with(
+    mut rasterizer: GpuRasterizer,
+    gpu: &Gpu,
+    tables: &Tables,
+    shader: &StandardShader,
+    view: &View,
+    options: Options,
+) -> Result<Images, Failure> {
+    let expected =
+        Rasterizer::new(&Device::Cpu, tables)?.draw_with(shader, view, &options)?.clone();
+    let scene = DeviceScene::new(gpu, tables)?;
+    let shape = [view.width as usize, view.height as usize, 1];
+    for (pipeline, name) in [(Pipeline::Binned, "binned"), (Pipeline::Hybrid, "hybrid")] {
+        let found = rasterizer.draw(&scene, shader, view, &options.pipeline(pipeline))?.read()?;
+        macro_rules! same {
+            ($($image:ident),*) => {$(
+                same_grid(&format!("{name} {}", stringify!($image)), shape, &expected.$image, &found.$image)?;
+            )*};
+        }
+        same!(ids, depth, barycentrics, overdraw, tile_load, color, linear);
+    }
+    Ok(expected)
+}
+
+fn compare_scene(
+    gpu: &Gpu,
+    scene: &Scene,
+    view: &View,
+    options: Options,
+) -> Result<Images, Failure> {
+    compare(gpu, &Tables::new(scene)?, view, options)
+}
+
+fn own_view(scene: &Scene, width: u32, height: u32) -> Result<View, Failure> {
+    let size = Size::new(width, height)?;
+    Ok(scene.camera().unwrap_or_else(|| Camera::framing(scene, size.aspect())).view(size))
+}
+
+fn wanting(outputs: Outputs) -> Options {
+    Options::default().outputs(outputs)
+}
+
+fn require(holds: bool, otherwise: &str) -> Result<(), Failure> {
+    if holds { Ok(()) } else { Err(otherwise.into()) }
+}
+
+fn random_triangles(gpu: &Gpu, effort: Effort) -> Result<(), Failure> {
+    for seed in 0..effort.pick(4, 40) {
+        let mut random = Random::new(seed);
+        let (scene, view) = (
+            inputs::soup(&mut random, effort.pick(150, 1000))?,
+            inputs::view(&mut random, effort.pick(100, 300))?,
+        );
+        let options = wanting(Outputs::ARRAYS | Outputs::COUNTS)
+            .cull([Cull::None, Cull::Back, Cull::Front][seed as usize % 3]);
+        compare_scene(gpu, &scene, &view, options)
+            .map_err(|failure| format!("seed {seed}: {failure}"))?;
+    }
+    Ok(())
+}
+
+fn stress_scenes(gpu: &Gpu, effort: Effort) -> Result<(), Failure> {
+    let (width, height) = effort.pick((96, 72), (640, 360));
+    for (name, count) in [
+        ("subpixel", 3000),
+        ("huge", 8),
+        ("slivers", 100),
+        ("back-to-front", 8),
+        ("front-to-back", 8),
+        ("clipping", 40),
+    ] {
+        let scene = Scene::load(format!("builtin:{name}:{}", count * effort.pick(1, 10)))?;
+        compare_scene(gpu, &scene, &own_view(&scene, width, height)?, wanting(VISIBILITY))
+            .map_err(|failure| format!("{name}: {failure}"))?;
+    }
+    Ok(())
+}
+
+/// From inside a closed mesh, every ray leaves once more than it enters.
+fn no_cracks(gpu: &Gpu, effort: Effort) -> Result<(), Failure> {
+    for seed in 0..effort.pick(2, 24) {
+        let mut random = Random::new(seed);
+        let scene = inputs::lumpy_ball(&mut random, [2, 5, 16, 60][seed as usize % 4])?;
+        let (eye, size) =
+            (random.in_cube(0.1), Size::new(effort.pick(72, 333), effort.pick(40, 201))?);
+        let fov = [150.0, 0.5, 90.0][seed as usize % 3];
+        let view =
+            Camera::perspective(eye, eye + random.in_cube(1.0), fov, 1e-3, 100.0)?.view(size);
+        let count = |cull| {
+            compare_scene(gpu, &scene, &view, wanting(Outputs::OVERDRAW).cull(cull))
+                .map(|images| images.overdraw)
+        };
+        let (backs, fronts) = (count(Cull::Front)?, count(Cull::Back)?);
+        let balance: Vec<i32> =
+            backs.iter().zip(fronts).map(|(&back, front)| back as i32 - front as i32).collect();
+        let shape = [view.width as usize, view.height as usize, 1];
+        same_grid(
+            &format!("seed {seed}: back minus front faces"),
+            shape,
+            &vec![1; size.pixels()],
+            &balance,
+        )?;
+    }
+    Ok(())
+}
+
+fn hostile_triangles(gpu: &Gpu, effort: Effort) -> Result<(), Failure> {
+    let (scene, view) = (
+        inputs::hostile()?,
+        inputs::down_z(Size::new(effort.pick(41, 401), effort.pick(40, 300))?)?,
+    );
+    let images = compare_scene(gpu, &scene, &view, wanting(VISIBILITY | Outputs::OVERDRAW))?;
+    let (upper, lower) = images.ids.split_at(images.ids.len() / 2);
+    require(
+        upper.iter().all(|&id| id == inputs::HOSTILE_WALL),
+        "the upper half is not the enormous wall",
+    )?;
+    require(
+        lower.iter().all(|&id| id == inputs::HOSTILE_FLOOR),
+        "the lower half is not the floor through the eye plane",
+    )
+}
+
+fn tiny_queues(gpu: &Gpu, effort: Effort) -> Result<(), Failure> {
+    for (name, count) in
+        [("crowded-tile", effort.pick(2000, 100_000)), ("clipping", effort.pick(30, 1000))]
+    {
+        let scene = Scene::load(format!("builtin:{name}:{count}"))?;
+        let rasterizer = GpuRasterizer::new(gpu)?.with_queue_limit(effort.pick(16 << 10, 64 << 10));
+        let (tables, view) =
+            (Tables::new(&scene)?, own_view(&scene, effort.pick(32, 96), effort.pick(24, 72))?);
+        compare_with(
+            rasterizer,
+            gpu,
+            &tables,
+            &StandardShader::default(),
+            &view,
+            wanting(VISIBILITY | Outputs::OVERDRAW),
+        )?;
+    }
+    Ok(())
+}
+
+fn extreme_sizes(gpu: &Gpu, effort: Effort) -> Result<(), Failure> {
+    let scene = inputs::soup(&mut Random::new(7), 20)?;
+    // The last is tall enough for two strips.
+    let sizes = [(1, 1), (1, 67), (65, 1), (16384, 1), (2, 16384), (16383, 515)];
+    for (width, height) in sizes.into_iter().take(effort.pick(4, 6)) {
+        let fov = 60.0 * (height as f32 / width as f32).min(1.0);
+        let view = Camera::perspective(Vec3::Z, Vec3::ZERO, fov, 0.1, 10.0)?
+            .view(Size::new(width, height)?);
+        compare_scene(gpu, &scene, &view, wanting(VISIBILITY))
+            .map_err(|failure| format!("{width}x{height}: {failure}"))?;
+    }
+    Ok(())
+}
+
+/// Past 2^24, an id no longer fits a float, and the triangles no longer fit one batch.
+fn high_ids(gpu: &Gpu, effort: Effort) -> Result<(), Failure> {
+    let winner = effort.pick(1 << 13, 1 << 24) + 1;
+    let positions =
+        [Vec3::new(-9.0, -9.0, -1.0), Vec3::new(9.0, -9.0, -1.0), Vec3::new(0.0, 9.0, -1.0)];
+    let mut triangles = vec![[0; 3]; winner + 2];
+    triangles[winner..].fill([0, 1, 2]);
+    let tables = Tables::from_slices(&positions, &triangles)?;
+    let images = compare(gpu, &tables, &inputs::down_z(Size::new(9, 9)?)?, wanting(VISIBILITY))?;
+    require(
+        images.ids.iter().all(|&id| id == winner as u32),
+        "the lower of two equal triangles is not visible",
+    )
+}
+
+fn color_and_multisampling(gpu: &Gpu, effort: Effort) -> Result<(), Failure> {
+    use ShadeMode::{Depth, Id, Lit, Normal, Uv, Wire};
+    let scene = Scene::load(effort.pick("builtin:cornell", "builtin:showcase"))?;
+    let (tables, view) =
+        (Tables::new(&scene)?, own_view(&scene, effort.pick(35, 161), effort.pick(21, 91))?);
+    let samples = [Samples::Four, Samples::Eight, Samples::Two, Samples::One].into_iter().cycle();
+    for (mode, samples) in [Lit, Id, Wire, Normal, Uv, Depth].into_iter().zip(samples) {
+        let options = wanting(Outputs::PICTURES | Outputs::ARRAYS).samples(samples);
+        compare_with(
+            GpuRasterizer::new(gpu)?,
+            gpu,
+            &tables,
+            &StandardShader::new(mode, BACKDROP),
+            &view,
+            options,
+        )?;
+    }
+    Ok(())
+}
+
+fn transparency(gpu: &Gpu, effort: Effort) -> Result<(), Failure> {
+    for (seed, samples) in (0..effort.pick(2, 8))
+        .zip([Samples::One, Samples::Two, Samples::Four, Samples::Eight].into_iter().cycle())
+    {
+        let mut random = Random::new(seed);
+        let scene = inputs::with_every_alpha_mode(
+            inputs::soup(&mut random, effort.pick(60, 300))?,
+            &mut random,
+        )?;
+        let (tables, view) =
+            (Tables::new(&scene)?, inputs::view(&mut random, effort.pick(40, 130))?);
+        // Small batches too, since blending must keep its order across them.
+        let rasterizer =
+            GpuRasterizer::new(gpu)?.with_queue_limit(if seed % 2 == 0 { 1 << 26 } else { 4096 });
+        compare_with(
+            rasterizer,
+            gpu,
+            &tables,
+            &StandardShader::default(),
+            &view,
+            wanting(Outputs::all()).samples(samples),
+        )?;
+    }
+    Ok(())
+}

@@ -1,0 +1,166 @@
+//! Sorts triangles into bins. Each task takes a run of them and has its own lists, so order is kept.
+//!
+//! A list holds only ids: setting a triangle up again in its bin costs less than storing it.
+
+use glam::{IVec2, UVec2};
+use lanepipe_device::cpu::dispatch;
+use lanepipe_raster_kernels::rules::{
+    BIN, ClipVertex, Cull, PixelBox, Projection, ScreenVertex, Selection, Strip, Triangle, clip,
+};
+use rayon::prelude::*;
+
+use super::Geometry;
+
+/// More runs than threads even out the work.
+const RUNS_PER_THREAD: usize = 4;
+const LEAST_RUN: usize = 1024;
+/// Marks an index into a run's pieces. Ids leave this bit free.
+const PIECE: u32 = 1 << 31;
+
+pub struct Source<'a> {
+    pub geometry: Geometry<'a>,
+    pub snapped: &'a [ScreenVertex],
+    pub projection: Projection,
+    pub selection: Selection<'a>,
+}
+
+impl Source<'_> {
+    #[inline(always)]
+    fn vertices(&self, [a, b, c]: [u32; 3]) -> [ScreenVertex; 3] {
+        [self.snapped[a as usize], self.snapped[b as usize], self.snapped[c as usize]]
+    }
+}
+
+#[derive(Default)]
+pub struct Bins(Vec<Run>);
+
+#[derive(Default)]
+struct Run {
+    lists: Vec<Vec<u32>>,
+    /// What clipping left of its triangles.
+    pieces: Vec<Triangle>,
+}
+
+/// Triangles in their bins.
+#[derive(Clone, Copy)]
+pub struct Sorted<'a> {
+    source: &'a Source<'a>,
+    runs: &'a [Run],
+}
+
+impl Bins {
+    pub fn sort<'a>(&'a mut self, source: &'a Source<'a>, strip: &Strip) -> Sorted<'a> {
+        let triangles = source.geometry.triangles;
+        let run_len =
+            triangles.len().div_ceil(rayon::current_num_threads() * RUNS_PER_THREAD).max(LEAST_RUN);
+        self.0.resize_with(triangles.len().div_ceil(run_len), Run::default);
+        self.0.par_iter_mut().zip(triangles.par_chunks(run_len)).enumerate().for_each(
+            |(number, (run, triangles))| {
+                dispatch(
+                    #[inline(always)]
+                    || run.fill(source, *strip, (number * run_len) as u32, triangles),
+                );
+            },
+        );
+        Sorted { source, runs: &self.0 }
+    }
+}
+
+impl Run {
+    #[inline(always)]
+    fn fill(&mut self, source: &Source, strip: Strip, first_id: u32, triangles: &[[u32; 3]]) {
+        self.lists.resize_with(strip.bins.element_product() as usize, Vec::new);
+        self.lists.iter_mut().for_each(Vec::clear);
+        self.pieces.clear();
+        for (id, &indices) in (first_id..).zip(triangles) {
+            let [a, b, c] = source.vertices(indices);
+            if a.depth | b.depth | c.depth >= 0 {
+                if let Some(pixels) = strip.pixels_around([a.at, b.at, c.at])
+                    && source.selection.choose(id).is_some()
+                {
+                    self.add(id, pixels, &strip);
+                }
+            } else {
+                let common = a.depth & b.depth & c.depth;
+                let is_beyond_one_plane = common < 0 && common != i32::MIN;
+                if !is_beyond_one_plane && let Some(cull) = source.selection.choose(id) {
+                    self.add_pieces(source, &strip, id, indices, cull);
+                }
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn add(&mut self, item: u32, pixels: PixelBox, strip: &Strip) {
+        let (first, end) = (pixels.first() / BIN, pixels.last() / BIN + 1);
+        for y in first.y..end.y {
+            for x in first.x..end.x {
+                self.lists[(y * strip.bins.x + x) as usize].push(item);
+            }
+        }
+    }
+
+    #[inline(never)]
+    fn add_pieces(
+        &mut self,
+        source: &Source,
+        strip: &Strip,
+        id: u32,
+        indices: [u32; 3],
+        cull: Cull,
+    ) {
+        let vertices =
+            indices.map(|index| source.projection.apply(source.geometry.positions[index as usize]));
+        if !ClipVertex::may_be_seen(vertices) {
+            return;
+        }
+        clip(id, vertices, cull, |piece| {
+            if let Some(pixels) = strip.pixels_around(piece.corners) {
+                self.add(PIECE | self.pieces.len() as u32, pixels, strip);
+                self.pieces.push(piece);
+            }
+        });
+    }
+}
+
+impl Sorted<'_> {
+    /// Visits the triangles of one bin, in the order of submission.
+    #[inline(always)]
+    pub fn for_each(&self, strip: &Strip, bin: UVec2, mut visit: impl FnMut(&Triangle)) {
+        let source = self.source;
+        for run in self.runs {
+            for &item in &run.lists[(bin.y * strip.bins.x + bin.x) as usize] {
+                let triangle = if item & PIECE != 0 {
+                    Some(run.pieces[(item ^ PIECE) as usize])
+                } else {
+                    let cull = source.selection.choose(item).unwrap_or_default();
+                    Triangle::new(
+                        item,
+                        source.vertices(source.geometry.triangles[item as usize]),
+                        cull,
+                    )
+                };
+                if let Some(triangle) = triangle {
+                    visit(&triangle);
+                }
+            }
+        }
+    }
+}
+
+/// One sample of every pixel of a bin.
+#[derive(Clone, Copy)]
+pub struct Window {
+    pub bin: UVec2,
+    /// The first pixel's sample, in subpixels.
+    pub origin: IVec2,
+    /// In pixels: less than a whole bin at the image's edges.
+    pub size: UVec2,
+}
+
+impl Window {
+    pub fn new(strip: &Strip, bin: UVec2, sample: u32) -> Self {
+        let origin = strip.centre(bin * BIN) + strip.samples.offset(sample);
+        Self { bin, origin, size: (strip.size - bin * BIN).min(UVec2::splat(BIN)) }
+    }
+}

@@ -1,0 +1,249 @@
+//! All that one thread does for one bin: visibility, shading, blending and writing the images.
+
+use std::cell::RefCell;
+
+use glam::UVec2;
+use lanepipe_device::cpu::dispatch;
+use lanepipe_raster_kernels::rules::{
+    BIN, BIN_TILES, Key, NO_TRIANGLE, Painter, Premultiplied, SUBPIXELS, Strip, TILE,
+};
+use lanepipe_raster_kernels::stages::resolve::Mesh;
+
+use super::binning::{Sorted, Window};
+use super::canvas::{Canvas, Canvases};
+use super::layer::{Layer, for_each_covered_tile, pixels_of, tile_index};
+use crate::plan::Plan;
+use crate::{Outputs, Shader};
+
+const BIN_PIXELS: usize = (BIN * BIN) as usize;
+
+/// What all bins of a strip share.
+pub struct Scenery<'a, S> {
+    pub plan: &'a Plan,
+    pub painter: &'a Painter<'a, S>,
+    pub mesh: Mesh<'a>,
+    pub strip: Strip,
+    pub opaque: Option<Sorted<'a>>,
+    pub tested: Option<Sorted<'a>>,
+    pub blended: Option<Sorted<'a>>,
+    pub canvases: &'a Canvases<'a>,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Pixel {
+    /// The last opaque triangle shaded here, and its colour.
+    shaded: Option<u32>,
+    solid: Premultiplied,
+    sample: Premultiplied,
+    sum: Premultiplied,
+}
+
+thread_local! {
+    static SCRATCH: RefCell<(Box<Layer>, Vec<Pixel>)> = RefCell::new((Layer::new().into(), Vec::new()));
+}
+
+impl<S: Shader> Scenery<'_, S> {
+    /// # Safety
+    /// No other thread draws the same bin.
+    pub unsafe fn draw_bin(&self, bin: UVec2) {
+        let bin = OwnBin { scenery: self, centres: Window::new(&self.strip.centres(), bin, 0) };
+        let wants = |outputs| self.plan.wants(outputs);
+        SCRATCH.with_borrow_mut(|(layer, pixels)| {
+            if wants(Outputs::PICTURES) {
+                bin.paint(layer, pixels);
+            }
+            if wants(Outputs::ARRAYS) {
+                if !wants(Outputs::PICTURES) || self.strip.samples.count > 1 {
+                    bin.draw_solids(layer, bin.centres);
+                }
+                bin.draw_tested(layer, self.blended, bin.centres);
+                bin.write_arrays(layer);
+            }
+        });
+        if wants(Outputs::COUNTS) {
+            bin.take_census();
+        }
+    }
+}
+
+/// A bin whose pixels only this thread writes.
+struct OwnBin<'s, 'a, S> {
+    scenery: &'s Scenery<'a, S>,
+    centres: Window,
+}
+
+impl<S: Shader> OwnBin<'_, '_, S> {
+    fn draw_solids(&self, layer: &mut Layer, window: Window) {
+        layer.draw_opaque(self.scenery.opaque, &self.scenery.strip, window);
+        self.draw_tested(layer, self.scenery.tested, window);
+    }
+
+    fn draw_tested(&self, layer: &mut Layer, triangles: Option<Sorted>, window: Window) {
+        self.for_each_fragment(triangles, window, &mut |pixel, key| {
+            if key > layer.key(pixel)
+                && self.scenery.painter.is_drawn(key.id(), self.in_image(pixel))
+            {
+                layer.set(pixel, key);
+            }
+        });
+    }
+
+    fn paint(&self, layer: &mut Layer, pixels: &mut Vec<Pixel>) {
+        let Scenery { strip, painter, blended, canvases, .. } = self.scenery;
+        pixels.clear();
+        pixels.resize(BIN_PIXELS, Pixel::default());
+        for sample in 0..strip.samples.count {
+            let window = Window::new(strip, self.centres.bin, sample);
+            self.draw_solids(layer, window);
+            self.shade(layer, pixels);
+            self.for_each_fragment(*blended, window, &mut |pixel, key| {
+                if key > layer.key(pixel) {
+                    let sample = &mut pixels[index(pixel)].sample;
+                    *sample = sample.under(painter.color(key.id(), self.in_image(pixel)));
+                }
+            });
+            pixels.iter_mut().for_each(|pixel| pixel.sum.add(pixel.sample));
+        }
+        let mean = |pixel| pixels[index(pixel)].sum.mean(strip.samples.count);
+        dispatch(
+            #[inline(always)]
+            || {
+                self.write(
+                    &canvases.color,
+                    #[inline(always)]
+                    |pixel| mean(pixel).to_srgba8(),
+                );
+            },
+        );
+        self.write(&canvases.linear, mean);
+    }
+
+    #[inline(never)]
+    fn shade(&self, layer: &Layer, pixels: &mut [Pixel]) {
+        dispatch(
+            #[inline(always)]
+            || {
+                for y in 0..self.centres.size.y {
+                    for at in (0..self.centres.size.x).map(|x| UVec2::new(x, y)) {
+                        let (pixel, triangle) = (&mut pixels[index(at)], layer.key(at).id());
+                        if pixel.shaded != Some(triangle) {
+                            pixel.shaded = Some(triangle);
+                            pixel.solid =
+                                self.scenery.painter.solid_color(triangle, self.in_image(at));
+                        }
+                        pixel.sample = pixel.solid;
+                    }
+                }
+            },
+        );
+    }
+
+    fn write_arrays(&self, layer: &Layer) {
+        let Scenery { plan, mesh, canvases, .. } = self.scenery;
+        let projection = plan.projection;
+        dispatch(
+            #[inline(always)]
+            || {
+                self.write_rows(&canvases.ids, |pixel| layer.row(pixel).ids);
+                self.write_rows(
+                    &canvases.depth,
+                    #[inline(always)]
+                    |pixel| {
+                        let row = layer.row(pixel);
+                        std::array::from_fn(|lane| {
+                            let distance = projection.distance(row.depths[lane]);
+                            if row.ids[lane] == NO_TRIANGLE { f32::INFINITY } else { distance }
+                        })
+                    },
+                );
+            },
+        );
+        self.write(&canvases.barycentrics, |pixel| {
+            mesh.barycentrics(layer.key(pixel).id(), self.in_image(pixel))
+        });
+    }
+
+    fn take_census(&self) {
+        let Scenery { strip, opaque, tested, blended, canvases, .. } = self.scenery;
+        let (mut overdraw, mut tile_load) =
+            ([0; BIN_PIXELS], [0; (BIN_TILES * BIN_TILES) as usize]);
+        for triangles in [opaque, tested, blended].into_iter().flatten() {
+            triangles.for_each(strip, self.centres.bin, |triangle| {
+                for_each_covered_tile(triangle, self.centres, |corner, mask| {
+                    tile_load[tile_index(corner / TILE)] += 1;
+                    pixels_of(corner, mask).for_each(|pixel| overdraw[index(pixel)] += 1);
+                });
+            });
+        }
+        self.write(&canvases.overdraw, |pixel| overdraw[index(pixel)]);
+        self.write(&canvases.tile_load, |pixel| tile_load[tile_index(pixel / TILE)]);
+    }
+
+    fn for_each_fragment(
+        &self,
+        triangles: Option<Sorted>,
+        window: Window,
+        visit: &mut dyn FnMut(UVec2, Key),
+    ) {
+        let Some(triangles) = triangles else { return };
+        triangles.for_each(&self.scenery.strip, window.bin, |triangle| {
+            for_each_covered_tile(triangle, window, |corner, mask| {
+                for pixel in pixels_of(corner, mask) {
+                    let at = window.origin + pixel.as_ivec2() * SUBPIXELS - triangle.corners[0];
+                    visit(pixel, Key::new(triangle.plane.at(at.x, at.y), triangle.id));
+                }
+            });
+        });
+    }
+
+    #[inline(always)]
+    fn write<T>(&self, canvas: &Canvas<T>, value: impl Fn(UVec2) -> T) {
+        for y in 0..self.centres.size.y {
+            // SAFETY: only one row is held at a time.
+            for (x, pixel) in unsafe { self.row(canvas, y) }.iter_mut().enumerate() {
+                *pixel = value(UVec2::new(x as u32, y));
+            }
+        }
+    }
+
+    /// Like `write`, with eight values from a pixel on.
+    #[inline(always)]
+    fn write_rows<T: Copy>(
+        &self,
+        canvas: &Canvas<T>,
+        values: impl Fn(UVec2) -> [T; TILE as usize],
+    ) {
+        for y in 0..self.centres.size.y {
+            // SAFETY: only one row is held at a time.
+            let (whole, rest) = unsafe { self.row(canvas, y) }.as_chunks_mut();
+            for (tile, pixels) in whole.iter_mut().enumerate() {
+                *pixels = values(UVec2::new(tile as u32 * TILE, y));
+            }
+            if !rest.is_empty() {
+                rest.copy_from_slice(
+                    &values(UVec2::new(whole.len() as u32 * TILE, y))[..rest.len()],
+                );
+            }
+        }
+    }
+
+    /// # Safety
+    /// This thread does not hold the row already.
+    #[inline(always)]
+    #[expect(clippy::mut_from_ref)]
+    unsafe fn row<'c, T>(&self, canvas: &'c Canvas<T>, y: u32) -> &'c mut [T] {
+        let first = self.scenery.strip.image_index(self.centres.bin * BIN + UVec2::new(0, y));
+        // SAFETY: the span lies in this bin, which no other thread writes.
+        unsafe { canvas.span(first, self.centres.size.x) }
+    }
+
+    #[inline(always)]
+    fn in_image(&self, pixel: UVec2) -> UVec2 {
+        self.scenery.strip.in_image(self.centres.bin * BIN + pixel)
+    }
+}
+
+#[inline(always)]
+fn index(pixel: UVec2) -> usize {
+    (pixel.y * BIN + pixel.x) as usize
+}

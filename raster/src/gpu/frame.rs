@@ -1,0 +1,163 @@
+//! The order of a frame's passes: for each strip, the picture, then the arrays, then the counts.
+
+use glam::Vec3;
+use lanepipe_device::{Buffer, Gpu, Result, profile};
+use lanepipe_intrinsics::{Global, ReadOnly, WARP_SIZE};
+use lanepipe_raster_kernels::rules::{Classes, Painter, Premultiplied, Strip, TILE_PIXELS};
+use lanepipe_raster_kernels::stages::resolve::{
+    self, ArraysJob, AverageJob, Mesh, Picture, ShadeJob,
+};
+use lanepipe_raster_kernels::stages::setup::Batch;
+use lanepipe_raster_kernels::stages::{blend, census, fine};
+
+use super::DeviceImages;
+use super::passes::Passes;
+use crate::plan::Plan;
+use crate::{Outputs, Pipeline, Shader};
+
+/// The most times that a strip goes through the scene's triangles.
+pub const PASSES_PER_STRIP: usize = 6;
+
+pub struct Frame<'a, S> {
+    pub gpu: &'a Gpu,
+    pub plan: &'a Plan,
+    pub painter: Painter<'a, S>,
+    /// After the vertex stage.
+    pub positions: ReadOnly<'a, Vec3>,
+    /// The caller's place for the colour image.
+    pub color: Option<Global<'a, u32>>,
+    pub passes: &'a mut Passes,
+    pub keys: &'a mut Buffer<u64>,
+    pub colors: &'a mut Buffer<Premultiplied>,
+    pub images: &'a mut DeviceImages,
+}
+
+impl<'a, S: Shader> Frame<'a, S> {
+    pub fn draw(mut self) -> Result<()> {
+        let plan = self.plan;
+        self.images.overdraw.clear()?;
+        self.images.tile_load.clear()?;
+        for strip in plan.strips() {
+            if plan.wants(Outputs::PICTURES) {
+                self.draw_opaque(strip)?;
+                self.draw_tested(strip, plan.tested)?;
+                self.paint(strip)?;
+            }
+            if plan.wants(Outputs::ARRAYS) {
+                if plan.wants(Outputs::PICTURES) && strip.samples.count == 1 {
+                    self.draw_tested(strip, plan.blended)?;
+                } else {
+                    self.draw_opaque(strip.centres())?;
+                    self.draw_tested(strip.centres(), Classes::NOT_OPAQUE)?;
+                }
+                self.resolve_arrays(strip.centres())?;
+            }
+            if plan.wants(Outputs::COUNTS) {
+                self.take_census(strip.centres())?;
+            }
+        }
+        Ok(())
+    }
+
+    fn draw_opaque(&mut self, strip: Strip) -> Result<()> {
+        profile::stage("clear");
+        self.keys.resize(sample_count(&strip))?;
+        self.keys.clear()?;
+        for batch in self.batches(Classes::OPAQUE) {
+            let direct =
+                (self.plan.options.pipeline != Pipeline::Binned).then(|| self.keys.view_mut());
+            let queues = self.passes.sort_into_tiles(batch, strip, direct)?;
+            profile::stage("fine");
+            let job = fine::Job { queues, keys: self.keys.view_mut(), alpha_test: fine::Opaque };
+            self.gpu.launch_for(fine::raster_fine(), warp_per_tile(&strip), &job)?;
+        }
+        Ok(())
+    }
+
+    fn draw_tested(&mut self, strip: Strip, classes: Classes) -> Result<()> {
+        for batch in self.batches(classes) {
+            let queues = self.passes.sort_into_tiles(batch, strip, None)?;
+            profile::stage("alpha test");
+            let job = fine::Job { queues, keys: self.keys.view_mut(), alpha_test: self.painter };
+            self.gpu.launch_for(S::program().fine, warp_per_tile(&strip), &job)?;
+        }
+        Ok(())
+    }
+
+    fn paint(&mut self, strip: Strip) -> Result<()> {
+        let (batches, blends) = (self.batches(self.plan.blended), self.plan.has(self.plan.blended));
+        let (keys, painter) = (self.keys.view(), self.painter);
+        let picture = Picture {
+            srgba8: self.color.unwrap_or(self.images.color.view_mut()),
+            linear: self.images.linear.view_mut(),
+        };
+        self.colors.resize(if blends { sample_count(&strip) } else { 0 })?;
+
+        profile::stage("shade");
+        let job = ShadeJob { strip, keys, colors: self.colors.view_mut(), picture, painter };
+        self.gpu.launch_for(S::program().shade, strip.layer_len(), &job)?;
+        if !blends {
+            return Ok(());
+        }
+        for batch in batches {
+            let queues = self.passes.sort_into_tiles(batch, strip, None)?;
+            profile::stage("blend");
+            let job = blend::Job { queues, keys, colors: self.colors.view_mut(), painter };
+            self.gpu.launch_for(S::program().blend, warp_per_tile(&strip), &job)?;
+        }
+        profile::stage("resolve");
+        let job = AverageJob { strip, colors: self.colors.view(), picture };
+        self.gpu.launch_for(resolve::raster_average(), strip.layer_len(), &job)
+    }
+
+    fn resolve_arrays(&mut self, strip: Strip) -> Result<()> {
+        profile::stage("resolve");
+        let Painter { scene, view, .. } = self.painter;
+        let job = ArraysJob {
+            strip,
+            keys: self.keys.view(),
+            projection: self.plan.projection,
+            mesh: Mesh { positions: self.positions, triangles: scene.triangles, view },
+            ids: self.images.ids.view_mut(),
+            depth: self.images.depth.view_mut(),
+            barycentrics: self.images.barycentrics.view_mut(),
+        };
+        self.gpu.launch_for(resolve::raster_resolve(), strip.layer_len(), &job)
+    }
+
+    fn take_census(&mut self, strip: Strip) -> Result<()> {
+        for batch in self.batches(Classes::ALL) {
+            let queues = self.passes.sort_into_tiles(batch, strip, None)?;
+            profile::stage("census");
+            let DeviceImages { overdraw, tile_load, .. } = self.images;
+            let job = census::Job {
+                queues,
+                overdraw: overdraw.view_mut(),
+                tile_load: tile_load.view_mut(),
+            };
+            self.gpu.launch_for(census::raster_census(), warp_per_tile(&strip), &job)?;
+        }
+        Ok(())
+    }
+
+    /// The triangles of `classes`, as many at a time as the queues are to take.
+    fn batches(&self, classes: Classes) -> impl Iterator<Item = Batch<'a>> + use<'a, S> {
+        let (positions, triangles) = (self.positions, self.painter.scene.triangles);
+        let (projection, len) = (self.plan.projection, self.passes.batch_len());
+        self.plan.select(&self.painter.scene, classes).into_iter().flat_map(move |selection| {
+            (0..triangles.len()).step_by(len as usize).map(move |first| {
+                let end = triangles.len().min(first + len);
+                Batch { positions, triangles, selection, projection, first, end }
+            })
+        })
+    }
+}
+
+fn sample_count(strip: &Strip) -> usize {
+    (strip.layer_len() * strip.samples.count) as usize
+}
+
+/// The threads that give a warp to each sample of each tile.
+fn warp_per_tile(strip: &Strip) -> u32 {
+    strip.layer_len() / TILE_PIXELS * strip.samples.count * WARP_SIZE
+}

@@ -1,0 +1,82 @@
+//! A frame's results on the host.
+
+use std::path::Path;
+
+use bytemuck::Pod;
+use lanepipe_device::Error;
+use lanepipe_scenes::{Size, output};
+use lanepipe_shading::Rgba;
+
+use crate::Outputs;
+use crate::plan::Plan;
+
+/// A frame's images, in rows from the top. Those that were not asked for are empty.
+///
+/// All but the two colour images are taken at the pixels' centres, however many samples there are,
+/// and treat blended triangles as alpha-tested.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Images {
+    /// Their size.
+    pub size: Size,
+    /// sRGB bytes, red lowest, with alpha on top.
+    pub color: Vec<u32>,
+    /// The same colours before they were encoded.
+    pub linear: Vec<Rgba>,
+    /// The visible triangle, or [`NO_TRIANGLE`](crate::NO_TRIANGLE).
+    pub ids: Vec<u32>,
+    /// Its distance along the view axis, or infinity.
+    pub depth: Vec<f32>,
+    /// The weights of its second and third corner, or zeros.
+    pub barycentrics: Vec<[f32; 2]>,
+    /// How many triangles cover the pixel, before any depth or alpha test.
+    pub overdraw: Vec<u32>,
+    /// How many cover some pixel of its 8 x 8 tile.
+    pub tile_load: Vec<u32>,
+}
+
+impl Images {
+    /// Writes [`color`](Self::color) as a PNG file.
+    pub fn save_png(&self, path: impl AsRef<Path>) -> lanepipe_scenes::Result<()> {
+        let mut files = output::Outputs::new();
+        files.png(path, self.size, &self.color)?;
+        files.commit()
+    }
+
+    pub(crate) fn new() -> Self {
+        Self {
+            size: Size::FULL_HD,
+            color: Vec::new(),
+            linear: Vec::new(),
+            ids: Vec::new(),
+            depth: Vec::new(),
+            barycentrics: Vec::new(),
+            overdraw: Vec::new(),
+            tile_load: Vec::new(),
+        }
+    }
+
+    pub(crate) fn resize(&mut self, plan: &Plan) -> Result<(), Error> {
+        self.size = plan.size;
+        resize(&mut self.color, plan.len_of(Outputs::COLOR))?;
+        resize(&mut self.linear, plan.len_of(Outputs::LINEAR))?;
+        resize(&mut self.ids, plan.len_of(Outputs::IDS))?;
+        resize(&mut self.depth, plan.len_of(Outputs::DEPTH))?;
+        resize(&mut self.barycentrics, plan.len_of(Outputs::BARYCENTRICS))?;
+        resize(&mut self.overdraw, plan.len_of(Outputs::OVERDRAW))?;
+        resize(&mut self.tile_load, plan.len_of(Outputs::TILE_LOAD))
+    }
+}
+
+/// The contents are arbitrary afterwards. Fresh pages are left for the workers to touch.
+pub(crate) fn resize<T: Pod>(values: &mut Vec<T>, len: usize) -> Result<(), Error> {
+    if len > values.capacity() {
+        let mebibytes = (len * size_of::<T>()) >> 20;
+        let full = |()| {
+            Error::Invalid(format!("the host is out of memory: {mebibytes} MiB more are needed"))
+        };
+        *values = bytemuck::allocation::try_zeroed_vec(len).map_err(full)?;
+    }
+    values.resize(len, T::zeroed());
+    Ok(())
+}
