@@ -25,6 +25,8 @@ pub mod conformance;
 mod cpu;
 mod gpu;
 mod pages;
+#[doc(hidden)]
+pub mod sets;
 
 pub use builder::Builder;
 pub use bvh::Bvh;

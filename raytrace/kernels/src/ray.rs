@@ -104,16 +104,6 @@ impl Answer for Steps {
 pub trait HitFilter {
     /// Whether the batch's ray number `ray` stops at this point of `triangle`.
     fn accept(&self, ray: u32, triangle: u32, u: f32, v: f32) -> bool;
-
-    /// Hears of each node that a ray visits, by its index in the traversal's own array.
-    #[doc(hidden)]
-    #[inline(always)]
-    fn on_node(&self, _ray: u32, _node: u32) {}
-
-    /// Hears of each triangle that a ray is tested against.
-    #[doc(hidden)]
-    #[inline(always)]
-    fn on_triangle(&self, _ray: u32, _triangle: u32) {}
 }
 
 /// The filter that accepts every hit.

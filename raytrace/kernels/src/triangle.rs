@@ -69,18 +69,16 @@ impl ShearedRay {
         }
     }
 
-    /// The `t`, `u` and `v` at which the ray's line meets a triangle, from either side. `rows`
-    /// holds the three vertices' coordinates along each of the ray's own axes.
+    /// A triangle's vertices as the ray sees them: it runs through the origin of their plane.
     #[inline(always)]
-    fn intersect(&self, rows: [Vec3; 3]) -> Option<[f32; 3]> {
-        let xs = rows[0] - self.origin.x;
-        let ys = rows[1] - self.origin.y;
-        let zs = rows[2] - self.origin.z;
-        let a = Vec2::new(fma(-self.slope.x, zs.x, xs.x), fma(-self.slope.y, zs.x, ys.x));
-        let b = Vec2::new(fma(-self.slope.x, zs.y, xs.y), fma(-self.slope.y, zs.y, ys.y));
-        let c = Vec2::new(fma(-self.slope.x, zs.z, xs.z), fma(-self.slope.y, zs.z, ys.z));
-        let weights = covering_weights(a, b, c)?;
+    fn project(&self, [xs, ys, zs]: [Vec3; 3]) -> [Vec2; 3] {
+        let shear = |x, y, z| Vec2::new(fma(-self.slope.x, z, x), fma(-self.slope.y, z, y));
+        [shear(xs.x, ys.x, zs.x), shear(xs.y, ys.y, zs.y), shear(xs.z, ys.z, zs.z)]
+    }
 
+    /// The point of a triangle that has these weights. Its `t` is NaN if it is no hit after all.
+    #[inline(always)]
+    fn locate(&self, id: u32, [xs, ys, zs]: [Vec3; 3], weights: Vec3) -> Hit {
         let area = weights.x + weights.y + weights.z;
         let weights = weights * (1.0 / area);
         let ts = zs * self.inverse.z;
@@ -93,32 +91,34 @@ impl ShearedRay {
         let in_box = t <= fma(BOX_SLACK, max(greatest(ts), -least(ts)), leave);
         let has_area = (area.abs() >= f32::MIN_POSITIVE) & (area.abs() <= f32::MAX);
         // Adding zero turns -0 into +0.
-        (in_box & has_area).then_some([t + 0.0, weights.y.abs(), weights.z.abs()])
+        let t = if in_box & has_area { t + 0.0 } else { f32::NAN };
+        Hit { t, id, u: weights.y.abs(), v: weights.z.abs() }
     }
 }
 
-/// The three edge functions at the origin, unless they differ in sign: then the triangle does not
-/// cover it. Their signs are exact.
+/// Each vertex's weight at the origin: the function of the edge that faces it. They are unfused, or
+/// the two triangles at an edge would round its function differently.
 #[inline(always)]
-fn covering_weights(a: Vec2, b: Vec2, c: Vec2) -> Option<Vec3> {
-    let agree = |weights: Vec3| !((least(weights) < 0.0) & (greatest(weights) > 0.0));
-    // Unfused, or the two triangles at an edge would round its function differently.
+fn edge_functions([a, b, c]: [Vec2; 3]) -> Vec3 {
     let edge = |from: Vec2, to: Vec2| from.x * to.y - from.y * to.x;
-    let weights = Vec3::new(edge(b, c), edge(c, a), edge(a, b));
-    if !agree(weights) {
-        return None;
-    }
-    if least(weights.abs()) > 0.0 {
-        return Some(weights);
-    }
-    // Rounding never flips a sign, but it can make two products equal. What it took from each
-    // then decides.
+    Vec3::new(edge(b, c), edge(c, a), edge(a, b))
+}
+
+/// Rounding never flips an edge function's sign, but it can make its two products equal. What it
+/// took from each then decides. If the origin proves to be outside, all weights become zero.
+#[inline(always)]
+fn settle_zeros(weights: Vec3, [a, b, c]: [Vec2; 3]) -> Vec3 {
     let lost = |x: f32, y: f32| fma(x, y, -(x * y));
     let exact = |weight: f32, from: Vec2, to: Vec2| {
         if weight == 0.0 { lost(from.x, to.y) - lost(from.y, to.x) } else { weight }
     };
     let weights = Vec3::new(exact(weights.x, b, c), exact(weights.y, c, a), exact(weights.z, a, b));
-    agree(weights).then_some(weights)
+    if is_outside(weights) { Vec3::ZERO } else { weights }
+}
+
+#[inline(always)]
+fn is_outside(weights: Vec3) -> bool {
+    (least(weights) < 0.0) & (greatest(weights) > 0.0)
 }
 
 /// When a ray enters and leaves the span of three coordinates, given relative to its origin. A ray
@@ -169,27 +169,23 @@ impl Search {
     /// id wins. `rows` holds its vertices' coordinates along each of [`ShearedRay::axes`].
     #[inline(always)]
     pub fn offer(&mut self, id: u32, rows: [Vec3; 3], filter: &impl HitFilter) -> bool {
-        let Some([t, u, v]) = self.ray.intersect(rows) else { return false };
-        let nearer = (t < self.best.t) | ((t == self.best.t) & (id < self.best.id));
-        let wins = (t >= self.tmin) & nearer && filter.accept(self.index, id, u, v);
+        let origin = self.ray.origin;
+        let rows = [rows[0] - origin.x, rows[1] - origin.y, rows[2] - origin.z];
+        let vertices = self.ray.project(rows);
+        let mut weights = edge_functions(vertices);
+        if is_outside(weights) {
+            return false;
+        }
+        if least(weights.abs()) == 0.0 {
+            weights = settle_zeros(weights, vertices);
+        }
+        let hit = self.ray.locate(id, rows, weights);
+        let nearer = (hit.t < self.best.t) | ((hit.t == self.best.t) & (id < self.best.id));
+        let wins = (hit.t >= self.tmin) & nearer && filter.accept(self.index, id, hit.u, hit.v);
         if wins {
-            self.best = Hit { t, id, u, v };
+            self.best = hit;
         }
         wins
-    }
-
-    /// Counts a visit to a node.
-    #[inline(always)]
-    pub fn note_node(&mut self, node: u32, filter: &impl HitFilter) {
-        self.steps.nodes += 1;
-        filter.on_node(self.index, node);
-    }
-
-    /// Counts a test of triangle `id`.
-    #[inline(always)]
-    pub fn note_triangle(&mut self, id: u32, filter: &impl HitFilter) {
-        self.steps.triangles += 1;
-        filter.on_triangle(self.index, id);
     }
 
     /// The result.

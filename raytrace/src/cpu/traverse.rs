@@ -35,7 +35,7 @@ pub(super) fn trace<A: Answer>(
     loop {
         if at & LEAF == 0 {
             let node = &nodes[at as usize];
-            search.note_node(at, filter);
+            search.steps.nodes += 1;
             let (met, distances) = simd.meet(node, &slabs, search.tmin, search.best.t);
             if met != 0 {
                 at = stack.descend::<A>(node, met, &distances);
@@ -54,11 +54,7 @@ pub(super) fn trace<A: Answer>(
 /// Whether any of its triangles became the best hit.
 #[inline(always)]
 fn test_pack(simd: impl Simd, pack: &Pack, search: &mut Search, filter: &impl HitFilter) -> bool {
-    for id in pack.ids {
-        if id != NO_ID {
-            search.note_triangle(id, filter);
-        }
-    }
+    search.steps.triangles += pack.ids.iter().filter(|&&id| id != NO_ID).count() as u32;
     let mut found = false;
     for lane in set_bits(simd.candidates(pack, &search.ray)) {
         let lane = lane as usize % PACK;

@@ -153,5 +153,5 @@ impl Slots {
 
 kernel! {
     /// Makes one level of wide nodes. A launch of any size covers it.
-    pub fn collapse_level(Collapse<'a>) = collapse, threads = THREADS
+    pub fn collapse_level(Collapse<'a>) = collapse, threads = THREADS, min_blocks = 8
 }

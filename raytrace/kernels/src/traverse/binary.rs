@@ -10,7 +10,7 @@ use lanepipe_intrinsics::float::fma;
 use lanepipe_intrinsics::thread;
 
 use super::stack::Levels;
-use super::{Batch, overlap};
+use super::{Batch, note_visit, overlap};
 use crate::bounds::{T_MARGIN, finite_inverse};
 use crate::layout::BinaryNode;
 use crate::triangle::Search;
@@ -36,12 +36,12 @@ pub fn trace<A: Answer, F: HitFilter>(batch: &Batch<A, F>) {
     let inverse = finite_inverse(&ray, batch.bvh.reach);
     let slabs = Slabs { inverse, offset: -ray.origin * inverse };
 
-    let mut stack = Stack { entries: Levels::unset(), len: 0 };
+    let mut stack = Stack { entries: &mut Levels::unset(), len: 0 };
     stack.push(DONE);
     let mut at = if batch.can_hit(&ray) { 0 } else { DONE };
     while at != DONE {
         while at & BinaryNode::LEAF == 0 {
-            search.note_node(at, &batch.filter);
+            note_visit(&mut search, at);
             at = descend(&batch.bvh.binary.load(at), &slabs, &search, &mut stack);
         }
         if at != DONE {
@@ -96,17 +96,18 @@ impl Slabs {
             enter[axis] = fma(-half_size[axis], self.inverse[axis].abs(), middle);
             leave[axis] = fma(half_size[axis], self.inverse[axis].abs(), middle);
         }
-        let (from, until) = overlap(enter, leave, search);
+        let (from, until) = overlap(enter, leave, search.tmin, search.best.t);
         (from <= until * (1.0 + T_MARGIN), from)
     }
 }
 
-struct Stack {
-    entries: Levels<u32>,
+/// The entries lie apart, or the length would follow them into local memory.
+struct Stack<'a> {
+    entries: &'a mut Levels<u32>,
     len: u32,
 }
 
-impl Stack {
+impl Stack<'_> {
     #[inline(always)]
     fn push(&mut self, child: u32) {
         self.entries.set(self.len, child);

@@ -6,13 +6,16 @@
 //! | a thread takes | one ray | ray after ray from a queue |
 //! | a node takes | few instructions and 32 bytes a child | more instructions and 10 bytes a child |
 //!
+//! On the emulator both emit the events `node` (ray, the node's index) and `triangle` (ray, id,
+//! whether it became the best hit, the bits of the best `t`).
+//!
 //! To trace with a [`HitFilter`], declare a pair of kernels like those below for it.
 
 pub mod binary;
 pub mod stack;
 pub mod wide;
 
-use lanepipe_intrinsics::{Atomic, ReadOnly, Streaming, kernel};
+use lanepipe_intrinsics::{Atomic, ReadOnly, Streaming, kernel, probe};
 
 use crate::layout::{Bvh, TriangleRow};
 use crate::triangle::Search;
@@ -60,10 +63,19 @@ impl<A, F: HitFilter> Batch<'_, A, F> {
         let row = |axis: usize| self.bvh.rows.load(3 * triangle + search.ray.axes[axis]);
         let (x, y, z) = (row(0), row(1), row(2));
         let id = z.tag & !TriangleRow::LAST;
-        search.note_triangle(id, &self.filter);
         let won = search.offer(id, [x.coordinates, y.coordinates, z.coordinates], &self.filter);
+        search.steps.triangles += 1;
+        probe::count("triangles", 1);
+        probe::event("triangle", || [search.index, id, won.into(), search.best.t.to_bits()]);
         (won, z.tag & TriangleRow::LAST != 0)
     }
+}
+
+#[inline(always)]
+fn note_visit(search: &mut Search, node: u32) {
+    search.steps.nodes += 1;
+    probe::count("nodes", 1);
+    probe::event("node", || [search.index, node]);
 }
 
 /// When a ray is inside all three slabs of a box and within `tmin..=tmax`: from and until.
@@ -72,10 +84,10 @@ impl<A, F: HitFilter> Batch<'_, A, F> {
 /// but not of three floats. Negative ones order wrongly among themselves, which is harmless: they
 /// lose the maximum to `tmin`, and any of them that wins the minimum means a miss.
 #[inline(always)]
-fn overlap(enter: [f32; 3], leave: [f32; 3], search: &Search) -> (f32, f32) {
+fn overlap(enter: [f32; 3], leave: [f32; 3], tmin: f32, tmax: f32) -> (f32, f32) {
     let bits = |t: f32| t.to_bits() as i32;
-    let from = bits(enter[0]).max(bits(enter[1])).max(bits(enter[2])).max(bits(search.tmin));
-    let until = bits(leave[0]).min(bits(leave[1])).min(bits(leave[2])).min(bits(search.best.t));
+    let from = bits(enter[0]).max(bits(enter[1])).max(bits(enter[2])).max(bits(tmin));
+    let until = bits(leave[0]).min(bits(leave[1])).min(bits(leave[2])).min(bits(tmax));
     (f32::from_bits(from as u32), f32::from_bits(until as u32))
 }
 

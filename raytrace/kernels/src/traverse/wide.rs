@@ -19,7 +19,7 @@ use lanepipe_intrinsics::{
 };
 
 use super::stack::Levels;
-use super::{Batch, overlap};
+use super::{Batch, note_visit, overlap};
 use crate::bounds::{T_MARGIN, finite_inverse};
 use crate::layout::{Contents, WIDTH, WideNode};
 use crate::triangle::Search;
@@ -27,8 +27,8 @@ use crate::{Answer, HitFilter, Ray};
 
 /// The warps of a block share nothing, so its size hardly matters.
 pub const THREADS: u32 = 128;
-/// 72 registers a thread, which the loop needs to run without spills.
-pub const MIN_BLOCKS: u32 = 7;
+/// 80 registers a thread, which the loop needs to run without spills.
+pub const MIN_BLOCKS: u32 = 6;
 
 /// Idle lanes that are worth a refill, which costs about half a node.
 const REFILL_LANES: u32 = 8;
@@ -149,10 +149,10 @@ impl Walk {
     }
 
     #[inline(always)]
-    fn visit_node<A, F: HitFilter>(&mut self, batch: &Batch<A, F>, stack: &mut Stack) {
+    fn visit_node<A, F>(&mut self, batch: &Batch<A, F>, stack: &mut Stack) {
         let index = self.nodes.take_nearest(&self.slabs);
         let node = batch.bvh.wide.load(index);
-        self.search.note_node(index, &batch.filter);
+        note_visit(&mut self.search, index);
         let met = self.slabs.meet(&node, &self.search) & node.contents.bits;
 
         let children = Nodes::new(node.contents, met);
@@ -223,21 +223,42 @@ impl Slabs {
     fn meet(&self, node: &WideNode, search: &Search) -> u32 {
         let per_step = node.step() * self.inverse;
         let at_origin = (node.origin - self.origin) * self.inverse;
+        // The least float lets a ray whose `tmax` is 0 pass the strict test below.
+        let (tmin, tmax) = (search.tmin, search.best.t + f32::MIN_POSITIVE);
         let mut signs = 0;
-        for slot in (0..WIDTH).rev() {
-            let cross = |axis: usize, plane: u32| {
-                let selector = self.entry_plane[axis] ^ plane ^ (slot as u32 % 2 * Self::ODD_SLOT);
-                let steps =
-                    prmt(node.planes[axis][slot / 2], WideNode::BYTE_BIAS.to_bits(), selector);
-                fma(f32::from_bits(steps), per_step[axis], at_origin[axis])
-            };
-            let crossings = |plane| [cross(0, plane), cross(1, plane), cross(2, plane)];
-            let (from, until) = overlap(crossings(0), crossings(Self::OTHER_PLANE), search);
-            // A miss makes this negative. Shifting its sign in saves a comparison and a select.
-            signs = funnel_shift_left(fma(until, 1.0 + T_MARGIN, -from).to_bits(), signs, 4);
-        }
-        (!signs >> 3 & 0x1111_1111) * 0xf
+        for_each_slot_down(
+            #[inline(always)]
+            |slot| {
+                let (mut enter, mut leave) = ([0.0; 3], [0.0; 3]);
+                for axis in 0..3 {
+                    let (entry, exit) = self.unpack(node.planes[axis][slot / 2], axis, slot % 2 == 1);
+                    enter[axis] = fma(entry, per_step[axis], at_origin[axis]);
+                    leave[axis] = fma(exit, per_step[axis], at_origin[axis]);
+                }
+                let (from, until) = overlap(enter, leave, tmin, tmax);
+                // This is negative if the ray meets the box. Shifting its sign in saves a comparison
+                // and a select.
+                signs = funnel_shift_left(fma(until, -1.0 - T_MARGIN, from).to_bits(), signs, 4);
+            },
+        );
+        (signs >> 3 & 0x1111_1111) * 0xf
     }
+
+    /// The planes through which the ray enters and leaves a slot's box, in steps.
+    #[inline(always)]
+    fn unpack(&self, word: u32, axis: usize, is_odd: bool) -> (f32, f32) {
+        let bias = WideNode::BYTE_BIAS.to_bits();
+        let selector = self.entry_plane[axis] + if is_odd { Self::ODD_SLOT } else { 0 };
+        let entry = prmt(word, bias, selector);
+        let exit = prmt(word, bias, selector ^ Self::OTHER_PLANE);
+        (f32::from_bits(entry), f32::from_bits(exit))
+    }
+}
+
+/// A loop would be unrolled too late to keep the node in registers.
+#[inline(always)]
+fn for_each_slot_down(mut visit: impl FnMut(usize)) {
+    let _: [(); WIDTH] = [visit(7), visit(6), visit(5), visit(4), visit(3), visit(2), visit(1), visit(0)];
 }
 
 /// The children of one node that a ray has yet to visit: one stack entry, however many they are.
