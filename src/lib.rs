@@ -7,6 +7,7 @@ pub use glam;
 pub use lanepipe_device as device;
 pub use lanepipe_device::{Choice, Device, Gpu};
 pub use lanepipe_intrinsics as intrinsics;
+pub use lanepipe_raytrace as raytrace;
 pub use lanepipe_scenes as scenes;
 pub use lanepipe_scenes::{Camera, DeviceScene, Scene, Size, Tables};
 pub use lanepipe_shading as shading;

@@ -4,10 +4,8 @@
 #![warn(clippy::print_stdout, clippy::print_stderr)]
 
 #[macro_use]
-#[allow(dead_code)]
 mod console;
 mod commands;
-#[allow(dead_code, unused_imports)]
 mod options;
 
 use std::process::ExitCode;

@@ -25,6 +25,7 @@ pub mod conformance;
 mod cpu;
 mod gpu;
 mod pages;
+pub mod render;
 #[doc(hidden)]
 pub mod sets;
 

@@ -3,7 +3,7 @@
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use clap::builder::{PathBufValueParser, TypedValueParser};
 use lanepipe_scenes::Size;
 use lanepipe_scenes::output::Outputs;
@@ -69,6 +69,16 @@ impl OutputArgs {
         // Frame by frame, since each trial file is open until its set has been checked.
         while let Some(frame) = names.iter_mut().map(Iterator::next).collect::<Option<Vec<_>>>() {
             Outputs::check(frame)?;
+        }
+        Ok(())
+    }
+
+    /// Refuses to overwrite `input`, a file that has an output's format.
+    pub fn spare(&self, input: Option<&Path>) -> Result<()> {
+        let Some(Ok(input)) = input.map(Path::canonicalize) else { return Ok(()) };
+        for output in self.picture().into_iter().chain(self.arrays()) {
+            let is_input = output.canonicalize().is_ok_and(|output| output == input);
+            ensure!(!is_input, "{}: this is an input, and would be overwritten", output.display());
         }
         Ok(())
     }

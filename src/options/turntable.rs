@@ -32,7 +32,10 @@ pub struct Frame {
 impl TurntableArgs {
     /// This run's frames, and their size. Without `--frames` there is one.
     pub fn frames(&self, camera: &CameraArgs, scene: &Scene) -> Result<(Vec<Frame>, Size)> {
-        let (first, size) = camera.choose_for(scene, self.frames.is_some())?;
+        let (first, size) = match self.frames {
+            Some(_) => camera.choose_for(scene, true)?,
+            None => camera.choose(scene)?,
+        };
         let frame = |number: u32| {
             let turns = f64::from(number) / f64::from(self.count());
             Ok(Frame {

@@ -2,3 +2,4 @@
 
 mod info;
 mod sandbox;
+mod trace;

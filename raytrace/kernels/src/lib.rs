@@ -7,6 +7,7 @@
 //! | [`layout`] | the trees as they lie in a GPU's memory |
 //! | [`traverse`] | the binary and the 8-wide traversal |
 //! | [`build`] | from triangles to a binary tree, and from any binary tree to the layouts |
+//! | [`render`] | the integrators, and the wavefront that runs them |
 //!
 //! Programs use it through `lanepipe-raytrace`. Its own items may change in any release.
 
@@ -16,9 +17,10 @@ pub mod bounds;
 pub mod build;
 pub mod layout;
 mod ray;
+pub mod render;
 pub mod traverse;
 pub mod triangle;
 
 pub use ray::{Answer, Hit, HitFilter, Opaque, Ray, Steps};
 
-lanepipe_intrinsics::module!(lanepipe_intrinsics);
+lanepipe_intrinsics::module!(lanepipe_intrinsics, lanepipe_shading);

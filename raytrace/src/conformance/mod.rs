@@ -12,6 +12,7 @@ use rayon::prelude::*;
 
 use self::trials::Trial;
 use crate::build::mesh_of;
+use crate::render::conformance as pictures;
 use crate::{Builder, Bvh, Coherence, GpuBvh, Hit, HitFilter, Opaque, Query, Ray};
 
 /// The checks of this crate.
@@ -35,6 +36,9 @@ pub const CASES: &[Case] = &[
     },
     Case { name: "BVH refit", run: |gpu, effort| refit(&gpu.clone().into(), size(effort)) },
     Case { name: "ray queue", run: ray_queue },
+    Case { name: "pictures from primary rays", run: pictures::primary },
+    Case { name: "ambient occlusion", run: pictures::occlusion },
+    Case { name: "path tracing", run: pictures::paths },
 ];
 
 /// All the builders.

@@ -1,6 +1,7 @@
 //! The ray tracer on the CPU and on the emulator.
 
 mod hits;
+mod render;
 
 use lanepipe_device::conformance::{Effort, assert_on_emu};
 use lanepipe_device::{Device, Gpu};

@@ -1,0 +1,53 @@
+//! The rasterizer's picture, made with rays.
+//!
+//! A ray goes straight on through translucent surfaces, which are thus blended front to back with
+//! no noise. The path's weight is the share of the pixel that is still uncovered.
+
+use lanepipe_shading::{Rgba, ShadeMode, coverage, lit, shade};
+
+use super::{Arrival, Integrator, Outcome};
+use crate::Ray;
+use crate::render::{Job, Path, Segment};
+
+/// The integrator of [`Mode::Primary`](crate::render::Mode::Primary).
+pub struct Primary;
+
+impl Integrator for Primary {
+    #[inline(always)]
+    fn bounce(job: &Job, arrival: &Arrival) -> Outcome {
+        let (scene, view) = (&job.scene, &job.view);
+        let Arrival { ray, path, hit, .. } = *arrival;
+        let is_lit = job.shade == ShadeMode::Lit;
+        if !hit.is_hit() {
+            return Outcome::end(if is_lit { arrival.background(scene) } else { Rgba::default() });
+        }
+        let at = job.image_position(arrival.pixel, arrival.sample);
+        let point = scene.point(hit.id, view.barycentrics(at.x, at.y, scene.corners(hit.id)));
+        if !is_lit {
+            return Outcome::end(Rgba::opaque(shade(job.shade, scene, view, hit.id, &point).rgb));
+        }
+
+        let surface = scene.surface(hit.id, &point);
+        // The film keeps radiance, and is exposed when it is developed.
+        let mut unexposed = *scene;
+        unexposed.lights.exposure = 1.0;
+        let radiance = lit(&unexposed, &surface, view);
+        let uncovered = path.weight.x;
+        if !scene.material(hit.id).blends() {
+            return Outcome::end(Rgba::opaque(radiance) * uncovered);
+        }
+
+        // The ray goes on from exactly here, to find what lies right under a decal. If that is
+        // translucent too, it is mostly this surface again, across an edge, and must not count twice.
+        let is_repeat = arrival.bounce > 0 && hit.t == ray.tmin;
+        let (layer, tmin) = if is_repeat {
+            (Rgba::default(), hit.t.next_up())
+        } else {
+            (Rgba::new(radiance * surface.alpha, coverage(&surface)), hit.t)
+        };
+        let path = Path { weight: path.weight * (1.0 - layer.alpha), passed: hit.id, ..path };
+        let goes_on = path.weight.x > 0.0 && arrival.bounce < job.last_bounce;
+        let next = goes_on.then_some(Segment { ray: Ray { tmin, ..ray }, path });
+        Outcome { light: layer * uncovered, shadow: None, next }
+    }
+}

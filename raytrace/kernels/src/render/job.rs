@@ -1,0 +1,172 @@
+//! What is to be drawn, and the paths that draw it.
+
+use bytemuck::{Pod, Zeroable};
+use glam::{UVec2, Vec2, Vec3};
+use lanepipe_shading::sampling::Sampler;
+use lanepipe_shading::{SceneView, ShadeMode, View};
+
+use crate::{Hit, Ray};
+
+/// How a picture is made.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[repr(u32)]
+#[non_exhaustive]
+pub enum Mode {
+    /// What the camera's rays hit, shaded as the rasterizer does: with no shadows or reflections.
+    #[default]
+    Primary,
+    /// Ambient occlusion: white where the surroundings are open, dark in corners.
+    AmbientOcclusion,
+    /// All light, by path tracing.
+    Path,
+    /// A heat map of the nodes and triangles that each camera ray tests. Unlike the others, it
+    /// depends on the tree and the device.
+    Steps,
+}
+
+/// Everything that decides a sample's value, besides its pixel and its number.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct Job<'a> {
+    /// The scene.
+    pub scene: SceneView<'a>,
+    /// The camera.
+    pub view: View,
+    /// The integrator.
+    pub mode: Mode,
+    /// What [`Mode::Primary`] shows.
+    pub shade: ShadeMode,
+    /// Picks the random numbers.
+    pub seed: u32,
+    /// A path ends at the hit with this number; the camera ray's is 0.
+    pub last_bounce: u32,
+    /// The length of an occlusion ray.
+    pub occlusion_distance: f32,
+    /// The most radiance that one bounce of indirect light may add to a sample.
+    pub clamp: f32,
+}
+
+/// What a path carries along a ray.
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[repr(C, align(16))]
+pub struct Path {
+    /// The share of the light along the ray that reaches the pixel. For a shadow ray, the light
+    /// that reaches the pixel if the ray hits nothing.
+    pub weight: Vec3,
+    /// Its place in its [`Wave`].
+    pub slot: u32,
+    /// The density, per solid angle, with which the ray's direction was drawn.
+    pub pdf: f32,
+    /// Random bits that decide which translucent triangles stop the ray; or [`Self::NO_DICE`].
+    pub dice: u32,
+    /// A translucent triangle that the ray has already passed, or the id of a miss.
+    pub passed: u32,
+    /// Fills the last 16 bytes.
+    pub padding: u32,
+}
+
+impl Path {
+    /// The ray stops at any triangle that is not wholly clear.
+    pub const NO_DICE: u32 = 0;
+}
+
+/// A stretch of a path.
+#[derive(Clone, Copy, Debug)]
+pub struct Segment {
+    /// Where it runs.
+    pub ray: Ray,
+    /// What it carries.
+    pub path: Path,
+}
+
+impl Job<'_> {
+    /// The random numbers of one sample of a pixel.
+    #[inline(always)]
+    pub fn sampler(&self, pixel: UVec2, sample: u32) -> Sampler {
+        Sampler::new(self.seed, pixel.y * self.view.width + pixel.x, sample)
+    }
+
+    /// Where on the image a sample lies. Without random light, the first is the pixel's centre.
+    #[inline(always)]
+    pub fn image_position(&self, pixel: UVec2, sample: u32) -> Vec2 {
+        let centred = sample == 0 && !self.is_random();
+        pixel.as_vec2()
+            + if centred { Vec2::splat(0.5) } else { self.sampler(pixel, sample).point(0) }
+    }
+
+    /// The start of a path. Its ray's `t` is depth along the view axis.
+    #[inline(always)]
+    pub fn camera_segment(&self, pixel: UVec2, sample: u32, slot: u32) -> Segment {
+        let at = self.image_position(pixel, sample);
+        let (origin, direction) = self.view.ray(at.x, at.y);
+        let dice =
+            if self.is_random() { self.sampler(pixel, sample).bits(0) } else { Path::NO_DICE };
+        let path =
+            Path { weight: Vec3::ONE, slot, pdf: 0.0, dice, passed: Hit::MISS.id, padding: 0 };
+        Segment { ray: Ray::new(origin, direction), path }
+    }
+
+    /// Whether samples are radiance, which needs tone mapping, rather than colours.
+    #[inline(always)]
+    pub fn measures_light(&self) -> bool {
+        self.mode == Mode::Path || (self.mode == Mode::Primary && self.shade == ShadeMode::Lit)
+    }
+
+    #[inline(always)]
+    fn is_random(&self) -> bool {
+        matches!(self.mode, Mode::AmbientOcclusion | Mode::Path)
+    }
+}
+
+/// The samples that a GPU works on at once: some samples of each of some pixels.
+///
+/// Pixels are numbered by *place*: tile by tile, so that a warp's camera rays lie close together.
+/// A *slot* is a sample within the wave: all places for the first sample, then all for the next.
+#[derive(Clone, Copy, Debug)]
+#[repr(C)]
+pub struct Wave {
+    /// The first of its places.
+    pub first_place: u32,
+    /// How many places it has.
+    pub places: u32,
+    /// The number of its first sample.
+    pub first_sample: u32,
+    /// How many samples each place gets.
+    pub samples: u32,
+}
+
+impl Wave {
+    /// The width and height of a tile: one warp.
+    pub const TILE: UVec2 = UVec2::new(8, 4);
+    const TILE_PLACES: u32 = Self::TILE.x * Self::TILE.y;
+
+    /// The number of places in an image. Tiles at its edges have places that are not pixels.
+    #[inline]
+    pub fn places_in(view: &View) -> u32 {
+        view.width.div_ceil(Self::TILE.x) * view.height.div_ceil(Self::TILE.y) * Self::TILE_PLACES
+    }
+
+    /// The number of slots.
+    #[inline(always)]
+    pub fn slots(&self) -> u32 {
+        self.places * self.samples
+    }
+
+    /// The pixel of a slot, which may lie beyond the image's edge, and its sample's number.
+    #[inline(always)]
+    pub fn sample_in(&self, slot: u32, view: &View) -> (UVec2, u32) {
+        let place = self.first_place + slot % self.places;
+        let (tile, within) = (place / Self::TILE_PLACES, place % Self::TILE_PLACES);
+        let tiles_across = view.width.div_ceil(Self::TILE.x);
+        let corner = UVec2::new(tile % tiles_across, tile / tiles_across) * Self::TILE;
+        let offset = UVec2::new(within % Self::TILE.x, within / Self::TILE.x);
+        (corner + offset, self.first_sample + slot / self.places)
+    }
+
+    /// The index, in rows from the top, of a slot's pixel, if that lies in the image.
+    #[inline(always)]
+    pub fn pixel_index(&self, slot: u32, view: &View) -> Option<u32> {
+        let (pixel, _) = self.sample_in(slot, view);
+        (pixel.x < view.width && pixel.y < view.height).then_some(pixel.y * view.width + pixel.x)
+    }
+}

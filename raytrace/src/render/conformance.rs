@@ -1,0 +1,128 @@
+//! Pictures from the kernels against the cpu's, bit for bit.
+
+use glam::{Vec2, Vec3, vec3};
+use lanepipe_device::conformance::{Effort, Failure, same_grid};
+use lanepipe_device::{Device, Gpu};
+use lanepipe_scenes::{
+    AlphaMode, Camera, Environment, Light, LightKind, Lighting, Material, Scene, Size, Tables,
+    Texture, TextureRef,
+};
+use lanepipe_shading::ShadeMode;
+use lanepipe_shading::sampling::{hash, unit_float};
+
+use super::{Backend, Mode, Renderer, Settings};
+use crate::{Builder, Bvh};
+
+pub fn primary(gpu: &Gpu, effort: Effort) -> Result<(), Failure> {
+    use ShadeMode::{Depth, Id, Lit, Normal, Uv, Wire};
+    let modes = [Lit, Normal, Uv, Id, Depth, Wire];
+    let settings = modes.map(|shade| Settings { shade, ..Settings::new(Mode::Primary) });
+    compare(gpu, effort, &medley()?, Lighting::Auto, &settings)?;
+    compare(gpu, effort, &medley()?, Lighting::Studio, &settings[..1])
+}
+
+pub fn occlusion(gpu: &Gpu, effort: Effort) -> Result<(), Failure> {
+    let settings = [Settings::new(Mode::AmbientOcclusion)];
+    compare(gpu, effort, &Scene::load("builtin:cornell")?, Lighting::Auto, &settings)?;
+    compare(gpu, effort, &medley()?, Lighting::Auto, &settings)
+}
+
+pub fn paths(gpu: &Gpu, effort: Effort) -> Result<(), Failure> {
+    let plain = Settings::new(Mode::Path);
+    let long = Settings { bounces: 100, ..plain };
+    let short = Settings { bounces: 3, clamp: Some(0.5), seed: 7, ..plain };
+    compare(gpu, effort, &Scene::load("builtin:cornell")?, Lighting::Auto, &[long])?;
+    compare(gpu, effort, &medley()?, Lighting::Auto, &[plain])?;
+    compare(gpu, effort, &medley()?, Lighting::Studio, &[short])
+}
+
+fn compare(
+    gpu: &Gpu,
+    effort: Effort,
+    scene: &Scene,
+    lighting: Lighting,
+    settings: &[Settings],
+) -> Result<(), Failure> {
+    let [width, height] = effort.pick([27, 18], [301, 203]);
+    let size = Size::new(width, height)?;
+    let view = scene.camera().unwrap_or_else(|| Camera::framing(scene, size.aspect())).view(size);
+    let tables = Tables::with_lighting(scene, lighting)?;
+    let renderer =
+        |device: &Device| Renderer::new(&tables, Bvh::build(device, scene, Builder::Sah)?);
+    let (mut cpu, mut kernels) = (renderer(&Device::Cpu)?, renderer(&gpu.clone().into())?);
+
+    let shape = [width as usize, height as usize, 1];
+    for settings in settings {
+        cpu.start(&view, settings)?;
+        cpu.add_samples(3)?;
+        // First waves that are smaller than the image, then one with two samples of all of it.
+        kernels.start(&view, settings)?;
+        for (samples, slots) in [(1, width * height / 3 * 2), (2, u32::MAX)] {
+            if let Backend::Gpu(backend) = &mut kernels.backend {
+                backend.wave_slots = slots;
+            }
+            kernels.add_samples(samples)?;
+        }
+        let name = |what| format!("{what} of {:?}, {:?}", settings.mode, settings.shade);
+        same_grid(&name("hits"), shape, &cpu.primary_hits()?, &kernels.primary_hits()?)?;
+        same_grid(&name("light"), shape, &cpu.read_linear()?, &kernels.read_linear()?)?;
+        same_grid(&name("pixels"), shape, &cpu.read_srgba8()?, &kernels.read_srgba8()?)?;
+    }
+    Ok(())
+}
+
+/// A cloud of crossing triangles with every kind of material, under every kind of light.
+fn medley() -> lanepipe_scenes::Result<Scene> {
+    const TRIANGLES: u32 = 120;
+    const CORNERS: u32 = 3 * TRIANGLES;
+    let noise = |stream: u32, index: u32| {
+        Vec3::from([0, 1, 2].map(|axis| unit_float(hash(hash(stream, axis), index))))
+    };
+    let positions = (0..CORNERS).map(|corner| noise(0, corner / 3) + noise(1, corner) * 0.7);
+    let texels = (0..16 * 8).map(|texel| hash(2, texel).to_le_bytes()).collect();
+    let sky = (0..8 * 4).map(|texel| noise(3, texel)).collect();
+    let materials = materials();
+    let ids = (0..TRIANGLES).map(|triangle| triangle % materials.len() as u32).collect();
+    let (position, direction) = (vec3(1.0, 3.0, 2.0), vec3(0.0, -0.8, -0.6));
+    let lights = [
+        LightKind::Directional { direction },
+        LightKind::Point { position: Vec3::ONE },
+        LightKind::Spot { position, direction, inner_angle: 0.1, outer_angle: 0.4 },
+    ];
+    let triangles = (0..TRIANGLES).map(|triangle| [0, 1, 2].map(|corner| 3 * triangle + corner));
+    Ok(Scene::new(positions.collect(), triangles.collect())?
+        .with_normals((0..CORNERS).map(|corner| noise(4, corner) - 0.3).collect())?
+        .with_uvs(
+            0,
+            (0..CORNERS).map(|corner| noise(5, corner).truncate() * 3.0 - Vec2::ONE).collect(),
+        )?
+        .with_colors(
+            (0..CORNERS).map(|corner| [1.0, 0.9, 0.5 + noise(6, corner).x / 2.0, 1.0]).collect(),
+        )?
+        .with_textures(vec![Texture::new(Size::new(16, 8)?, texels)?])?
+        .with_materials(materials, ids)?
+        .with_lights(lights.map(|kind| Light::new(kind, Vec3::ONE, 1.0)).into())
+        .with_environment(Environment::new(Size::new(8, 4)?, sky)?))
+}
+
+fn materials() -> Vec<Material> {
+    const TEXTURE: fn() -> Option<TextureRef> = || Some(TextureRef::new(0));
+    let edits: [fn(&mut Material); 10] = [
+        |_| {},
+        |it| (it.metallic, it.roughness) = (1.0, 0.0),
+        |it| (it.metallic, it.metallic_roughness_texture) = (1.0, TEXTURE()),
+        |it| (it.normal_texture, it.occlusion_texture) = (TEXTURE(), TEXTURE()),
+        |it| (it.alpha_mode, it.base_color_texture) = (AlphaMode::Mask, TEXTURE()),
+        |it| (it.alpha_mode, it.base_color_texture) = (AlphaMode::Blend, TEXTURE()),
+        |it| (it.transmission, it.roughness) = (1.0, 0.3),
+        |it| (it.transmission, it.solid, it.roughness) = (1.0, true, 0.1),
+        |it| (it.emissive, it.emissive_texture, it.double_sided) = (Vec3::ONE, TEXTURE(), false),
+        |it| it.unlit = true,
+    ];
+    let edited = |edit: fn(&mut Material)| {
+        let mut material = Material::matte(vec3(0.9, 0.8, 0.7));
+        edit(&mut material);
+        material
+    };
+    edits.map(edited).into()
+}

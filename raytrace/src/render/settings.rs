@@ -1,0 +1,87 @@
+//! What a caller chooses about a picture.
+
+use lanepipe_device::{Error, Result};
+use lanepipe_raytrace_kernels::render::{Job, Mode};
+use lanepipe_scenes::Bounds;
+use lanepipe_shading::{BACKDROP, Rgba, SceneView, ShadeMode, View};
+
+/// The most surfaces that a primary ray is blended through.
+const MAX_LAYERS: u32 = 32;
+/// The default length of an occlusion ray, as a share of the scene's diagonal.
+const OCCLUSION_SHARE: f32 = 0.1;
+
+/// How a picture is made. Start from [`Settings::new`], and set fields.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Settings {
+    /// The integrator.
+    pub mode: Mode,
+    /// What [`Mode::Primary`] shows.
+    pub shade: ShadeMode,
+    /// What shows where there is no triangle and no environment.
+    pub backdrop: Rgba,
+    /// Pictures with different seeds have independent noise.
+    pub seed: u32,
+    /// How often a path may scatter: 0 shows only emission, and 1 adds direct light. The default
+    /// is 16.
+    pub bounces: u32,
+    /// The most that one bounce of indirect light may add to a sample, where 1 is white at the
+    /// automatic exposure. It trades bright specks for a darker picture, and is off by default.
+    pub clamp: Option<f32>,
+    /// How far ambient occlusion looks. The default is a tenth of the scene's diagonal.
+    pub occlusion_distance: Option<f32>,
+}
+
+impl Settings {
+    /// The defaults for `mode`.
+    pub fn new(mode: Mode) -> Self {
+        Self {
+            mode,
+            shade: ShadeMode::Lit,
+            backdrop: BACKDROP,
+            seed: 0,
+            bounces: 16,
+            clamp: None,
+            occlusion_distance: None,
+        }
+    }
+
+    pub(super) fn job<'a>(&self, scene: SceneView<'a>, view: &View) -> Result<Job<'a>> {
+        let mut materials = (0..scene.materials.len()).map(|id| scene.materials.load(id));
+        let blends = self.shade == ShadeMode::Lit && materials.any(|material| material.blends());
+        let last_bounce = match self.mode {
+            Mode::Path => self.bounces,
+            Mode::Primary if blends => MAX_LAYERS - 1,
+            _ => 0,
+        };
+        let [min, max] = scene.bounds;
+        let clamp = positive("the clamp", self.clamp)?.unwrap_or(f32::INFINITY);
+        let distance = positive("the occlusion distance", self.occlusion_distance)?;
+        Ok(Job {
+            scene,
+            view: *view,
+            mode: self.mode,
+            shade: self.shade,
+            seed: self.seed,
+            last_bounce,
+            occlusion_distance: distance
+                .unwrap_or(OCCLUSION_SHARE * Bounds { min, max }.diagonal()),
+            clamp: clamp * scene.lights.white,
+        })
+    }
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self::new(Mode::default())
+    }
+}
+
+fn positive(what: &str, value: Option<f32>) -> Result<Option<f32>> {
+    match value {
+        Some(value) if value <= 0.0 || value.is_nan() => {
+            Err(Error::Invalid(format!("{what} must be above 0, not {value}")))
+        }
+        _ => Ok(value),
+    }
+}

@@ -1,0 +1,6 @@
+//! Pictures. The conformance cases tie the kernels to the cpu, which these tests tie to the truth.
+
+mod alpha;
+mod light;
+mod renderer;
+mod studio;
