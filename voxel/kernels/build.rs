@@ -1,0 +1,5 @@
+//! Fingerprints the sources and stages the PTX.
+
+fn main() -> std::io::Result<()> {
+    lanepipe_ptx::build_script()
+}

@@ -1,0 +1,115 @@
+//! Draws a job's triangles into a tile in shared memory, and merges that into the grid.
+//!
+//! A thread walks one row of one triangle. Each column of the row is a span along z, and so one
+//! atomic on one word. Global memory sees only the words that are not empty, 32 to an instruction.
+
+use bytemuck::{Pod, Zeroable};
+use lanepipe_intrinsics::{Atomic, Shared, kernel, lane, probe, shared, thread};
+
+use super::jobs::{Dealer, THREADS};
+use super::{Bins, Counter, Input, Job};
+use crate::layout::{Region, TILE, TILE_WORDS, bit_range};
+use crate::rules::overlap::{Footprint, Row};
+
+/// The words from one slice to the next in shared memory. With one to spare, lanes that step along
+/// x are in different banks, like lanes that step along y.
+pub const PITCH: u32 = TILE + 1;
+
+#[repr(C)]
+pub struct Fine<'a> {
+    pub input: Input<'a>,
+    pub bins: Bins<'a>,
+    pub words: Atomic<'a, u32>,
+}
+
+/// A triangle, set up for one tile.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C, align(16))]
+pub struct Record {
+    footprint: Footprint,
+    triangle: u32,
+    padding: [u32; 2],
+}
+
+shared! {
+    pub struct Memory {
+        job: [Job; 1],
+        dealer: [u32; Dealer::WORDS],
+        records: [Record; THREADS],
+        tile: [u32; TILE * PITCH],
+    }
+}
+
+kernel! {
+    /// Draws the jobs. Blocks are persistent.
+    pub fn voxel_fine(Fine<'a>) = draw_jobs, threads = THREADS, min_blocks = 7, shared = Memory
+}
+
+#[inline(always)]
+fn draw_jobs(Fine { input, bins, words }: &Fine, memory: Memory) {
+    let dealer = Dealer::new(memory.job, memory.dealer);
+    for x in slices_of_warp() {
+        memory.tile.store(x * PITCH + lane::id(), 0);
+    }
+    while let Some(job) = dealer.take_job(bins, Counter::FirstPass) {
+        for_each_row(input, bins, job, dealer, memory.records, |row| {
+            let Some((_, row)) = row else { return };
+            for span in row {
+                let word = span.first.x as u32 * PITCH + span.first.y as u32;
+                probe::count("fragments", span.cell_count());
+                memory.tile.fetch_or(word, bit_range(span.first.z, span.last_z));
+            }
+        });
+        // Small triangles, and other jobs of this tile, write to the same words.
+        let tile = words.slice(job.tile_index * TILE_WORDS, TILE_WORDS);
+        for x in slices_of_warp() {
+            let bits = memory.tile.load(x * PITCH + lane::id());
+            if bits != 0 {
+                tile.fetch_or(x * TILE + lane::id(), bits);
+                memory.tile.store(x * PITCH + lane::id(), 0);
+            }
+        }
+    }
+}
+
+/// This warp's share of a tile's slices.
+#[inline(always)]
+pub fn slices_of_warp() -> impl Iterator<Item = u32> {
+    const SHARE: u32 = TILE_WORDS / THREADS;
+    (0..SHARE).map(|slice| thread::warp_index() * SHARE + slice)
+}
+
+/// Calls `visit` with each triangle of `job` and each of its rows, in coordinates within the tile.
+/// Whole warps call it, idle lanes with `None`.
+#[inline(always)]
+pub(super) fn for_each_row(
+    input: &Input,
+    bins: &Bins,
+    job: Job,
+    dealer: Dealer,
+    records: Shared<Record>,
+    mut visit: impl FnMut(Option<(u32, Row)>),
+) {
+    let tile = Region::of_tile(job.tile.tile());
+    dealer.deal(
+        bins,
+        job,
+        records,
+        #[inline(always)]
+        |id| {
+            let footprint = footprint_in(input, id, tile);
+            (Record { footprint, triangle: id, padding: [0; 2] }, footprint.rows)
+        },
+        #[inline(always)]
+        |row| visit(row.map(|(record, row)| (record.triangle, record.footprint.row(row)))),
+    );
+}
+
+// On the host, one copy serves every shader.
+#[cfg_attr(target_arch = "nvptx64", inline(always))]
+fn footprint_in(input: &Input, id: u32, tile: Region) -> Footprint {
+    let triangle = input.triangle(id);
+    let whole = input.voxels_of(&triangle);
+    Footprint::new(&triangle, &input.lattice, &input.voxel_cells, whole, whole.within(tile))
+        .relative_to(tile.first)
+}

@@ -1,0 +1,206 @@
+//! The pipeline, after Pantaleoni's VoxelPipe (2011).
+//!
+//! | stage | work |
+//! | --- | --- |
+//! | [`setup`] | sorts triangles by size, and draws the small ones at once |
+//! | [`coarse`] | groups the others by tile |
+//! | [`jobs`] | hands tiles to blocks, and rows of triangles to threads |
+//! | [`fine`] | draws a tile in shared memory |
+//! | [`index`], [`shade`] | number the set voxels, and blend a shader's values into them |
+//! | [`abuffer`] | lists every fragment instead |
+//! | [`solid`] | fills the inside instead |
+
+#![allow(missing_docs)]
+
+pub mod abuffer;
+pub mod coarse;
+pub mod fine;
+pub mod index;
+pub mod jobs;
+pub mod setup;
+pub mod shade;
+pub mod solid;
+
+use bytemuck::{Pod, Zeroable};
+use glam::{IVec3, Vec3};
+use lanepipe_intrinsics::bits::{pack_bytes, prmt};
+use lanepipe_intrinsics::queue::AppendQueue;
+use lanepipe_intrinsics::{Atomic, Coherent, ReadOnly};
+use lanepipe_shading::SceneView;
+
+use crate::Mode;
+use crate::layout::{Region, Slab};
+use crate::rules::lattice::{Lattice, Triangle};
+use crate::rules::overlap::Cells;
+
+/// What is to be voxelized, and into what.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct Input<'a> {
+    pub positions: ReadOnly<'a, Vec3>,
+    pub triangles: ReadOnly<'a, [u32; 3]>,
+    pub lattice: Lattice,
+    pub slab: Slab,
+    pub mode: Mode,
+    pub voxel_cells: Cells,
+    pub tile_cells: Cells,
+}
+
+impl<'a> Input<'a> {
+    pub fn new(scene: &SceneView<'a>, lattice: Lattice, slab: Slab, mode: Mode) -> Self {
+        let (voxel_cells, tile_cells) = (Cells::voxels(&lattice, mode), Cells::tiles(&lattice));
+        let (positions, triangles) = (scene.positions, scene.triangles);
+        Self { positions, triangles, lattice, slab, mode, voxel_cells, tile_cells }
+    }
+
+    #[inline(always)]
+    pub fn triangle(&self, id: u32) -> Triangle {
+        self.triangle_of(self.triangles.load(id))
+    }
+
+    #[inline(always)]
+    pub fn triangle_of(&self, [a, b, c]: [u32; 3]) -> Triangle {
+        self.lattice.snap([self.positions.load(a), self.positions.load(b), self.positions.load(c)])
+    }
+
+    /// The box of a triangle's voxels in the whole grid, for a surface.
+    #[inline(always)]
+    pub fn voxels_of(&self, triangle: &Triangle) -> Region {
+        triangle.reach(&self.lattice, self.mode).within(self.lattice.voxels())
+    }
+}
+
+/// The words at the start of [`Bins::counters`].
+#[derive(Clone, Copy)]
+pub enum Counter {
+    MediumTriangles,
+    LargeTriangles,
+    Pairs,
+    /// Not 0 if there are 2^32 pairs or more.
+    PairsWrapped,
+    Jobs,
+    /// The next job of the first pass over the jobs, and of the second.
+    FirstPass,
+    SecondPass,
+    /// Not 0 if the rays of a solid disagreed.
+    Disputed,
+}
+
+impl Counter {
+    pub const COUNT: u32 = Self::Disputed as u32 + 1;
+}
+
+/// The queues between the stages. Other blocks fill them, so they are read past the SM's cache.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct Bins<'a> {
+    /// The [`Counter`]s, then a word for each tile: first the number of its pairs, and later the
+    /// place for its next. All start at 0.
+    pub counters: Atomic<'a, u32>,
+    /// Both have room for every triangle.
+    pub medium: Coherent<'a, Medium>,
+    pub large: Coherent<'a, u32>,
+    /// The triangles of triangle/tile pairs, grouped by tile.
+    pub pairs: Coherent<'a, u32>,
+    pub jobs: Coherent<'a, Job>,
+}
+
+impl<'a> Bins<'a> {
+    #[inline(always)]
+    fn counter(&self, counter: Counter) -> Atomic<'a, u32> {
+        self.counters.slice(counter as u32, 1)
+    }
+
+    #[inline(always)]
+    fn cursors(&self) -> Atomic<'a, u32> {
+        self.counters.slice(Counter::COUNT, self.counters.len() - Counter::COUNT)
+    }
+
+    #[inline(always)]
+    fn medium_queue(&self) -> AppendQueue<'a, Medium> {
+        AppendQueue::new(self.medium, self.counter(Counter::MediumTriangles))
+    }
+
+    #[inline(always)]
+    fn large_queue(&self) -> AppendQueue<'a, u32> {
+        AppendQueue::new(self.large, self.counter(Counter::LargeTriangles))
+    }
+}
+
+/// A tile's three coordinates, a byte each, and a byte to spare.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(transparent)]
+struct PackedTile(u32);
+
+impl PackedTile {
+    #[inline(always)]
+    fn new(tile: IVec3, spare: u32) -> Self {
+        Self(pack_bytes([tile.x as u32, tile.y as u32, tile.z as u32, spare]))
+    }
+
+    #[inline(always)]
+    fn tile(self) -> IVec3 {
+        let byte = |index: u32| prmt(self.0, 0, 0x4440 + index) as i32;
+        IVec3::new(byte(0), byte(1), byte(2))
+    }
+
+    #[inline(always)]
+    fn spare(self) -> u32 {
+        self.0 >> 24
+    }
+}
+
+/// A triangle whose box holds so few tiles that it is paired with them all, untested.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C, align(8))]
+pub struct Medium {
+    triangle: u32,
+    /// The box's first tile. The spare byte holds its three sides less one, in two bits each.
+    tiles: PackedTile,
+}
+
+impl Medium {
+    const MAX_SIDE: i32 = 4;
+    /// Testing a triangle against its tiles takes a warp as long as drawing about this many pairs.
+    const MAX_TILES: i32 = 12;
+
+    #[inline(always)]
+    fn new(triangle: u32, tiles: Region) -> Option<Self> {
+        let (size, more) = (tiles.size(), (tiles.size() - 1).as_uvec3());
+        let fits =
+            size.max_element() <= Self::MAX_SIDE && size.element_product() <= Self::MAX_TILES;
+        let tiles = PackedTile::new(tiles.first, more.x | more.y << 2 | more.z << 4);
+        fits.then_some(Self { triangle, tiles })
+    }
+
+    #[inline(always)]
+    fn side(self, axis: u32) -> u32 {
+        (self.tiles.spare() >> (2 * axis) & 3) + 1
+    }
+
+    #[inline(always)]
+    fn tile_count(self) -> u32 {
+        self.side(0) * self.side(1) * self.side(2)
+    }
+
+    /// Tile number `index` of its box.
+    #[inline(always)]
+    fn tile(self, index: u32) -> IVec3 {
+        // `prmt` looks up 128 / side, rounded up. That divides numbers this small exactly.
+        let divide = |n: u32, side: u32| (n * prmt(0x2b40_8000, 0x20, 0x5550 + side)) >> 7;
+        let line = divide(index, self.side(2));
+        let x = divide(line, self.side(1));
+        let (y, z) = (line - x * self.side(1), index - line * self.side(2));
+        self.tiles.tile() + IVec3::new(x as i32, y as i32, z as i32)
+    }
+}
+
+/// Some pairs of one tile: what a block takes from the queue.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C, align(16))]
+pub struct Job {
+    tile: PackedTile,
+    tile_index: u32,
+    first_pair: u32,
+    pairs: u32,
+}

@@ -1,0 +1,287 @@
+//! Fills a solid: one flip for each crossing, and a running XOR along each axis.
+//!
+//! Three grids of flips would take three times the memory, and most of the time. So the crossings
+//! are found twice. The first pass keeps only the parity with which rays leave each tile, and a
+//! running XOR over those [`Faces`] tells each tile how rays enter it. The second pass flips voxels
+//! in shared memory, lets the axes vote and writes the tile, once. The grid is never cleared.
+
+use core::ops::Range;
+
+use bytemuck::{Pod, Zeroable};
+use glam::IVec3;
+use lanepipe_intrinsics::{
+    Atomic, Global, LaneMask, ReadOnly, Shared, Streaming, WARP_SIZE, block, kernel, lane, shared,
+    thread, warp,
+};
+
+use super::fine::{PITCH, slices_of_warp};
+use super::jobs::{Dealer, THREADS};
+use super::{Bins, Counter, Input, Job};
+use crate::Mode;
+use crate::layout::{Region, Slab, TILE, TILE_WORDS, bit};
+use crate::rules::crossing::{Axis, Projection, centres, cross_far_row, rays};
+use crate::rules::parity::{Ballot, Faces, in_grid, running_xor, vote};
+
+/// A triangle, set up for one tile.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C, align(16))]
+pub struct Record {
+    /// Valid if the triangle is near.
+    corners: [[i32; 3]; 3],
+    centres: [IVec3; 2],
+    /// The rows along x, then those along y, then those along z: where the first two lots end.
+    ends: [u32; 2],
+    triangle: u32,
+    is_near: u32,
+    padding: u32,
+}
+
+/// One row of rays against one triangle.
+struct Rays {
+    record: Record,
+    axis: Axis,
+    u: i32,
+    columns: Range<i32>,
+}
+
+impl Rays {
+    /// Calls `flip(v, w)` for each crossing.
+    #[inline(always)]
+    fn cross(self, input: &Input, flip: impl FnMut(i32, i32)) {
+        let Self { record, axis, u, columns } = self;
+        if record.is_near != 0 {
+            Projection::new(record.corners, axis, &input.lattice).cross_row(u, columns, flip);
+        } else {
+            let triangle = input.triangle(record.triangle);
+            cross_far_row(&triangle, &input.lattice, axis, (u, columns), flip);
+        }
+    }
+}
+
+#[inline(always)]
+fn for_each_row(
+    input: &Input,
+    bins: &Bins,
+    job: Job,
+    dealer: Dealer,
+    records: Shared<Record>,
+    mut visit: impl FnMut(Rays),
+) {
+    let window = Region::of_tile(job.tile.tile()).within(input.slab.voxels);
+    let set_up = |id: u32| {
+        let triangle = input.triangle(id);
+        let centres = centres(triangle.reach(&input.lattice, Mode::Solid), window);
+        let rows = |axis: u32| rays(centres, Axis(axis)).0.len() as u32;
+        let record = Record {
+            corners: triangle.near_corners(&input.lattice),
+            centres: [centres.first, centres.last],
+            ends: [rows(0), rows(0) + rows(1)],
+            triangle: id,
+            is_near: triangle.is_near(&input.lattice).into(),
+            padding: 0,
+        };
+        (record, record.ends[1] + rows(2))
+    };
+    dealer.deal(bins, job, records, set_up, |row| {
+        let Some((record @ Record { centres: [first, last], ends, .. }, row)) = row else { return };
+        let axis = Axis(u32::from(row >= ends[0]) + u32::from(row >= ends[1]));
+        let (rows, columns) = rays(Region { first, last }, axis);
+        let u = rows.start + (row - axis.turn([0, ends[0], ends[1]])[2]) as i32;
+        visit(Rays { record, axis, u, columns });
+    });
+}
+
+#[repr(C)]
+pub struct CrossFaces<'a> {
+    pub input: Input<'a>,
+    pub bins: Bins<'a>,
+    /// Cleared.
+    pub faces: Atomic<'a, u32>,
+}
+
+shared! {
+    pub struct CrossMemory {
+        job: [Job; 1],
+        dealer: [u32; Dealer::WORDS],
+        records: [Record; THREADS],
+    }
+}
+
+kernel! {
+    /// The first pass over the jobs. Blocks are persistent.
+    pub fn voxel_cross_faces(CrossFaces<'a>) = cross_faces, threads = THREADS, min_blocks = 7, shared = CrossMemory
+}
+
+#[inline(always)]
+fn cross_faces(CrossFaces { input, bins, faces }: &CrossFaces, memory: CrossMemory) {
+    let (dealer, layout) = (Dealer::new(memory.job, memory.dealer), Faces(input.slab));
+    while let Some(job) = dealer.take_job(bins, Counter::FirstPass) {
+        let tile = job.tile.tile();
+        for_each_row(input, bins, job, dealer, memory.records, |rays| {
+            let (axis, u) = (rays.axis, rays.u as u32 % TILE);
+            let along = |cell: IVec3| axis.turn(cell.to_array())[2];
+            let start = along(Region::of_tile(tile).first);
+            let (mut before, mut within, mut after) = (0, 0, 0);
+            rays.cross(input, |v, w| match w - start {
+                ..0 => before |= bit(v),
+                0..32 => within |= bit(v),
+                _ => after |= bit(v),
+            });
+            let flip = |faces_on: u32, bits: u32| {
+                if bits != 0 {
+                    let face = layout.entry(axis, tile) + faces_on * layout.stride(axis);
+                    faces.fetch_xor(face + u, bits);
+                }
+            };
+            flip(1, within);
+            // Other crossings belong to other tiles, unless the slab ends here.
+            let tiles = input.slab.voxels.tiles();
+            flip(0, if along(tile) == along(tiles.first) { before } else { 0 });
+            flip(2, if along(tile) == along(tiles.last) { after } else { 0 });
+        });
+    }
+}
+
+#[repr(C)]
+pub struct CarryFaces<'a> {
+    pub slab: Slab,
+    pub faces: Global<'a, u32>,
+}
+
+impl CarryFaces<'_> {
+    /// The launch's threads: a warp for each line of tiles along each axis.
+    pub fn threads(slab: Slab) -> u32 {
+        let lines = Axis::ALL.map(|axis| Faces(slab).line_count(axis));
+        3 * lines[0].max(lines[1]).max(lines[2]) * WARP_SIZE
+    }
+}
+
+kernel! {
+    /// The running XOR over the faces.
+    pub fn voxel_carry_faces(CarryFaces<'a>) = carry_faces, threads = THREADS
+}
+
+#[inline(always)]
+fn carry_faces(CarryFaces { slab, faces }: &CarryFaces) {
+    let (layout, warp) = (Faces(*slab), thread::global_index() / WARP_SIZE);
+    let (axis, line) = (Axis(warp % 3), warp / 3);
+    if line < layout.line_count(axis) {
+        let (first, mut parity) = (layout.line(axis, line) + lane::id(), 0);
+        for face in 0..layout.per_line(axis) {
+            let word = first + face * layout.stride(axis);
+            parity ^= faces.load(word);
+            faces.store(word, parity);
+        }
+    }
+}
+
+#[repr(C)]
+pub struct Fill<'a> {
+    pub input: Input<'a>,
+    /// With one job for each tile that has pairs.
+    pub bins: Bins<'a>,
+    pub faces: ReadOnly<'a, u32>,
+    pub words: Streaming<'a, u32>,
+}
+
+shared! {
+    pub struct FillMemory {
+        job: [Job; 1],
+        dealer: [u32; Dealer::WORDS],
+        records: [Record; THREADS],
+        /// A tile for each axis.
+        flips: [u32; 3 * TILE * PITCH],
+    }
+}
+
+kernel! {
+    /// The second pass over the jobs. Blocks are persistent.
+    pub fn voxel_fill_crossed(Fill<'a>) = fill_crossed, threads = THREADS, min_blocks = 7, shared = FillMemory
+}
+
+kernel! {
+    /// Writes the tiles that have no job, a warp for each.
+    pub fn voxel_fill_plain(Fill<'a>) = fill_plain, threads = THREADS
+}
+
+#[inline(always)]
+fn fill_crossed(params: &Fill, memory: FillMemory) {
+    let Fill { input, bins, .. } = params;
+    let (dealer, flips) = (Dealer::new(memory.job, memory.dealer), memory.flips);
+    let word = |axis: u32, x: u32, y: u32| (axis * TILE + x) * PITCH + y;
+    while let Some(job) = dealer.take_job(bins, Counter::SecondPass) {
+        for x in slices_of_warp() {
+            (0..3).for_each(|axis| flips.store(word(axis, x, lane::id()), 0));
+        }
+        let corner = Region::of_tile(job.tile.tile()).first;
+        for_each_row(input, bins, job, dealer, memory.records, |rays| {
+            let (axis, u) = (rays.axis, rays.u);
+            rays.cross(input, |v, w| {
+                let voxel = (axis.turn_back([u, v, w]) - corner).as_uvec3();
+                if voxel.x | voxel.y | voxel.z < TILE {
+                    flips.fetch_xor(word(axis.0, voxel.x, voxel.y), 1 << voxel.z);
+                }
+            });
+        });
+
+        // Warp 0 runs the XOR along x and warp 1 along y. Along z it stays within a word.
+        let axis = thread::warp_index();
+        if axis < 2 {
+            let mut parity = 0;
+            for step in 0..TILE {
+                let (x, y) = if axis == 0 { (step, lane::id()) } else { (lane::id(), step) };
+                parity ^= flips.load(word(axis, x, y));
+                flips.store(word(axis, x, y), parity);
+            }
+        }
+        block::sync();
+        write_slices(params, job.tile.tile(), slices_of_warp(), |x| {
+            let along = |axis: u32| flips.load(word(axis, x, lane::id()));
+            [along(0), along(1), running_xor(along(2))]
+        });
+    }
+}
+
+#[inline(always)]
+fn fill_plain(params: &Fill) {
+    let (slab, index) = (params.input.slab, thread::global_index() / WARP_SIZE);
+    if index >= slab.tile_count() || params.bins.cursors().load(index) != 0 {
+        return;
+    }
+    let (layout, tile) = (Faces(slab), slab.tile_at(index));
+    let face = |first: u32| params.faces.load(first + lane::id());
+    let odd = |axis: Axis| face(layout.entry(axis, tile)) | face(layout.end(axis, tile));
+    if warp::any(LaneMask::ALL, odd(Axis(0)) | odd(Axis(1)) | odd(Axis(2)) != 0) {
+        write_slices(params, tile, 0..TILE, |_| [0; 3]);
+    } else {
+        let words = params.words.slice(index * TILE_WORDS, TILE_WORDS);
+        (0..TILE).for_each(|x| words.store(x * TILE + lane::id(), 0));
+    }
+}
+
+/// Votes on some slices of a tile and writes them, a lane for each y. `crossed` gives, for each
+/// axis, the parity of the crossings within the tile.
+#[inline(always)]
+fn write_slices(
+    Fill { input, bins, faces, words }: &Fill,
+    tile: IVec3,
+    slices: impl Iterator<Item = u32>,
+    crossed: impl Fn(u32) -> [u32; 3],
+) {
+    let (layout, y) = (Faces(input.slab), lane::id());
+    let voxels = Region::of_tile(tile).within(input.slab.voxels);
+    let words = words.slice(input.slab.tile_index(tile) * TILE_WORDS, TILE_WORDS);
+    let face = |axis: u32, u: u32| Ballot {
+        inside: faces.load(layout.entry(Axis(axis), tile) + u),
+        abstains: faces.load(layout.end(Axis(axis), tile) + u),
+    };
+    let mut disputed = 0;
+    for x in slices {
+        let verdict = vote(Ballot::of_word([face(0, y), face(1, x), face(2, x)], y, crossed(x)));
+        words.store(x * TILE + y, verdict.inside & in_grid(voxels, x, y));
+        disputed |= verdict.disputed & in_grid(voxels, x, y);
+    }
+    if warp::any(LaneMask::ALL, disputed != 0) && y == 0 {
+        bins.counter(Counter::Disputed).store(0, 1);
+    }
+}

@@ -1,0 +1,201 @@
+//! The cases that `lanepipe verify` runs: a device that runs kernels against the cpu.
+
+use glam::{DVec3, UVec3, Vec3};
+use lanepipe_device::conformance::{Case, Effort, Failure, Mismatch, same, same_grid};
+use lanepipe_device::{Device, Gpu};
+use lanepipe_scenes::{Camera, Scene, Size, Tables};
+use lanepipe_shading::sampling::hash;
+
+use crate::{
+    FragmentCount, Grid, MaterialColor, Mode, Normal, Occupancy, RayMarcher, ShadedFragment,
+    ShaderKernels, TriangleId, Value, Voxelizer,
+};
+
+/// All cases of the voxel pipeline.
+pub const CASES: &[Case] = &[
+    Case {
+        name: "voxel: conservative surfaces",
+        run: |gpu, effort| bits(gpu, effort, Mode::Conservative),
+    },
+    Case { name: "voxel: thin surfaces", run: |gpu, effort| bits(gpu, effort, Mode::Thin) },
+    Case { name: "voxel: solids", run: |gpu, effort| bits(gpu, effort, Mode::Solid) },
+    Case { name: "voxel: shaded values", run: shaded_values },
+    Case { name: "voxel: A-buffer", run: a_buffer },
+    Case { name: "voxel: ray-marched picture", run: picture },
+];
+
+type Outcome = Result<(), Failure>;
+
+/// Compares one scene in every mode, with its triangle ids and colours, in `side`^3 voxels.
+pub fn compare_scene(gpu: &Gpu, scene: &Scene, side: u32) -> Outcome {
+    let (grid, tables) = (Grid::around(scene.bounds(), [side; 3])?, Tables::new(scene)?);
+    let mut both = Both::new(gpu)?;
+    for mode in [Mode::Conservative, Mode::Thin, Mode::Solid] {
+        both.occupancy(&format!("{mode:?} voxels"), &tables, &grid, mode)?;
+    }
+    both.values("voxels' ids", &tables, &grid, Mode::Conservative, &TriangleId)?;
+    both.values("voxels' colours", &tables, &grid, Mode::Thin, &MaterialColor)
+}
+
+/// Seeded triangles in and around the unit cube, from specks to some that are far larger than it.
+pub fn soup(seed: u32, count: u32) -> Result<Scene, Failure> {
+    let mut draws = (0..).map(|index| hash(seed, index) as f32 / u32::MAX as f32);
+    let mut point = || Vec3::from([(); 3].map(|()| draws.next().unwrap_or_default()));
+    let mut positions = Vec::new();
+    for id in 0..count {
+        let size = match id % 64 {
+            0 => 1e3,
+            1..4 => 1.0,
+            4..16 => 0.2,
+            16..40 => 0.04,
+            _ => 0.004,
+        };
+        let centre = point() * 1.1 - 0.05;
+        let [a, b] = [(); 2].map(|()| (point() - 0.5) * size);
+        // Every fifth is a sliver, and every seventh lies on planes of a grid of 2^n voxels.
+        let c = if id % 5 == 0 { (a + b) * 0.5 + point() * size * 1e-4 } else { -a - b };
+        let on_planes =
+            |corner: Vec3| if id % 7 == 0 { (corner * 16.0).round() / 16.0 } else { corner };
+        positions.extend([a, b, c].map(|corner| on_planes(centre + corner)));
+    }
+    positions.extend([Vec3::NAN, Vec3::INFINITY]);
+    let mut triangles: Vec<_> = (0..count).map(|id| [3 * id, 3 * id + 1, 3 * id + 2]).collect();
+    triangles.extend([[3, 4, 3 * count], [3 * count + 1, 6, 7], [3, 3, 8]]);
+    Ok(Scene::new(positions, triangles)?)
+}
+
+fn bits(gpu: &Gpu, effort: Effort, mode: Mode) -> Outcome {
+    let mut both = Both::new(gpu)?;
+    let mixed = soup(1, effort.pick(200, 20_000))?;
+    let size = effort.pick([160, 48, 70], [1024, 333, 512]);
+    both.occupancy(
+        "all sizes",
+        &Tables::new(&mixed)?,
+        &Grid::new(DVec3::ZERO, DVec3::ONE, size)?,
+        mode,
+    )?;
+
+    let knot = Scene::load("builtin:knot")?;
+    let (tables, bounds) = (Tables::new(&knot)?, knot.bounds());
+    both.occupancy("a knot", &tables, &Grid::around(bounds, [effort.pick(40, 1024); 3])?, mode)?;
+    let part = Grid::new(bounds.center(), bounds.max, [effort.pick(33, 700); 3])?;
+    both.occupancy("part of a knot", &tables, &part, mode)?;
+
+    let room = Scene::load("builtin:cornell")?;
+    let grid = Grid::around(room.bounds(), [effort.pick(64, 1024); 3])?;
+    both.occupancy("a room", &Tables::new(&room)?, &grid, mode)
+}
+
+fn shaded_values(gpu: &Gpu, effort: Effort) -> Outcome {
+    let mut both = Both::new(gpu)?;
+    let mixed = soup(2, effort.pick(600, 20_000))?;
+    let tables = Tables::new(&mixed)?;
+    let grid = Grid::new(DVec3::ZERO, DVec3::ONE, effort.pick([32, 20, 40], [256, 200, 300]))?;
+    both.values("ids", &tables, &grid, Mode::Conservative, &TriangleId)?;
+    both.values("counts", &tables, &grid, Mode::Thin, &FragmentCount)?;
+
+    let showcase = Scene::load("builtin:showcase")?;
+    let (tables, grid) = (Tables::new(&showcase)?, floor_of(&showcase, effort)?);
+    both.values("normals", &tables, &grid, Mode::Thin, &Normal)?;
+    both.values("colours", &tables, &grid, Mode::Conservative, &MaterialColor)
+}
+
+/// A grid on the lowest part of a scene, where few of its triangles are.
+fn floor_of(scene: &Scene, effort: Effort) -> Result<Grid, Failure> {
+    let bounds = scene.bounds();
+    let top = bounds.max.with_y(bounds.min.y + bounds.extent().y * effort.pick(0.03, 1.0));
+    Ok(Grid::new(bounds.min, top, effort.pick([48, 3, 40], [512, 200, 512]))?)
+}
+
+fn a_buffer(gpu: &Gpu, effort: Effort) -> Outcome {
+    let mixed = soup(3, effort.pick(100, 5_000))?;
+    let grid = Grid::new(DVec3::ZERO, DVec3::ONE, effort.pick([40, 20, 33], [300, 200, 256]))?;
+    let (tables, Both(voxelizers)) = (Tables::new(&mixed)?, &mut Both::new(gpu)?);
+    for mode in [Mode::Conservative, Mode::Thin] {
+        let [expected, found] =
+            voxelizers.each_mut().map(|it| it.fragments(&tables, &grid, mode, &Normal));
+        same("fragments", &rows(&expected?), &rows(&found?))?;
+    }
+    Ok(())
+}
+
+fn rows<T: Value>(fragments: &[ShadedFragment<T>]) -> Vec<[u32; 5]> {
+    let row = |it: &ShadedFragment<T>| {
+        [it.voxel.x, it.voxel.y, it.voxel.z, it.triangle, bytemuck::cast(it.value)]
+    };
+    fragments.iter().map(row).collect()
+}
+
+fn picture(gpu: &Gpu, effort: Effort) -> Outcome {
+    let scene = Scene::load("builtin:cornell")?;
+    let size = Size::new(effort.pick(45, 1280), effort.pick(31, 720))?;
+    let (tables, camera) = (Tables::new(&scene)?, Camera::framing(&scene, size.aspect()));
+    let grid = Grid::around(scene.bounds(), [effort.pick(40, 300); 3])?;
+    for mode in [Mode::Thin, Mode::Solid] {
+        let [expected, found] = [Device::Cpu, Device::Gpu(gpu.clone())].map(|device| {
+            RayMarcher::shaded(&device, &tables, &grid, mode, &MaterialColor)?
+                .draw(&camera, size)
+                .map(Vec::from)
+        });
+        same_grid(
+            "picture",
+            [size.width() as usize, size.height() as usize, 1],
+            &expected?,
+            &found?,
+        )?;
+    }
+    Ok(())
+}
+
+/// A voxelizer on the cpu, and one on the device under test.
+struct Both([Voxelizer; 2]);
+
+impl Both {
+    fn new(gpu: &Gpu) -> Result<Self, Failure> {
+        Ok(Self([Voxelizer::new(&Device::Cpu)?, Voxelizer::new(&Device::Gpu(gpu.clone()))?]))
+    }
+
+    fn occupancy(&mut self, what: &str, tables: &Tables, grid: &Grid, mode: Mode) -> Outcome {
+        let [expected, found] = self.0.each_mut().map(|it| it.occupancy(tables, grid, mode));
+        same_voxels(what, &expected?, &found?)
+    }
+
+    fn values<S: ShaderKernels>(
+        &mut self,
+        what: &str,
+        tables: &Tables,
+        grid: &Grid,
+        mode: Mode,
+        shader: &S,
+    ) -> Outcome {
+        let [expected, found] = self.0.each_mut().map(|it| it.values(tables, grid, mode, shader));
+        let (expected, found) = (expected?, found?);
+        same_voxels(what, expected.occupancy(), found.occupancy())?;
+        same(what, &expected.bits, &found.bits)
+    }
+}
+
+fn same_voxels(what: &str, expected: &Occupancy, found: &Occupancy) -> Outcome {
+    if expected == found {
+        let is_open = |voxels: &Occupancy| [u8::from(voxels.is_from_open_mesh())];
+        return same(
+            &format!("{what}: whether the mesh is open"),
+            &is_open(expected),
+            &is_open(found),
+        );
+    }
+    let shape = expected.grid().size().to_array().map(|side| side as usize);
+    let index = |at: UVec3| (at.z as usize * shape[1] + at.y as usize) * shape[0] + at.x as usize;
+    let missing =
+        expected.iter().filter(|&voxel| !found.get(voxel)).map(|voxel| (index(voxel), true));
+    let extra =
+        found.iter().filter(|&voxel| !expected.get(voxel)).map(|voxel| (index(voxel), false));
+    let mut differences: Vec<_> = missing.chain(extra).collect();
+    differences.sort_unstable();
+    let Some(&(_, is_expected)) = differences.first() else {
+        return Err(format!("{what}: the bits past the grid's size differ").into());
+    };
+    let values = [is_expected, !is_expected].map(|is_set| is_set.to_string());
+    let differing = differences.into_iter().map(|(index, _)| index).collect();
+    Err(Box::new(Mismatch { what: what.to_owned(), shape, differing, values }))
+}
