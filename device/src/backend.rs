@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 use lanepipe_intrinsics::kernel::Entry;
 
 use crate::Result;
+use crate::hardware::{Handle, Hardware};
 
 /// One run of a kernel.
 pub struct Launch<'a> {
@@ -17,6 +18,10 @@ pub struct Launch<'a> {
     pub params: *const u8,
     /// The kernel bound to its parameters, for the emulator.
     pub run: &'a (dyn Fn() + Sync),
+    #[cfg_attr(not(feature = "cuda"), expect(dead_code))]
+    pub stream: Handle,
+    /// Whether its blocks wait for each other, and so must all be resident.
+    pub together: bool,
 }
 
 /// Work is done in the order of the calls.
@@ -29,6 +34,8 @@ pub trait Backend: Any + Send + Sync {
     fn free_memory(&self) -> Result<usize>;
     /// Whether the host may read and write through a view without asking.
     fn is_open_to_host(&self) -> bool;
+    /// The emulator has none.
+    fn hardware(&self) -> Option<&dyn Hardware>;
 
     /// `bytes` is not 0. The address is aligned to 256 bytes.
     fn allocate(&self, bytes: usize) -> Result<*mut u8>;

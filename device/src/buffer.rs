@@ -23,13 +23,16 @@ unsafe impl<T: Send> Send for Buffer<T> {}
 // SAFETY: as above.
 unsafe impl<T: Sync> Sync for Buffer<T> {}
 
+impl<T> Buffer<T> {
+    /// The device that holds it.
+    pub fn gpu(&self) -> &Gpu {
+        &self.gpu
+    }
+}
+
 impl<T: Pod> Buffer<T> {
     pub(crate) fn new(gpu: &Gpu, len: usize) -> Result<Self> {
-        const { assert!(align_of::<T>() <= 256, "buffers are aligned to 256 bytes") };
-        let too_long =
-            || Error::Invalid(format!("a buffer has fewer than 2^32 elements, not {len}"));
-        let bytes = len.checked_mul(size_of::<T>()).ok_or_else(too_long)?;
-        let len = u32::try_from(len).map_err(|_| too_long())?;
+        let (len, bytes) = checked_size::<T>(len)?;
         let start =
             if bytes == 0 { std::ptr::dangling_mut() } else { gpu.backend.allocate(bytes)?.cast() };
         Ok(Self {
@@ -39,11 +42,6 @@ impl<T: Pod> Buffer<T> {
             capacity: len,
             on_host: gpu.backend.is_open_to_host(),
         })
-    }
-
-    /// The device that holds it.
-    pub fn gpu(&self) -> &Gpu {
-        &self.gpu
     }
 
     /// The number of elements.
@@ -118,9 +116,7 @@ impl<T: Pod> Buffer<T> {
 
     /// Overwrites the first elements with those of `source`, without leaving the device.
     pub fn copy_from(&mut self, source: &Self) -> Result<()> {
-        if !self.gpu.is(&source.gpu) {
-            return Err(Error::Invalid("the two buffers lie on different devices".into()));
-        }
+        self.gpu.check_owns(&source.gpu, "two buffers")?;
         let Some(at) = self.range(0, source.len())? else { return Ok(()) };
         // SAFETY: `range` checked the target, and the source is whole.
         unsafe { self.gpu.backend.copy(at, source.start.cast(), source.len() * size_of::<T>()) }
@@ -139,15 +135,30 @@ impl<T: Pod> Buffer<T> {
     }
 
     /// The address of `count` elements from `first` on, unless they have no bytes.
-    fn range(&self, first: usize, count: usize) -> Result<Option<*mut u8>> {
-        if first.checked_add(count).is_none_or(|end| end > self.len()) {
-            let len = self.len;
-            return Err(Error::Invalid(format!(
-                "{count} elements from {first} do not fit a buffer of {len}"
-            )));
-        }
-        Ok((count * size_of::<T>() != 0).then(|| self.start.wrapping_add(first).cast()))
+    pub(crate) fn range(&self, first: usize, count: usize) -> Result<Option<*mut u8>> {
+        span(self.start, self.len, first, count)
     }
+}
+
+/// A buffer's length and its bytes.
+pub(crate) fn checked_size<T>(len: usize) -> Result<(u32, usize)> {
+    const { assert!(align_of::<T>() <= 256, "buffers are aligned to 256 bytes") };
+    let size = u32::try_from(len).ok().zip(len.checked_mul(size_of::<T>()));
+    size.ok_or_else(|| Error::Invalid(format!("a buffer has fewer than 2^32 elements, not {len}")))
+}
+
+pub(crate) fn span<T>(
+    start: *mut T,
+    len: u32,
+    first: usize,
+    count: usize,
+) -> Result<Option<*mut u8>> {
+    if first.checked_add(count).is_none_or(|end| end > len as usize) {
+        return Err(Error::Invalid(format!(
+            "{count} elements from {first} do not fit a buffer of {len}"
+        )));
+    }
+    Ok((count * size_of::<T>() != 0).then(|| start.wrapping_add(first).cast()))
 }
 
 impl<T> Drop for Buffer<T> {

@@ -40,10 +40,56 @@ pub struct Mismatch {
     pub what: String,
     /// Their width, height and depth; x runs fastest.
     pub shape: [usize; 3],
-    /// The indices at which they differ, ascending. There is at least one.
+    /// The indices at which they differ. There is at least one.
     pub differing: Vec<usize>,
     /// The expected and the found value at the first of them.
     pub values: [String; 2],
+    /// How `lanepipe explain` can follow the first of them, if it can.
+    pub replay: Option<Replay>,
+}
+
+/// What `lanepipe explain` needs to go over a mismatch again.
+pub struct Replay {
+    /// The scene's vertices.
+    pub positions: Vec<[f32; 3]>,
+    /// Its triangles.
+    pub triangles: Vec<[u32; 3]>,
+    /// The text of a camera file.
+    pub camera: Option<String>,
+    /// The command's other options.
+    pub options: String,
+}
+
+/// Adds to what a failure tells, and keeps a [`Mismatch`] one.
+pub trait Annotate: Sized {
+    /// Says which input it was.
+    fn within(self, context: impl fmt::Display) -> Self;
+    /// Says how to go over it again, given the coordinates of the first difference.
+    fn replayed_by(self, replay: impl FnOnce([usize; 3]) -> Replay) -> Self;
+}
+
+impl<T> Annotate for Result<T, Failure> {
+    fn within(self, context: impl fmt::Display) -> Self {
+        self.map_err(|mut failure| match failure.downcast_mut::<Mismatch>() {
+            Some(mismatch) => {
+                mismatch.what = format!("{context}: {}", mismatch.what);
+                failure
+            }
+            None => format!("{context}: {failure}").into(),
+        })
+    }
+
+    fn replayed_by(mut self, replay: impl FnOnce([usize; 3]) -> Replay) -> Self {
+        if let Some(mismatch) = self.as_mut().err().and_then(|it| it.downcast_mut::<Mismatch>()) {
+            mismatch.replay = Some(replay(mismatch.first()));
+        }
+        self
+    }
+}
+
+/// Fails with the message `otherwise` unless the condition holds.
+pub fn require(holds: bool, otherwise: &str) -> Result<(), Failure> {
+    if holds { Ok(()) } else { Err(otherwise.into()) }
 }
 
 impl Mismatch {
@@ -101,7 +147,7 @@ pub fn same_grid<T: Pod + Debug>(
     let differing: Vec<usize> = (0..expected.len()).filter(differs).collect();
     let Some(&first) = differing.first() else { return Ok(()) };
     let values = [expected, found].map(|values| format!("{:?}", values[first]));
-    Err(Box::new(Mismatch { what: what.to_owned(), shape, differing, values }))
+    Err(Box::new(Mismatch { what: what.to_owned(), shape, differing, values, replay: None }))
 }
 
 /// Runs `cases` on the emulator, for a crate's tests.

@@ -5,10 +5,11 @@ use std::fmt;
 use std::sync::Arc;
 
 use bytemuck::Pod;
-use lanepipe_intrinsics::Kernel;
+use lanepipe_intrinsics::{Kernel, WARP_SIZE};
 
 use crate::backend::{Backend, Launch};
 use crate::emu::Emulator;
+use crate::hardware::{Handle, MAIN_STREAM};
 use crate::{Buffer, Choice, EmuOptions, Error, Result};
 
 /// An NVIDIA card or the emulator. Clones share the device.
@@ -23,10 +24,16 @@ pub struct Gpu {
 impl Gpu {
     /// The first NVIDIA card, or the reason why none can be used. `CUDA_VISIBLE_DEVICES` picks another.
     pub fn cuda() -> Result<Self> {
+        Self::cuda_rewriting(str::to_owned)
+    }
+
+    /// Like [`cuda`](Self::cuda), with each crate's PTX passed through `rewrite` as it is loaded.
+    #[doc(hidden)]
+    pub fn cuda_rewriting(_rewrite: fn(&str) -> String) -> Result<Self> {
         #[cfg(feature = "cuda")]
-        return Ok(Self { backend: Arc::new(crate::cuda::Card::open()?) });
+        return Ok(Self { backend: Arc::new(crate::cuda::Card::open(_rewrite)?) });
         #[cfg(not(feature = "cuda"))]
-        Err(Error::Unavailable("this build lacks the `cuda` feature".into()))
+        Err(no_cuda_feature())
     }
 
     /// The SIMT emulator.
@@ -80,22 +87,47 @@ impl Gpu {
     /// Runs `blocks` blocks of `kernel`; none is fine. The views in `params` must be of this
     /// device's buffers.
     pub fn launch<P: Sync>(&self, kernel: Kernel<P>, blocks: u32, params: &P) -> Result<()> {
-        if blocks > i32::MAX as u32 {
-            return Err(Error::Invalid(format!(
-                "a launch has at most 2^31 - 1 blocks, not {blocks}"
-            )));
-        }
-        if blocks == 0 {
-            return Ok(());
-        }
-        let run = || (kernel.run)(params);
-        let params = std::ptr::from_ref(params).cast();
-        self.backend.launch(Launch { entry: kernel.entry, blocks, params, run: &run })
+        self.submit(kernel, blocks, params, MAIN_STREAM, false)
     }
 
     /// Runs enough blocks of `kernel` to have `threads` threads.
     pub fn launch_for<P: Sync>(&self, kernel: Kernel<P>, threads: u32, params: &P) -> Result<()> {
         self.launch(kernel, threads.div_ceil(kernel.threads()), params)
+    }
+
+    /// Runs as many blocks of `kernel` as fill the device. This is the launch for work whose count
+    /// only the device knows: the kernel reads it, and loops with `thread::grid_stride` or
+    /// `thread::block_stride`, so the host never waits for it.
+    pub fn launch_persistent<P: Sync>(&self, kernel: Kernel<P>, params: &P) -> Result<()> {
+        self.launch(kernel, self.resident_blocks(kernel)?, params)
+    }
+
+    /// Like [`launch`](Self::launch), with all blocks running at once, as a `GridBarrier` needs.
+    /// They are at most [`resident_blocks`](Self::resident_blocks).
+    pub fn launch_together<P: Sync>(
+        &self,
+        kernel: Kernel<P>,
+        blocks: u32,
+        params: &P,
+    ) -> Result<()> {
+        let (name, most) = (kernel.name(), self.resident_blocks(kernel)?);
+        if blocks > most {
+            return Err(Error::Invalid(format!(
+                "at most {most} blocks of kernel {name} can run together, not {blocks}"
+            )));
+        }
+        self.submit(kernel, blocks, params, MAIN_STREAM, true)
+    }
+
+    /// `kernel` with the block size, up to its own, that keeps the most threads resident. It must
+    /// be one that [`Kernel::with_threads`] suits.
+    pub fn fit_block_size<P>(&self, kernel: Kernel<P>) -> Result<Kernel<P>> {
+        let mut best = (0, kernel);
+        for sized in (1..).map_while(|warps| kernel.with_threads(warps * WARP_SIZE)) {
+            let resident = self.resident_blocks(sized)? * sized.threads();
+            best = if resident >= best.0 { (resident, sized) } else { best };
+        }
+        Ok(best.1)
     }
 
     /// How many blocks of `kernel` fill the device: the launch size for persistent blocks.
@@ -107,6 +139,39 @@ impl Gpu {
     pub fn synchronize(&self) -> Result<()> {
         self.backend.synchronize()
     }
+
+    pub(crate) fn submit<P: Sync>(
+        &self,
+        kernel: Kernel<P>,
+        blocks: u32,
+        params: &P,
+        stream: Handle,
+        together: bool,
+    ) -> Result<()> {
+        let run = || (kernel.run)(params);
+        let params = std::ptr::from_ref(params).cast();
+        self.enqueue(Launch { entry: kernel.entry, blocks, params, run: &run, stream, together })
+    }
+
+    pub(crate) fn enqueue(&self, launch: Launch) -> Result<()> {
+        match launch.blocks {
+            0 => Ok(()),
+            1..0x8000_0000 => self.backend.launch(launch),
+            blocks => {
+                Err(Error::Invalid(format!("a launch has at most 2^31 - 1 blocks, not {blocks}")))
+            }
+        }
+    }
+
+    pub(crate) fn check_owns(&self, other: &Gpu, what: &str) -> Result<()> {
+        let refusal = || Error::Invalid(format!("the {what} lie on different devices"));
+        self.is(other).then_some(()).ok_or_else(refusal)
+    }
+}
+
+#[cfg(not(feature = "cuda"))]
+pub(crate) fn no_cuda_feature() -> Error {
+    Error::Unavailable("this build lacks the `cuda` feature".into())
 }
 
 impl fmt::Debug for Gpu {

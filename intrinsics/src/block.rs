@@ -20,6 +20,18 @@ unsafe extern "C" {
 }
 
 /// `barrier.sync`: waits for the block, and makes its threads' earlier stores visible to each other.
+///
+/// ```
+/// # use lanepipe_device::Gpu;
+/// # use lanepipe_intrinsics::{block, shared, thread};
+/// shared! { struct Row { words: [u32; 64] } }
+/// let got = Gpu::emu().sketch(1, 64, |row: Row| {
+///     row.words.store(thread::index(), thread::index());
+///     block::sync();
+///     row.words.load(63 - thread::index())
+/// });
+/// assert_eq!(got.unwrap()[..3], [63, 62, 61]);
+/// ```
 #[inline(always)]
 #[track_caller]
 pub fn sync() {
@@ -32,16 +44,68 @@ pub fn sync() {
 }
 
 /// `barrier.red.popc`: a [`sync`] that also counts the threads whose vote is true.
+///
+/// ```
+/// # use lanepipe_device::Gpu;
+/// # use lanepipe_intrinsics::{block, thread};
+/// let got = Gpu::emu().sketch(1, 64, |()| block::sync_count(thread::index() < 40));
+/// assert_eq!(got.unwrap(), [40; 64]);
+/// ```
 #[inline(always)]
 #[track_caller]
 pub fn sync_count(vote: bool) -> u32 {
     either! { gpu: barrier_popc(0, vote), host: wait(Wait::Barrier { vote }) as u32 }
 }
 
+/// A [`sync`] that also tells whether some thread's vote is true.
+///
+/// ```
+/// # use lanepipe_device::Gpu;
+/// # use lanepipe_intrinsics::{block, thread};
+/// let got = Gpu::emu().sketch(1, 64, |()| block::sync_any(thread::index() == 40));
+/// assert_eq!(got.unwrap(), [true; 64]);
+/// ```
+#[inline(always)]
+#[track_caller]
+pub fn sync_any(vote: bool) -> bool {
+    sync_count(vote) != 0
+}
+
+/// A [`sync`] that also tells whether every thread's vote is true.
+///
+/// ```
+/// # use lanepipe_device::Gpu;
+/// # use lanepipe_intrinsics::{block, thread};
+/// let got = Gpu::emu().sketch(1, 64, |()| block::sync_all(thread::index() != 40));
+/// assert_eq!(got.unwrap(), [false; 64]);
+/// ```
+#[inline(always)]
+#[track_caller]
+pub fn sync_all(vote: bool) -> bool {
+    !sync_any(!vote)
+}
+
 /// One of a block's barriers 1 to 15, for some of its warps. Only whole warps take part.
 ///
 /// Unlike at [`sync`], they may come from different places: a producer warp calls
 /// [`arrive`](Self::arrive) and goes on, while its consumer waits in [`sync`](Self::sync).
+///
+/// ```
+/// # use lanepipe_device::Gpu;
+/// # use lanepipe_intrinsics::{block::NamedBarrier, lane, shared, thread};
+/// shared! { struct Row { words: [u32; 32] } }
+/// const FULL: NamedBarrier = NamedBarrier::new(1, 2);
+/// let got = Gpu::emu().sketch(1, 64, |row: Row| {
+///     if thread::warp_index() == 1 {
+///         row.words.store(lane::id(), thread::index());
+///         FULL.arrive();
+///         return 0;
+///     }
+///     FULL.sync();
+///     row.words.load(lane::id())
+/// });
+/// assert_eq!(got.unwrap()[..3], [32, 33, 34]);
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct NamedBarrier {
     id: u32,
@@ -99,6 +163,14 @@ impl NamedBarrier {
 }
 
 /// Thread 0's value, in every thread. It passes through `slot[0]`, which is free again on return.
+///
+/// ```
+/// # use lanepipe_device::Gpu;
+/// # use lanepipe_intrinsics::{block, shared, thread};
+/// shared! { struct Scratch { words: [u32; 2] } }
+/// let got = Gpu::emu().sketch(1, 64, |s: Scratch| block::broadcast(s.words, || 7 + thread::index()));
+/// assert_eq!(got.unwrap(), [7; 64]);
+/// ```
 #[inline(always)]
 #[track_caller]
 pub fn broadcast<T: bytemuck::Pod>(slot: Shared<T>, make: impl FnOnce() -> T) -> T {
@@ -109,6 +181,33 @@ pub fn broadcast<T: bytemuck::Pod>(slot: Shared<T>, make: impl FnOnce() -> T) ->
     let value = slot.load(0);
     sync();
     value
+}
+
+/// All the block's values combined, in every thread. `combine` must be commutative and associative.
+///
+/// `scratch` has an element for each warp, and is free again on return.
+///
+/// ```
+/// # use lanepipe_device::Gpu;
+/// # use lanepipe_intrinsics::{block, shared, thread};
+/// shared! { struct Scratch { words: [u32; 2] } }
+/// let got = Gpu::emu().sketch(1, 64, |s: Scratch| block::reduce(s.words, thread::index(), u32::max));
+/// assert_eq!(got.unwrap(), [63; 64]);
+/// ```
+#[inline(always)]
+#[track_caller]
+pub fn reduce<T: bytemuck::Pod>(scratch: Shared<T>, value: T, combine: impl Fn(T, T) -> T) -> T {
+    let of_warp = warp::reduce(value, &combine);
+    if lane::id() == 0 {
+        scratch.store(thread::warp_index(), of_warp);
+    }
+    sync();
+    let mut all = scratch.load(0);
+    for warp in 1..thread::block_size() / WARP_SIZE {
+        all = combine(all, scratch.load(warp));
+    }
+    sync();
+    all
 }
 
 /// A part of a sum, as one thread or warp sees it.
@@ -123,6 +222,14 @@ pub struct Prefix {
 /// The wrapping sum of the block's values, and of those before this thread's.
 ///
 /// `scratch` has a word for each warp, and is free again on return.
+///
+/// ```
+/// # use lanepipe_device::Gpu;
+/// # use lanepipe_intrinsics::{block, shared};
+/// shared! { struct Scratch { words: [u32; 2] } }
+/// let got = Gpu::emu().sketch(1, 64, |s: Scratch| block::exclusive_sum(s.words, 2));
+/// assert_eq!(got.unwrap()[40], block::Prefix { before: 80, total: 128 });
+/// ```
 #[inline(always)]
 #[track_caller]
 pub fn exclusive_sum(scratch: Shared<u32>, value: u32) -> Prefix {

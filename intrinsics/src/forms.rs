@@ -13,17 +13,31 @@ macro_rules! either {
     }};
 }
 
-/// One instruction with no side effect on 32-bit registers. Its first operand is the result.
+/// Reads a special register whose value changes.
+#[cfg(target_arch = "nvptx64")]
+macro_rules! read {
+    ($out:ident, $template:literal) => {{
+        let value;
+        core::arch::asm!($template, out($out) value, options(nostack));
+        value
+    }};
+}
+
+/// One instruction with no side effect on registers, which have 32 bits unless their classes are
+/// given. Its first operand is the result.
 #[cfg(target_arch = "nvptx64")]
 macro_rules! pure {
-    ($template:expr $(, $operand:expr)*) => {{
+    ($out:ident <- $template:expr $(, $in:ident $operand:expr)*) => {{
         let result;
         core::arch::asm!(
             $template,
-            out(reg32) result,
-            $(in(reg32) $operand,)*
+            out($out) result,
+            $(in($in) $operand,)*
             options(pure, nomem, nostack)
         );
         result
     }};
+    ($template:expr $(, $operand:expr)*) => {
+        pure!(reg32 <- $template $(, reg32 $operand)*)
+    };
 }

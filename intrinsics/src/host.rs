@@ -18,6 +18,9 @@ pub type Lanes = [u64; 32];
 /// What fresh memory holds, and what a shuffle reads from a lane that takes no part.
 pub const POISON: u8 = 0xCD;
 
+/// The emulator's SMs, each of which runs one block. Fixed, so that work is divided alike on every host.
+pub const SMS: u32 = 8;
+
 /// A thread's coordinates in its launch.
 #[derive(Clone, Copy, Debug)]
 pub struct Place {

@@ -28,6 +28,21 @@ impl<P> Kernel<P> {
     pub fn threads(&self) -> u32 {
         self.entry.threads
     }
+
+    /// The same kernel in smaller blocks, for one that asks [`block_size`](crate::thread::block_size)
+    /// and assumes none. There is none unless `threads` is whole warps, and at most what it has now.
+    pub fn with_threads(mut self, threads: u32) -> Option<Self> {
+        let fits = (1..=self.entry.threads).contains(&threads);
+        self.entry.threads = threads;
+        (fits && threads.is_multiple_of(crate::WARP_SIZE)).then_some(self)
+    }
+
+    /// Asks that about `percent` of an SM's fast memory be shared memory while it runs, and the
+    /// rest L1 cache. It is a hint, and changes no result.
+    pub fn with_carve_out(mut self, percent: u8) -> Self {
+        self.entry.carve_out = Some(percent.min(100));
+        self
+    }
 }
 
 /// What a back end needs to know of a kernel.
@@ -37,6 +52,7 @@ pub struct Entry {
     pub name: &'static str,
     pub threads: u32,
     pub shared_bytes: u32,
+    pub carve_out: Option<u8>,
     pub module: &'static Module,
 }
 
@@ -153,8 +169,9 @@ macro_rules! kernel {
         $(#[$meta])*
         #[allow(unexpected_cfgs)]
         $vis fn $handle<'a>() -> $crate::Kernel<$params> {
+            // Macros do not hide the names of functions, so these keep clear of the caller's.
             #[inline(always)]
-            fn __body<'a>(params: &$params) {
+            fn lanepipe_run<'a>(params: &$params) {
                 $run(params $(, <$shared as $crate::memory::SharedLayout>::get())?)
             }
 
@@ -162,9 +179,9 @@ macro_rules! kernel {
             #[cfg(lanepipe_entries)]
             #[unsafe(export_name = $name)]
             #[allow(improper_ctypes_definitions)]
-            extern "ptx-kernel" fn entry<'a>(params: $params) {
+            extern "ptx-kernel" fn lanepipe_entry<'a>(params: $params) {
                 $crate::kernel::note_entry::<{ $threads }, { 1 $(* $min_blocks)? }, { crate::FINGERPRINT }>();
-                __body(&params);
+                lanepipe_run(&params);
             }
 
             const {
@@ -175,7 +192,7 @@ macro_rules! kernel {
             #[cfg(not(target_arch = "nvptx64"))]
             let module = &crate::MODULE;
             let shared_bytes = 0 $(+ <$shared as $crate::memory::SharedLayout>::BYTES)?;
-            $crate::Kernel { entry: $crate::kernel::Entry { name: $name, threads: $threads, shared_bytes, module }, run: __body }
+            $crate::Kernel { entry: $crate::kernel::Entry { name: $name, threads: $threads, shared_bytes, carve_out: None, module }, run: lanepipe_run }
         }
     };
 }

@@ -1,4 +1,11 @@
 //! A thread's place in its warp, and sets of lanes.
+//!
+//! ```
+//! # use {lanepipe_device::Gpu, lanepipe_intrinsics::lane::*};
+//! let masks = || [mask_eq(), mask_lt(), mask_le(), mask_gt(), mask_ge()].map(|mask| mask.0);
+//! let lanes = Gpu::emu().sketch(1, 32, |()| (id(), masks())).unwrap();
+//! assert_eq!(lanes[2], (2, [0b100, 0b011, 0b111, !0b111, !0b011]));
+//! ```
 
 use core::ops::{BitAnd, BitOr, Not};
 
@@ -48,7 +55,14 @@ impl LaneMask {
 
     /// How many lanes of the set lie below the calling one: `popc(mask & %lanemask_lt)`.
     ///
-    /// This hands out queue slots without atomics. Of `0b10110`, lanes 1, 2 and 4 get 0, 1 and 2.
+    /// This hands out queue slots without atomics.
+    ///
+    /// ```
+    /// # use lanepipe_device::Gpu;
+    /// # use lanepipe_intrinsics::LaneMask;
+    /// let got = Gpu::emu().sketch(1, 32, |()| LaneMask(0b10110).rank());
+    /// assert_eq!(got.unwrap()[..6], [0, 0, 1, 2, 2, 3]);
+    /// ```
     #[inline(always)]
     pub fn rank(self) -> u32 {
         (self & mask_lt()).count()

@@ -6,10 +6,10 @@
 //!
 //! | layer | modules |
 //! | --- | --- |
-//! | one thread | [`bits`], [`float`], [`lane`], [`thread`], [`memory`] |
+//! | one thread | [`bits`], [`integer`], [`simd`], [`float`], [`loops`], [`lane`], [`thread`], [`clock`], [`memory`], [`texture`], [`print_line!`] |
 //! | one warp | [`warp`] |
-//! | one block | [`block`], [`Shared`] |
-//! | the whole launch | [`queue`], [`Atomic`], [`kernel!`] |
+//! | one block | [`block`], [`dma`], [`Shared`] |
+//! | the whole launch | [`queue`], [`grid`], [`Atomic`], [`kernel!`] |
 //! | the emulator | [`probe`] |
 
 #![cfg_attr(target_arch = "nvptx64", no_std)]
@@ -24,15 +24,24 @@ mod forms;
 
 pub mod bits;
 pub mod block;
+pub mod clock;
+pub mod dma;
 pub mod float;
+pub mod grid;
 #[cfg(not(target_arch = "nvptx64"))]
 #[doc(hidden)]
 pub mod host;
+pub mod integer;
 pub mod kernel;
 pub mod lane;
+pub mod loops;
 pub mod memory;
+#[doc(hidden)]
+pub mod print;
 pub mod probe;
 pub mod queue;
+pub mod simd;
+pub mod texture;
 pub mod thread;
 pub mod warp;
 

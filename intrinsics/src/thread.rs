@@ -1,4 +1,10 @@
 //! Where the running thread stands in its launch. Blocks and grids have one dimension.
+//!
+//! ```
+//! # use {lanepipe_device::Gpu, lanepipe_intrinsics::thread::*};
+//! let place = |()| [index(), warp_index(), block_index(), block_size(), block_count(), global_index()];
+//! assert_eq!(Gpu::emu().sketch(3, 64, place).unwrap()[100], [36, 1, 1, 64, 3, 100]);
+//! ```
 
 #[cfg(not(target_arch = "nvptx64"))]
 use crate::host;
@@ -67,4 +73,54 @@ pub fn spin() {
         gpu: core::arch::asm!("nanosleep.u32 20;", options(nostack)),
         host: host::spin(),
     }
+}
+
+/// This block's share of `0..count` when the launch's blocks take turns. With a count from the
+/// device's memory, it stands in for an indirect dispatch.
+///
+/// ```
+/// # use {lanepipe_device::Gpu, lanepipe_intrinsics::thread};
+/// let shares = Gpu::emu().sketch(2, 32, |()| Vec::from_iter(thread::block_stride(5))).unwrap();
+/// assert_eq!([&shares[0][..], &shares[32]], [&[0, 2, 4][..], &[1, 3]]);
+/// ```
+#[inline(always)]
+pub fn block_stride(count: u32) -> impl Iterator<Item = u32> {
+    strided(block_index(), count, block_count())
+}
+
+/// `%smid`: the SM that runs this thread, below [`sm_id_bound`]. It may change while it runs.
+///
+/// ```
+/// # use {lanepipe_device::Gpu, lanepipe_intrinsics::thread};
+/// let is_below = Gpu::emu().sketch(20, 32, |()| thread::sm_id() < thread::sm_id_bound());
+/// assert!(!is_below.unwrap().contains(&false));
+/// ```
+#[inline(always)]
+pub fn sm_id() -> u32 {
+    either! { gpu: read!(reg32, "mov.u32 {}, %smid;"), host: block_index() % host::SMS }
+}
+
+/// `%nsmid`: more than any [`sm_id`]. The ids may have gaps.
+#[inline(always)]
+pub fn sm_id_bound() -> u32 {
+    either! { gpu: pure!("mov.u32 {}, %nsmid;"), host: host::SMS }
+}
+
+/// `%warpid`: this warp's slot on its SM, below [`warp_slot_bound`]. It may change while the warp
+/// runs, so divide work by [`warp_index`].
+///
+/// ```
+/// # use {lanepipe_device::Gpu, lanepipe_intrinsics::thread};
+/// let is_below = Gpu::emu().sketch(1, 96, |()| thread::warp_slot() < thread::warp_slot_bound());
+/// assert!(!is_below.unwrap().contains(&false));
+/// ```
+#[inline(always)]
+pub fn warp_slot() -> u32 {
+    either! { gpu: read!(reg32, "mov.u32 {}, %warpid;"), host: warp_index() }
+}
+
+/// `%nwarpid`: more than any [`warp_slot`].
+#[inline(always)]
+pub fn warp_slot_bound() -> u32 {
+    either! { gpu: pure!("mov.u32 {}, %nwarpid;"), host: 32 }
 }

@@ -3,9 +3,12 @@
 use std::path::Path;
 
 use bytemuck::Pod;
+use glam::Vec3;
 use lanepipe_device::Error;
 use lanepipe_scenes::{Size, output};
-use lanepipe_shading::Rgba;
+use lanepipe_shading::math::log2;
+use lanepipe_shading::{Rgba, heat};
+use rayon::prelude::*;
 
 use crate::Outputs;
 use crate::plan::Plan;
@@ -66,6 +69,18 @@ impl Images {
         resize(&mut self.overdraw, plan.len_of(Outputs::OVERDRAW))?;
         resize(&mut self.tile_load, plan.len_of(Outputs::TILE_LOAD))
     }
+}
+
+/// Colours [`Images::overdraw`] or [`Images::tile_load`]: black for none, then from cold to hot on
+/// a logarithmic scale that ends at the largest count. Returns the colours and that count.
+pub fn heat_map(counts: &[u32]) -> (Vec<Rgba>, u32) {
+    let most = counts.iter().copied().max().unwrap_or(0);
+    let level = |count: u32| log2((count + 1) as f32);
+    let color = |&count: &u32| match count {
+        0 => Rgba::opaque(Vec3::ZERO),
+        _ => Rgba::opaque(heat(level(count) / level(most))),
+    };
+    (counts.par_iter().map(color).collect(), most)
 }
 
 /// The contents are arbitrary afterwards. Fresh pages are left for the workers to touch.

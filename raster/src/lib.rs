@@ -27,7 +27,7 @@ mod plan;
 mod rasterizer;
 
 pub use gpu::{DeviceImages, GpuRasterizer};
-pub use images::Images;
+pub use images::{Images, heat_map};
 pub use lanepipe_raster_kernels::rules::{Cull, NO_TRIANGLE};
 pub use lanepipe_raster_kernels::{Fragment, FragmentShader, Shader, StandardShader, VertexShader};
 pub use options::{Options, Outputs, Pipeline, Samples, Transparency};

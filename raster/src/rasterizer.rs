@@ -19,7 +19,7 @@ pub struct Rasterizer<'a> {
 }
 
 enum Engine<'a> {
-    Cpu { rasterizer: CpuRasterizer, tables: &'a Tables<'a>, replaced: Option<Replacement> },
+    Cpu { rasterizer: CpuRasterizer, tables: Box<Tables<'a>>, replaced: Option<Replacement> },
     Gpu { rasterizer: Box<GpuRasterizer>, scene: Box<DeviceScene> },
 }
 
@@ -32,11 +32,13 @@ struct Replacement {
 
 impl<'a> Rasterizer<'a> {
     /// Prepares to draw `tables`, which a GPU gets a copy of.
-    pub fn new(device: &Device, tables: &'a Tables<'a>) -> Result<Self> {
+    pub fn new(device: &Device, tables: &'a Tables) -> Result<Self> {
         let engine = match device {
-            Device::Cpu => {
-                Engine::Cpu { rasterizer: CpuRasterizer::default(), tables, replaced: None }
-            }
+            Device::Cpu => Engine::Cpu {
+                rasterizer: CpuRasterizer::default(),
+                tables: tables.borrowed().into(),
+                replaced: None,
+            },
             Device::Gpu(gpu) => Engine::Gpu {
                 rasterizer: GpuRasterizer::new(gpu)?.into(),
                 scene: DeviceScene::new(gpu, tables)?.into(),

@@ -56,7 +56,8 @@ impl RaySet {
         let hits = bvh.closest(&rays)?;
         let diagonal = length(scene.bounds().max - scene.bounds().min);
         let tmax = if self == Self::Ao { AO_LENGTH * diagonal } else { f32::INFINITY };
-        let hit_pixels = rays.par_iter().zip(&hits).enumerate().filter(|(_, (_, hit))| hit.is_hit());
+        let hit_pixels =
+            rays.par_iter().zip(&hits).enumerate().filter(|(_, (_, hit))| hit.is_hit());
         let bounces = hit_pixels.flat_map_iter(|(pixel, (ray, hit))| {
             bounce(scene, pixel as u32, ray, hit, OFFSET * diagonal).map(|ray| Ray { tmax, ..ray })
         });
@@ -80,14 +81,24 @@ fn primary(view: &View, [width, height]: [u32; 2]) -> Vec<Ray> {
 }
 
 /// Independent rays about the geometric normal, turned to the viewer.
-fn bounce(scene: &Scene, pixel: u32, ray: &Ray, hit: &Hit, offset: f32) -> impl Iterator<Item = Ray> {
-    let [a, b, c] = scene.triangles()[hit.id as usize].map(|index| scene.positions()[index as usize]);
+fn bounce(
+    scene: &Scene,
+    pixel: u32,
+    ray: &Ray,
+    hit: &Hit,
+    offset: f32,
+) -> impl Iterator<Item = Ray> {
+    let [a, b, c] =
+        scene.triangles()[hit.id as usize].map(|index| scene.positions()[index as usize]);
     let normal = normalize_or((b - a).cross(c - a), glam::Vec3::Y);
     let normal = if normal.dot(ray.direction) > 0.0 { -normal } else { normal };
     let origin = ray.origin + ray.direction * hit.t + normal * offset;
     (0..BOUNCES).map(move |sample| {
         let random = |dimension| unit_float(Sampler::new(0, pixel, sample).bits(dimension));
-        Ray::new(origin, Frame::about(normal).to_world(cosine_hemisphere(Vec2::new(random(0), random(1)))))
+        Ray::new(
+            origin,
+            Frame::about(normal).to_world(cosine_hemisphere(Vec2::new(random(0), random(1)))),
+        )
     })
 }
 
@@ -102,6 +113,8 @@ impl FromStr for RaySet {
 
     fn from_str(text: &str) -> Result<Self> {
         let named = Self::ALL.into_iter().find(|set| set.to_string() == text);
-        named.ok_or_else(|| Error::Invalid(format!("a ray set is primary, diffuse or ao, not {text:?}")))
+        named.ok_or_else(|| {
+            Error::Invalid(format!("a ray set is primary, diffuse or ao, not {text:?}"))
+        })
     }
 }

@@ -1,7 +1,9 @@
 //! The cases that `lanepipe verify` runs: a device that runs kernels against the cpu.
 
 use glam::{DVec3, UVec3, Vec3};
-use lanepipe_device::conformance::{Case, Effort, Failure, Mismatch, same, same_grid};
+use lanepipe_device::conformance::{
+    Annotate, Case, Effort, Failure, Mismatch, Replay, same, same_grid,
+};
 use lanepipe_device::{Device, Gpu};
 use lanepipe_scenes::{Camera, Scene, Size, Tables};
 use lanepipe_shading::sampling::hash;
@@ -14,14 +16,14 @@ use crate::{
 /// All cases of the voxel pipeline.
 pub const CASES: &[Case] = &[
     Case {
-        name: "voxel: conservative surfaces",
+        name: "conservative surfaces",
         run: |gpu, effort| bits(gpu, effort, Mode::Conservative),
     },
-    Case { name: "voxel: thin surfaces", run: |gpu, effort| bits(gpu, effort, Mode::Thin) },
-    Case { name: "voxel: solids", run: |gpu, effort| bits(gpu, effort, Mode::Solid) },
-    Case { name: "voxel: shaded values", run: shaded_values },
-    Case { name: "voxel: A-buffer", run: a_buffer },
-    Case { name: "voxel: ray-marched picture", run: picture },
+    Case { name: "thin surfaces", run: |gpu, effort| bits(gpu, effort, Mode::Thin) },
+    Case { name: "solids", run: |gpu, effort| bits(gpu, effort, Mode::Solid) },
+    Case { name: "shaded values", run: shaded_values },
+    Case { name: "A-buffer", run: a_buffer },
+    Case { name: "ray-marched picture", run: picture },
 ];
 
 type Outcome = Result<(), Failure>;
@@ -157,7 +159,7 @@ impl Both {
 
     fn occupancy(&mut self, what: &str, tables: &Tables, grid: &Grid, mode: Mode) -> Outcome {
         let [expected, found] = self.0.each_mut().map(|it| it.occupancy(tables, grid, mode));
-        same_voxels(what, &expected?, &found?)
+        same_voxels(what, &expected?, &found?).replayed_by(|at| replay(tables, grid, mode, at))
     }
 
     fn values<S: ShaderKernels>(
@@ -170,9 +172,41 @@ impl Both {
     ) -> Outcome {
         let [expected, found] = self.0.each_mut().map(|it| it.values(tables, grid, mode, shader));
         let (expected, found) = (expected?, found?);
-        same_voxels(what, expected.occupancy(), found.occupancy())?;
-        same(what, &expected.bits, &found.bits)
+        same_voxels(what, expected.occupancy(), found.occupancy())
+            .and_then(|()| {
+                same(what, &expected.bits, &found.bits)
+                    .map_err(|it| at_voxels(it, expected.occupancy()))
+            })
+            .replayed_by(|at| replay(tables, grid, mode, at))
     }
+}
+
+/// Turns a mismatch in a list of values into one at the voxels that they belong to.
+fn at_voxels(mut failure: Failure, voxels: &Occupancy) -> Failure {
+    if let Some(mismatch) = failure.downcast_mut::<Mismatch>() {
+        let voxels_in_order: Vec<_> = voxels.iter().collect();
+        mismatch.shape = shape_of(voxels);
+        for index in &mut mismatch.differing {
+            *index = flat_index(voxels_in_order[*index], mismatch.shape);
+        }
+    }
+    failure
+}
+
+fn shape_of(voxels: &Occupancy) -> [usize; 3] {
+    voxels.grid().size().to_array().map(|side| side as usize)
+}
+
+fn flat_index(at: UVec3, [width, height, _]: [usize; 3]) -> usize {
+    (at.z as usize * height + at.y as usize) * width + at.x as usize
+}
+
+fn replay(tables: &Tables, grid: &Grid, mode: Mode, [x, y, z]: [usize; 3]) -> Replay {
+    let bounds = [grid.min().to_array(), grid.max().to_array()].concat();
+    let bounds = bounds.iter().map(f64::to_string).collect::<Vec<_>>().join(",");
+    let (size, mode) = (grid.size(), format!("{mode:?}").to_lowercase());
+    let grid = format!("--grid {}x{}x{} --bounds={bounds}", size.x, size.y, size.z);
+    tables.replay(None, format!("{grid} --mode {mode} --voxel {x},{y},{z}"))
 }
 
 fn same_voxels(what: &str, expected: &Occupancy, found: &Occupancy) -> Outcome {
@@ -184,8 +218,8 @@ fn same_voxels(what: &str, expected: &Occupancy, found: &Occupancy) -> Outcome {
             &is_open(found),
         );
     }
-    let shape = expected.grid().size().to_array().map(|side| side as usize);
-    let index = |at: UVec3| (at.z as usize * shape[1] + at.y as usize) * shape[0] + at.x as usize;
+    let shape = shape_of(expected);
+    let index = |at| flat_index(at, shape);
     let missing =
         expected.iter().filter(|&voxel| !found.get(voxel)).map(|voxel| (index(voxel), true));
     let extra =
@@ -197,5 +231,5 @@ fn same_voxels(what: &str, expected: &Occupancy, found: &Occupancy) -> Outcome {
     };
     let values = [is_expected, !is_expected].map(|is_set| is_set.to_string());
     let differing = differences.into_iter().map(|(index, _)| index).collect();
-    Err(Box::new(Mismatch { what: what.to_owned(), shape, differing, values }))
+    Err(Box::new(Mismatch { what: what.to_owned(), shape, differing, values, replay: None }))
 }

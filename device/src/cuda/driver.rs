@@ -93,11 +93,15 @@ forward! {
     fn cuDriverGetVersion(version: Pointer);
     fn cuGetErrorString(status: Status, text: Pointer);
     fn cuDeviceGet(device: Pointer, ordinal: i32);
+    fn cuDeviceGetCount(count: Pointer);
+    fn cuDeviceTotalMem_v2(bytes: Pointer, device: i32);
+    fn cuDeviceCanAccessPeer(can: Pointer, device: i32, peer: i32);
     fn cuDeviceGetName(name: Pointer, len: i32, device: i32);
     fn cuDeviceGetAttribute(value: Pointer, attribute: u32, device: i32);
     fn cuDevicePrimaryCtxRetain(context: Pointer, device: i32);
     fn cuDevicePrimaryCtxRelease_v2(device: i32);
     fn cuCtxSetCurrent(context: Pointer);
+    fn cuCtxSynchronize();
 
     fn cuMemGetInfo_v2(free: Pointer, total: Pointer);
     fn cuMemAlloc_v2(address: Pointer, bytes: usize);
@@ -106,6 +110,19 @@ forward! {
     fn cuMemcpyDtoH_v2(to: Pointer, from: Address, bytes: usize);
     fn cuMemcpyDtoDAsync_v2(to: Address, from: Address, bytes: usize, stream: Pointer);
     fn cuMemsetD8Async(to: Address, value: u8, bytes: usize, stream: Pointer);
+    fn cuMemHostAlloc(host: Pointer, bytes: usize, flags: u32);
+    fn cuMemHostGetDevicePointer_v2(address: Pointer, host: Pointer, flags: u32);
+    fn cuMemFreeHost(host: Pointer);
+    fn cuMemcpyHtoDAsync_v2(to: Address, from: Pointer, bytes: usize, stream: Pointer);
+    fn cuMemcpyDtoHAsync_v2(to: Pointer, from: Address, bytes: usize, stream: Pointer);
+
+    fn cuArray3DCreate_v2(array: Pointer, descriptor: Pointer);
+    fn cuArrayDestroy(array: Pointer);
+    fn cuMemcpy3D_v2(copy: Pointer);
+    fn cuTexObjectCreate(texture: Pointer, resource: Pointer, sampler: Pointer, view: Pointer);
+    fn cuTexObjectDestroy(texture: u64);
+    fn cuSurfObjectCreate(surface: Pointer, resource: Pointer);
+    fn cuSurfObjectDestroy(surface: u64);
 
     fn cuModuleLoadDataEx(module: Pointer, image: Pointer, count: u32, options: Pointer, values: Pointer);
     fn cuModuleUnload(module: Pointer);
@@ -116,8 +133,19 @@ forward! {
         function: Pointer, blocks_x: u32, blocks_y: u32, blocks_z: u32, threads_x: u32, threads_y: u32,
         threads_z: u32, shared: u32, stream: Pointer, params: Pointer, extra: Pointer
     );
+    fn cuLaunchCooperativeKernel(
+        function: Pointer, blocks_x: u32, blocks_y: u32, blocks_z: u32, threads_x: u32, threads_y: u32,
+        threads_z: u32, shared: u32, stream: Pointer, params: Pointer
+    );
+
+    fn cuGraphicsGLRegisterBuffer(resource: Pointer, buffer: u32, flags: u32);
+    fn cuGraphicsMapResources(count: u32, resources: Pointer, stream: Pointer);
+    fn cuGraphicsResourceGetMappedPointer_v2(address: Pointer, bytes: Pointer, resource: Pointer);
+    fn cuGraphicsUnmapResources(count: u32, resources: Pointer, stream: Pointer);
+    fn cuGraphicsUnregisterResource(resource: Pointer);
 
     fn cuStreamCreateWithPriority(stream: Pointer, flags: u32, priority: i32);
+    fn cuStreamWaitEvent(stream: Pointer, event: Pointer, flags: u32);
     fn cuStreamSynchronize(stream: Pointer);
     fn cuStreamDestroy_v2(stream: Pointer);
     fn cuEventCreate(event: Pointer, flags: u32);

@@ -1,8 +1,13 @@
 //! An NVIDIA card, through cust.
 
+mod arrays;
 mod driver;
+mod facts;
+mod foreign;
+mod graphics;
 mod kernels;
 mod status;
+mod transfers;
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
@@ -14,9 +19,11 @@ use cust::stream::{Stream, StreamFlags};
 use cust::{CudaApiVersion, CudaFlags, sys};
 use lanepipe_intrinsics::kernel::Entry;
 
+pub use self::facts::cards;
 use self::kernels::Kernels;
 use self::status::Checked;
 use crate::backend::{Backend, Launch, Timeline};
+use crate::hardware::{Handle, Hardware};
 use crate::{Error, Result};
 
 /// The first CUDA that reads PTX 7.8.
@@ -35,23 +42,12 @@ pub struct Card {
 }
 
 impl Card {
-    pub fn open() -> Result<Self> {
-        driver::load().map_err(Error::Unavailable)?;
-        Self::start().map_err(|error| match error {
-            Error::Driver { .. } if driver::last_failure() == driver::NO_DEVICE => {
-                Error::Unavailable("the NVIDIA driver finds no card".into())
-            }
-            Error::Driver { during, cause } => {
-                Error::Unavailable(format!("the driver failed {during}: {cause}"))
-            }
-            other => other,
-        })
+    pub fn open(rewrite: fn(&str) -> String) -> Result<Self> {
+        when_opening(|| Self::start(rewrite))
     }
 
-    fn start() -> Result<Self> {
-        cust::init(CudaFlags::empty()).during("to start")?;
-        let version = CudaApiVersion::get().during("to tell its version")?;
-        check_driver((version.major(), version.minor()))?;
+    fn start(rewrite: fn(&str) -> String) -> Result<Self> {
+        check_driver(start_driver()?)?;
         let device = Device::get_device(0).during("to find a card")?;
         let name = device.name().during("to name the card")?;
         let attribute = |which| device.get_attribute(which).during("to describe the card");
@@ -64,7 +60,7 @@ impl Card {
         let context = Context::new(device).during("to create a context")?;
         CurrentContext::set_current(&context).during("to select the card")?;
         let stream = Stream::new(StreamFlags::DEFAULT, None).during("to create a stream")?;
-        Ok(Self { name, multiprocessors, kernels: Mutex::default(), stream, context })
+        Ok(Self { name, multiprocessors, kernels: Kernels::new(rewrite).into(), stream, context })
     }
 
     /// A context is current per host thread, and any thread may use the card.
@@ -72,9 +68,56 @@ impl Card {
         CurrentContext::set_current(&self.context).during("to select the card")
     }
 
+    /// # Safety
+    /// The function and the stream are live, and `arguments` point to what the function takes.
+    unsafe fn launch_raw(
+        &self,
+        function: sys::CUfunction,
+        [blocks, threads, shared]: [u32; 3],
+        stream: Handle,
+        together: bool,
+        arguments: &[*const u8],
+    ) -> sys::CUresult {
+        let (stream, arguments) = (self.raw_stream(stream), arguments.as_ptr().cast_mut().cast());
+        // SAFETY: the caller vouches for them, and the driver only reads the arguments.
+        unsafe {
+            if together {
+                sys::cuLaunchCooperativeKernel(
+                    function, blocks, 1, 1, threads, 1, 1, shared, stream, arguments,
+                )
+            } else {
+                let extra = std::ptr::null_mut();
+                sys::cuLaunchKernel(
+                    function, blocks, 1, 1, threads, 1, 1, shared, stream, arguments, extra,
+                )
+            }
+        }
+    }
+
     fn kernels(&self) -> MutexGuard<'_, Kernels> {
         self.kernels.lock().unwrap_or_else(PoisonError::into_inner)
     }
+}
+
+/// Any failure of `open` means that cuda is not available.
+fn when_opening<T>(open: impl FnOnce() -> Result<T>) -> Result<T> {
+    driver::load().map_err(Error::Unavailable)?;
+    open().map_err(|error| match error {
+        Error::Driver { .. } if driver::last_failure() == driver::NO_DEVICE => {
+            Error::Unavailable("the NVIDIA driver finds no card".into())
+        }
+        Error::Driver { during, cause } => {
+            Error::Unavailable(format!("the driver failed {during}: {cause}"))
+        }
+        other => other,
+    })
+}
+
+/// Returns the CUDA version that it offers.
+fn start_driver() -> Result<(i32, i32)> {
+    cust::init(CudaFlags::empty()).during("to start")?;
+    let version = CudaApiVersion::get().during("to tell its version")?;
+    Ok((version.major(), version.minor()))
 }
 
 fn check_driver(found: (i32, i32)) -> Result<()> {
@@ -104,6 +147,8 @@ impl Drop for Card {
     }
 }
 
+impl Hardware for Card {}
+
 impl Backend for Card {
     fn name(&self) -> &str {
         &self.name
@@ -116,6 +161,10 @@ impl Backend for Card {
 
     fn is_open_to_host(&self) -> bool {
         false
+    }
+
+    fn hardware(&self) -> Option<&dyn Hardware> {
+        Some(self)
     }
 
     fn allocate(&self, bytes: usize) -> Result<*mut u8> {
@@ -165,14 +214,14 @@ impl Backend for Card {
             .during("to fill a buffer")
     }
 
-    fn launch(&self, Launch { entry, blocks, params, .. }: Launch) -> Result<()> {
+    fn launch(&self, Launch { entry, blocks, params, stream, together, .. }: Launch) -> Result<()> {
         self.enter()?;
         let mut kernels = self.kernels();
-        let function = kernels.get(entry)?;
-        let params = [params.cast_mut().cast()];
+        let function = kernels.get(entry)?.to_raw();
+        let size = [blocks, entry.threads, entry.shared_bytes];
         // SAFETY: the entry takes this struct by value, and the fingerprint shows that both sides
         // were built from one definition of it.
-        unsafe { self.stream.launch(function, blocks, entry.threads, entry.shared_bytes, &params) }
+        unsafe { self.launch_raw(function, size, stream, together, &[params]) }
             .during(format_args!("to launch kernel {}", entry.name))
     }
 

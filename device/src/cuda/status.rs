@@ -26,6 +26,12 @@ impl Checked<()> for CUresult {
     }
 }
 
+impl Checked<()> for driver::Status {
+    fn during(self, doing: impl Display) -> Result<()> {
+        if self == 0 { Ok(()) } else { Err(failure(doing)) }
+    }
+}
+
 fn failure(doing: impl Display) -> Error {
     Error::Driver { during: doing.to_string(), cause: driver::describe(driver::last_failure()) }
 }

@@ -20,16 +20,16 @@ use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use lanepipe_intrinsics::host::POISON;
+use lanepipe_intrinsics::host::{POISON, SMS};
 use lanepipe_intrinsics::kernel::Entry;
 
 pub use self::options::EmuOptions;
 use self::watch::LaunchWatch;
 use crate::backend::{Backend, HostTimeline, Launch, Timeline};
+use crate::hardware::Hardware;
 use crate::{Error, Result, events, profile};
 
-/// Fixed, so that work is divided alike on every machine.
-const RESIDENT_BLOCKS: u32 = 8;
+const RESIDENT_BLOCKS: u32 = SMS;
 const ALIGNMENT: usize = 256;
 
 pub struct Emulator {
@@ -60,6 +60,10 @@ impl Backend for Emulator {
 
     fn is_open_to_host(&self) -> bool {
         !self.options.watches_memory()
+    }
+
+    fn hardware(&self) -> Option<&dyn Hardware> {
+        None
     }
 
     fn allocate(&self, bytes: usize) -> Result<*mut u8> {
@@ -108,10 +112,14 @@ impl Backend for Emulator {
     }
 
     fn launch(&self, launch: Launch) -> Result<()> {
-        let Launch { entry, blocks, run, .. } = launch;
+        let Launch { entry, blocks, run, together, .. } = launch;
         let options = self.options;
         let grid = grid::Grid { entry, blocks, run, step_budget: options.step_budget };
-        if !options.watches_memory() && options.seed.is_none() && !events::is_recording() {
+        if !(together
+            || options.watches_memory()
+            || options.seed.is_some()
+            || events::is_recording())
+        {
             return grid::run(&grid);
         }
         let buffers = self.buffers().iter().map(|(&at, &bytes)| at..at + bytes).collect();

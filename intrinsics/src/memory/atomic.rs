@@ -1,7 +1,7 @@
 //! Atomic operations on global and shared memory.
 //!
 //! They are assembly because rustc drops the ordering of `fetch_*` and `swap` on this target.
-//! Read-modify-write operations are relaxed; pair them with [`fence`] to publish other data.
+//! Read-modify-write operations are relaxed; pair them with a fence to publish other data.
 
 #[cfg(not(target_arch = "nvptx64"))]
 use std::sync::atomic::{self, Ordering};
@@ -44,12 +44,26 @@ mod sealed {
 }
 use sealed::{InShared, Instructions, Ordered, Update};
 
-/// An integer that atomics work on: `u32`, `i32` or `u64`.
+/// An integer that atomics work on: `u32`, `i32`, `u64` or `i64`.
+///
+/// ```
+/// # use {lanepipe_device::Gpu, lanepipe_intrinsics::{Atomic, lane}};
+/// let gpu = Gpu::emu();
+/// let mut words = gpu.upload(&[0u64, 100, 0]).unwrap();
+/// let view: Atomic<u64> = words.view_mut();
+/// let update = |()| {
+///     view.fetch_max(0, u64::from(lane::id() % 8) << 32 | u64::from(lane::id()));
+///     view.fetch_add(1, 2);
+///     view.compare_and_swap(2, 0, 9);
+/// };
+/// gpu.sketch(1, 32, update).unwrap();
+/// assert_eq!(words.read().unwrap(), [7 << 32 | 31, 164, 9]);
+/// ```
 pub trait Integer: Pod + Instructions<*mut u8> + Ordered + InShared {}
 
 /// The `atom` instructions of one integer type in one state space.
 macro_rules! atoms {
-    ($integer:ty, $reg:ident, $number:literal, $bits:literal, $address:ty, $address_reg:ident, $atom:literal) => {
+    ($integer:ty, $reg:ident, $sum:literal, $number:literal, $bits:literal, $address:ty, $address_reg:ident, $atom:literal) => {
         #[cfg(target_arch = "nvptx64")]
         impl Instructions<$address> for $integer {
             #[inline(always)]
@@ -66,7 +80,7 @@ macro_rules! atoms {
                 // SAFETY: the caller vouches for the address.
                 unsafe {
                     match update {
-                        Update::Add => atom!(".add", $number),
+                        Update::Add => atom!(".add", $sum),
                         Update::Min => atom!(".min", $number),
                         Update::Max => atom!(".max", $number),
                         Update::And => atom!(".and", $bits),
@@ -86,11 +100,11 @@ macro_rules! atoms {
 }
 
 macro_rules! integer {
-    ($integer:ty, $model:ident, $reg:ident, $number:literal, $bits:literal) => {
+    ($integer:ty, $model:ident, $reg:ident, $sum:literal, $number:literal, $bits:literal) => {
         impl Integer for $integer {}
         impl InShared for $integer {}
-        atoms!($integer, $reg, $number, $bits, *mut u8, reg64, "atom.relaxed.gpu.global");
-        atoms!($integer, $reg, $number, $bits, u32, reg32, "atom.relaxed.cta.shared");
+        atoms!($integer, $reg, $sum, $number, $bits, *mut u8, reg64, "atom.relaxed.gpu.global");
+        atoms!($integer, $reg, $sum, $number, $bits, u32, reg32, "atom.relaxed.cta.shared");
 
         #[cfg(not(target_arch = "nvptx64"))]
         impl Instructions<*mut u8> for $integer {
@@ -146,9 +160,10 @@ macro_rules! integer {
     };
 }
 
-integer!(u32, AtomicU32, reg32, ".u32", ".b32");
-integer!(i32, AtomicI32, reg32, ".s32", ".b32");
-integer!(u64, AtomicU64, reg64, ".u64", ".b64");
+integer!(u32, AtomicU32, reg32, ".u32", ".u32", ".b32");
+integer!(i32, AtomicI32, reg32, ".s32", ".s32", ".b32");
+integer!(u64, AtomicU64, reg64, ".u64", ".u64", ".b64");
+integer!(i64, AtomicI64, reg64, ".u64", ".s64", ".b64");
 
 /// The read-modify-write methods, which global and shared memory have alike.
 macro_rules! updates {
@@ -240,16 +255,5 @@ impl<T: Integer> Atomic<'_, T> {
                 value,
             )
         }
-    }
-}
-
-/// `fence.acq_rel.gpu`: makes a relaxed atomic after it a release, and one before it an acquire,
-/// for all threads of the device.
-#[inline(always)]
-pub fn fence() {
-    crate::probe::count("fence:lanes", 1);
-    either! {
-        gpu: core::arch::asm!("fence.acq_rel.gpu;", options(nostack)),
-        host: atomic::fence(Ordering::AcqRel),
     }
 }

@@ -45,5 +45,8 @@ macro_rules! writable {
 writable!(Cached for Global: "ld.global", "st.global");
 writable!(Coherent for Coherent: "ld.global.cg", "st.global.cg");
 writable!(Streaming for Streaming: "ld.global.cs", "st.global.cs");
+writable!(CacheAll for CacheAll: "ld.global.ca", "st.global.wb");
+writable!(LastUse for LastUse: "ld.global.lu", "st.global");
+writable!(WriteThrough for WriteThrough: "ld.global.cv", "st.global.wt");
 writable!(Volatile for Volatile: "ld.volatile.global", "st.volatile.global");
 writable!(Atomic for Atomic: "ld.relaxed.gpu.global", "st.relaxed.gpu.global");

@@ -162,6 +162,13 @@ pub trait SharedLayout {
     fn get() -> Self;
 }
 
+/// No shared memory.
+impl SharedLayout for () {
+    const BYTES: u32 = 0;
+
+    fn get() {}
+}
+
 /// Declares a kernel's shared memory: a struct of arrays, each of which becomes a [`Shared`].
 ///
 /// ```

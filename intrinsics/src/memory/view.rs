@@ -57,6 +57,11 @@ impl<T: Pod, P> View<'_, T, P> {
         Self { start, len, host_len: if on_host { len } else { 0 }, borrow: PhantomData }
     }
 
+    #[doc(hidden)]
+    pub fn as_ptr(self) -> *mut T {
+        self.start
+    }
+
     /// The number of elements.
     #[inline(always)]
     pub fn len(self) -> u32 {

@@ -2,6 +2,7 @@
 
 use bytemuck::Pod;
 
+use super::Counter;
 use crate::{Atomic, Coherent, LaneMask, lane, probe, warp};
 
 /// Advances `counter[0]` by `count` for the members together, and gives all of them its old value.
@@ -25,28 +26,32 @@ pub fn reserve(members: LaneMask, counter: Atomic<u32>, count: u32) -> u32 {
 #[repr(C)]
 pub struct AppendQueue<'a, T> {
     items: Coherent<'a, T>,
-    pushed: Atomic<'a, u32>,
+    pushed: Counter<'a>,
 }
 
 impl<'a, T: Pod> AppendQueue<'a, T> {
     /// A queue in `items`, whose length is `pushed[0]`.
     #[inline(always)]
     pub fn new(items: Coherent<'a, T>, pushed: Atomic<'a, u32>) -> Self {
-        Self { items, pushed }
+        Self { items, pushed: Counter::new(pushed) }
     }
 
     /// Appends the members' items, side by side in lane order.
     ///
-    /// If the queue holds 10 items and lanes 1, 2 and 4 have one, they go to slots 10, 11 and 12.
+    /// ```
+    /// # use lanepipe_device::Gpu;
+    /// # use lanepipe_intrinsics::{LaneMask, lane, queue::AppendQueue};
+    /// let gpu = Gpu::emu();
+    /// let (mut items, mut len) = (gpu.zeroed(4).unwrap(), gpu.upload(&[1]).unwrap());
+    /// let queue = AppendQueue::new(items.view_mut(), len.view_mut());
+    /// let item = || (lane::id() % 10 == 5).then_some(lane::id());
+    /// gpu.sketch(1, 32, |()| queue.push(LaneMask::ALL, item())).unwrap();
+    /// assert_eq!(items.read().unwrap(), [0, 5, 15, 25]);
+    /// ```
     #[inline(always)]
     #[track_caller]
     pub fn push(self, members: LaneMask, item: Option<T>) {
-        let pushers = warp::ballot(members, item.is_some());
-        if pushers.is_empty() {
-            return;
-        }
-        let slot = reserve(members, self.pushed, pushers.count()) + pushers.rank();
-        if let Some(item) = item
+        if let (Some(slot), Some(item)) = (self.pushed.claim(members, item.is_some()), item)
             && slot < self.items.len()
         {
             self.items.store(slot, item);
@@ -56,7 +61,7 @@ impl<'a, T: Pod> AppendQueue<'a, T> {
     /// How many items earlier launches left in the queue.
     #[inline(always)]
     pub fn len(self) -> u32 {
-        self.pushed.load(0).min(self.items.len())
+        self.pushed.get().min(self.items.len())
     }
 
     /// Whether earlier launches left nothing in the queue.

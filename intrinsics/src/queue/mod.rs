@@ -2,11 +2,20 @@
 //!
 //! | | order | cost |
 //! | --- | --- | --- |
-//! | [`AppendQueue`], [`reserve`] | none | one atomic per warp |
+//! | [`AppendQueue`], [`ConsumeQueue`], [`Counter`], [`reserve`], [`Arena`] | none | one atomic per warp |
+//! | [`Channel`], read in the same launch | none | also a release and an acquire per item |
 //! | [`Chain`] | that of the input | each block looks back at those before it |
 
 mod append;
+mod arena;
 mod chain;
+mod channel;
+mod consume;
+mod counter;
 
 pub use append::{AppendQueue, reserve};
+pub use arena::Arena;
 pub use chain::Chain;
+pub use channel::Channel;
+pub use consume::ConsumeQueue;
+pub use counter::Counter;

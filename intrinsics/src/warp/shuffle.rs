@@ -21,7 +21,12 @@ unsafe extern "C" {
 
 /// `shfl.idx`: the value of lane `source % 32`.
 ///
-/// If lanes 0 to 3 hold `10, 11, 12, 13` and ask for `2, 2, 0, 1`, they get `12, 12, 10, 11`.
+/// ```
+/// # use lanepipe_device::Gpu;
+/// # use lanepipe_intrinsics::{LaneMask, lane, warp};
+/// let got = Gpu::emu().sketch(1, 32, |()| warp::shuffle(LaneMask::ALL, 10 + lane::id(), 2 * lane::id()));
+/// assert_eq!(got.unwrap()[..4], [10, 12, 14, 16]);
+/// ```
 #[inline(always)]
 #[track_caller]
 pub fn shuffle<T: Pod>(members: LaneMask, value: T, source: u32) -> T {
@@ -33,7 +38,12 @@ pub fn shuffle<T: Pod>(members: LaneMask, value: T, source: u32) -> T {
 
 /// `shfl.up`: the value of the lane `distance % 32` below, or this lane's own if there is none.
 ///
-/// At distance 1, `10, 11, 12, 13` becomes `10, 10, 11, 12`.
+/// ```
+/// # use lanepipe_device::Gpu;
+/// # use lanepipe_intrinsics::{LaneMask, lane, warp};
+/// let got = Gpu::emu().sketch(1, 32, |()| warp::shuffle_up(LaneMask::ALL, 10 + lane::id(), 1));
+/// assert_eq!(got.unwrap()[..4], [10, 10, 11, 12]);
+/// ```
 #[inline(always)]
 #[track_caller]
 pub fn shuffle_up<T: Pod>(members: LaneMask, value: T, distance: u32) -> T {
@@ -45,7 +55,12 @@ pub fn shuffle_up<T: Pod>(members: LaneMask, value: T, distance: u32) -> T {
 
 /// `shfl.down`: the value of the lane `distance % 32` above, or this lane's own if there is none.
 ///
-/// At distance 1, `10, 11, .., 40, 41` becomes `11, 12, .., 41, 41`.
+/// ```
+/// # use lanepipe_device::Gpu;
+/// # use lanepipe_intrinsics::{LaneMask, lane, warp};
+/// let got = Gpu::emu().sketch(1, 32, |()| warp::shuffle_down(LaneMask::ALL, 10 + lane::id(), 1));
+/// assert_eq!(got.unwrap()[28..], [39, 40, 41, 41]);
+/// ```
 #[inline(always)]
 #[track_caller]
 pub fn shuffle_down<T: Pod>(members: LaneMask, value: T, distance: u32) -> T {
@@ -57,7 +72,12 @@ pub fn shuffle_down<T: Pod>(members: LaneMask, value: T, distance: u32) -> T {
 
 /// `shfl.bfly`: the value of the lane whose id differs in the bits of `flip % 32`.
 ///
-/// With `flip` 1, `10, 11, 12, 13` becomes `11, 10, 13, 12`.
+/// ```
+/// # use lanepipe_device::Gpu;
+/// # use lanepipe_intrinsics::{LaneMask, lane, warp};
+/// let got = Gpu::emu().sketch(1, 32, |()| warp::shuffle_xor(LaneMask::ALL, 10 + lane::id(), 1));
+/// assert_eq!(got.unwrap()[..4], [11, 10, 13, 12]);
+/// ```
 #[inline(always)]
 #[track_caller]
 pub fn shuffle_xor<T: Pod>(members: LaneMask, value: T, flip: u32) -> T {

@@ -10,6 +10,13 @@ use crate::{LaneMask, lane};
 ///
 /// Each step swaps the off-diagonal quarters of blocks half as large as the step before. Those of
 /// 16 and 8 bits are whole bytes, so one `prmt` merges them.
+///
+/// ```
+/// # use lanepipe_device::Gpu;
+/// # use lanepipe_intrinsics::{lane, warp};
+/// let got = Gpu::emu().sketch(1, 32, |()| warp::transpose_bits(if lane::id() == 2 { 0b11 } else { 0 }));
+/// assert_eq!(got.unwrap()[..3], [0b100, 0b100, 0]);
+/// ```
 #[inline(always)]
 #[track_caller]
 pub fn transpose_bits(mut row: u32) -> u32 {

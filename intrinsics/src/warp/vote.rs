@@ -10,6 +10,8 @@ unsafe extern "C" {
     fn vote_ballot(members: u32, vote: bool) -> u32;
     #[link_name = "llvm.nvvm.vote.any.sync"]
     fn vote_any(members: u32, vote: bool) -> bool;
+    #[link_name = "llvm.nvvm.vote.uni.sync"]
+    fn vote_uni(members: u32, vote: bool) -> bool;
     #[link_name = "llvm.nvvm.match.any.sync.i32"]
     fn match_any_sync(members: u32, key: u32) -> u32;
     #[link_name = "llvm.nvvm.bar.warp.sync"]
@@ -18,7 +20,12 @@ unsafe extern "C" {
 
 /// `vote.ballot`: the members whose vote is true.
 ///
-/// If lanes 0 to 3 vote `true, false, true, true`, each gets `0b1101`.
+/// ```
+/// # use lanepipe_device::Gpu;
+/// # use lanepipe_intrinsics::{LaneMask, lane, warp};
+/// let got = Gpu::emu().sketch(1, 32, |()| warp::ballot(LaneMask::ALL, matches!(lane::id(), 0 | 2 | 3)));
+/// assert_eq!(got.unwrap(), [LaneMask(0b1101); 32]);
+/// ```
 #[inline(always)]
 #[track_caller]
 pub fn ballot(members: LaneMask, vote: bool) -> LaneMask {
@@ -38,6 +45,13 @@ pub fn ballot(members: LaneMask, vote: bool) -> LaneMask {
 }
 
 /// `vote.any`: whether some member's vote is true.
+///
+/// ```
+/// # use lanepipe_device::Gpu;
+/// # use lanepipe_intrinsics::{LaneMask, lane, warp};
+/// let got = Gpu::emu().sketch(1, 32, |()| warp::any(LaneMask::ALL, lane::id() == 9));
+/// assert_eq!(got.unwrap(), [true; 32]);
+/// ```
 #[inline(always)]
 #[track_caller]
 pub fn any(members: LaneMask, vote: bool) -> bool {
@@ -57,15 +71,44 @@ pub fn any(members: LaneMask, vote: bool) -> bool {
 }
 
 /// Whether every member's vote is true.
+///
+/// ```
+/// # use lanepipe_device::Gpu;
+/// # use lanepipe_intrinsics::{LaneMask, lane, warp};
+/// let got = Gpu::emu().sketch(1, 32, |()| warp::all(LaneMask::ALL, lane::id() != 9));
+/// assert_eq!(got.unwrap(), [false; 32]);
+/// ```
 #[inline(always)]
 #[track_caller]
 pub fn all(members: LaneMask, vote: bool) -> bool {
     !any(members, !vote)
 }
 
+/// `vote.uni`: whether all members vote alike.
+///
+/// ```
+/// # use lanepipe_device::Gpu;
+/// # use lanepipe_intrinsics::{LaneMask, lane, warp};
+/// let got = Gpu::emu().sketch(1, 32, |()| warp::is_uniform(LaneMask::ALL, lane::id() > 40));
+/// assert_eq!(got.unwrap(), [true; 32]);
+/// ```
+#[inline(always)]
+#[track_caller]
+pub fn is_uniform(members: LaneMask, vote: bool) -> bool {
+    either! {
+        gpu: vote_uni(members.0, vote),
+        host: [LaneMask(0), members].contains(&ballot(members, vote)),
+    }
+}
+
 /// `match.any`: the members whose key equals this lane's.
 ///
-/// If lanes 0 to 3 hold `7, 9, 7, 7`, they get `0b1101, 0b0010, 0b1101, 0b1101`.
+/// ```
+/// # use lanepipe_device::Gpu;
+/// # use lanepipe_intrinsics::{LaneMask, lane, warp};
+/// let got = Gpu::emu().sketch(1, 32, |()| warp::match_any(LaneMask::ALL, lane::id() / 3).0);
+/// assert_eq!(got.unwrap()[..4], [0b111, 0b111, 0b111, 0b111000]);
+/// ```
 #[inline(always)]
 #[track_caller]
 pub fn match_any(members: LaneMask, key: u32) -> LaneMask {
@@ -90,9 +133,35 @@ pub fn match_any(members: LaneMask, key: u32) -> LaneMask {
     })
 }
 
+/// Whether all members have the same key, as `match.all` tells.
+///
+/// ```
+/// # use lanepipe_device::Gpu;
+/// # use lanepipe_intrinsics::{LaneMask, lane, warp};
+/// let got = Gpu::emu().sketch(1, 32, |()| warp::match_all(LaneMask::ALL, lane::id() / 31));
+/// assert_eq!(got.unwrap(), [false; 32]);
+/// ```
+#[inline(always)]
+#[track_caller]
+pub fn match_all(members: LaneMask, key: u32) -> bool {
+    match_any(members, key) == members
+}
+
 /// `bar.warp.sync`: waits for the members, and makes their earlier stores visible to each other.
 ///
 /// Votes and shuffles do not order memory, so lanes that pass data through shared memory need it.
+///
+/// ```
+/// # use lanepipe_device::Gpu;
+/// # use lanepipe_intrinsics::{LaneMask, lane, shared, warp};
+/// shared! { struct Row { words: [u32; 32] } }
+/// let got = Gpu::emu().sketch(1, 32, |row: Row| {
+///     row.words.store(lane::id(), lane::id());
+///     warp::sync(LaneMask::ALL);
+///     row.words.load(31 - lane::id())
+/// });
+/// assert_eq!(got.unwrap()[..3], [31, 30, 29]);
+/// ```
 #[inline(always)]
 #[track_caller]
 pub fn sync(members: LaneMask) {

@@ -57,7 +57,7 @@ pub fn soup(random: &mut Random, triangles: u32) -> Result<Scene> {
 }
 
 /// A camera in or near the unit cube, whose near and far planes may cut through it.
-pub fn view(random: &mut Random, longest_side: u32) -> Result<View> {
+pub fn shot(random: &mut Random, longest_side: u32) -> Result<Shot> {
     let size = Size::new(1 + random.below(longest_side), 1 + random.below(longest_side))?;
     let projection = match random.below(4) {
         0 => Projection::Orthographic { height: 0.2 + 3.0 * random.unit() },
@@ -65,20 +65,37 @@ pub fn view(random: &mut Random, longest_side: u32) -> Result<View> {
     };
     let (near, far) =
         (0.001 + 0.5 * random.unit() * random.unit(), [2.0, 5.0, 1e6][random.below(3) as usize]);
-    Ok(Camera::new(
+    let camera = Camera::new(
         random.in_cube(2.0),
         random.in_cube(0.3),
         random.in_cube(1.0),
         projection,
         near,
         far,
-    )?
-    .view(size))
+    )?;
+    Ok(Shot { camera, size })
 }
 
 /// A camera at the origin that looks along -Z.
-pub fn down_z(size: Size) -> Result<View> {
-    Ok(Camera::perspective(Vec3::ZERO, Vec3::NEG_Z, 60.0, 0.01, 1000.0)?.view(size))
+pub fn down_z(size: Size) -> Result<Shot> {
+    Ok(Shot { camera: Camera::perspective(Vec3::ZERO, Vec3::NEG_Z, 60.0, 0.01, 1000.0)?, size })
+}
+
+/// A camera and its image size.
+#[derive(Clone, Copy)]
+pub struct Shot {
+    pub camera: Camera,
+    pub size: Size,
+}
+
+impl Shot {
+    pub fn view(self) -> View {
+        self.camera.view(self.size)
+    }
+
+    pub fn shape(self) -> [usize; 3] {
+        [self.size.width() as usize, self.size.height() as usize, 1]
+    }
 }
 
 /// A closed mesh around the origin that faces outwards: a cube with `side` squares along each edge,

@@ -3,12 +3,12 @@
 pub mod inputs;
 
 use glam::Vec3;
-use lanepipe_device::conformance::{Case, Effort, Failure, same_grid};
+use lanepipe_device::conformance::{Annotate, Case, Effort, Failure, require, same_grid};
 use lanepipe_device::{Device, Gpu};
-use lanepipe_scenes::{Camera, DeviceScene, Scene, Size, Tables};
-use lanepipe_shading::{BACKDROP, ShadeMode, View};
+use lanepipe_scenes::{Camera, CameraFile, DeviceScene, Scene, Size, Tables};
+use lanepipe_shading::{BACKDROP, ShadeMode};
 
-use self::inputs::Random;
+use self::inputs::{Random, Shot};
 use crate::{
     Cull, GpuRasterizer, Images, Options, Outputs, Pipeline, Rasterizer, Samples, StandardShader,
 };
@@ -32,10 +32,10 @@ const VISIBILITY: Outputs = Outputs::IDS.union(Outputs::DEPTH);
 pub fn compare(
     gpu: &Gpu,
     tables: &Tables,
-    view: &View,
+    shot: Shot,
     options: Options,
 ) -> Result<Images, Failure> {
-    compare_with(GpuRasterizer::new(gpu)?, gpu, tables, &StandardShader::default(), view, options)
+    compare_with(GpuRasterizer::new(gpu)?, gpu, tables, &StandardShader::default(), shot, options)
 }
 
 fn compare_with(
@@ -43,18 +43,24 @@ fn compare_with(
     gpu: &Gpu,
     tables: &Tables,
     shader: &StandardShader,
-    view: &View,
+    shot: Shot,
     options: Options,
 ) -> Result<Images, Failure> {
-    let expected =
-        Rasterizer::new(&Device::Cpu, tables)?.draw_with(shader, view, &options)?.clone();
+    let view = shot.view();
+    let mut cpu = Rasterizer::new(&Device::Cpu, tables)?;
+    let expected = cpu.draw_with(shader, &view, &options)?.clone();
     let scene = DeviceScene::new(gpu, tables)?;
-    let shape = [view.width as usize, view.height as usize, 1];
+    let replay = |[x, y, _]: [usize; 3]| {
+        let cull = format!("{:?}", options.cull).to_lowercase();
+        let camera = CameraFile::new(shot.camera, Some(shot.size));
+        tables.replay(Some(camera), format!("--cull {cull} --pixel {x},{y}"))
+    };
     for (pipeline, name) in [(Pipeline::Binned, "binned"), (Pipeline::Hybrid, "hybrid")] {
-        let found = rasterizer.draw(&scene, shader, view, &options.pipeline(pipeline))?.read()?;
+        let found = rasterizer.draw(&scene, shader, &view, &options.pipeline(pipeline))?.read()?;
         macro_rules! same {
             ($($image:ident),*) => {$(
-                same_grid(&format!("{name} {}", stringify!($image)), shape, &expected.$image, &found.$image)?;
+                let what = format!("{name} {}", stringify!($image));
+                same_grid(&what, shot.shape(), &expected.$image, &found.$image).replayed_by(replay)?;
             )*};
         }
         same!(ids, depth, barycentrics, overdraw, tile_load, color, linear);
@@ -65,36 +71,34 @@ fn compare_with(
 fn compare_scene(
     gpu: &Gpu,
     scene: &Scene,
-    view: &View,
+    shot: Shot,
     options: Options,
 ) -> Result<Images, Failure> {
-    compare(gpu, &Tables::new(scene)?, view, options)
+    compare(gpu, &Tables::new(scene)?, shot, options)
 }
 
-fn own_view(scene: &Scene, width: u32, height: u32) -> Result<View, Failure> {
+fn own_shot(scene: &Scene, width: u32, height: u32) -> Result<Shot, Failure> {
     let size = Size::new(width, height)?;
-    Ok(scene.camera().unwrap_or_else(|| Camera::framing(scene, size.aspect())).view(size))
+    Ok(Shot {
+        camera: scene.camera().unwrap_or_else(|| Camera::framing(scene, size.aspect())),
+        size,
+    })
 }
 
 fn wanting(outputs: Outputs) -> Options {
     Options::default().outputs(outputs)
 }
 
-fn require(holds: bool, otherwise: &str) -> Result<(), Failure> {
-    if holds { Ok(()) } else { Err(otherwise.into()) }
-}
-
 fn random_triangles(gpu: &Gpu, effort: Effort) -> Result<(), Failure> {
     for seed in 0..effort.pick(4, 40) {
         let mut random = Random::new(seed);
-        let (scene, view) = (
+        let (scene, shot) = (
             inputs::soup(&mut random, effort.pick(150, 1000))?,
-            inputs::view(&mut random, effort.pick(100, 300))?,
+            inputs::shot(&mut random, effort.pick(100, 300))?,
         );
         let options = wanting(Outputs::ARRAYS | Outputs::COUNTS)
             .cull([Cull::None, Cull::Back, Cull::Front][seed as usize % 3]);
-        compare_scene(gpu, &scene, &view, options)
-            .map_err(|failure| format!("seed {seed}: {failure}"))?;
+        compare_scene(gpu, &scene, shot, options).within(format_args!("seed {seed}"))?;
     }
     Ok(())
 }
@@ -110,8 +114,8 @@ fn stress_scenes(gpu: &Gpu, effort: Effort) -> Result<(), Failure> {
         ("clipping", 40),
     ] {
         let scene = Scene::load(format!("builtin:{name}:{}", count * effort.pick(1, 10)))?;
-        compare_scene(gpu, &scene, &own_view(&scene, width, height)?, wanting(VISIBILITY))
-            .map_err(|failure| format!("{name}: {failure}"))?;
+        compare_scene(gpu, &scene, own_shot(&scene, width, height)?, wanting(VISIBILITY))
+            .within(name)?;
     }
     Ok(())
 }
@@ -124,19 +128,18 @@ fn no_cracks(gpu: &Gpu, effort: Effort) -> Result<(), Failure> {
         let (eye, size) =
             (random.in_cube(0.1), Size::new(effort.pick(72, 333), effort.pick(40, 201))?);
         let fov = [150.0, 0.5, 90.0][seed as usize % 3];
-        let view =
-            Camera::perspective(eye, eye + random.in_cube(1.0), fov, 1e-3, 100.0)?.view(size);
+        let camera = Camera::perspective(eye, eye + random.in_cube(1.0), fov, 1e-3, 100.0)?;
+        let shot = Shot { camera, size };
         let count = |cull| {
-            compare_scene(gpu, &scene, &view, wanting(Outputs::OVERDRAW).cull(cull))
+            compare_scene(gpu, &scene, shot, wanting(Outputs::OVERDRAW).cull(cull))
                 .map(|images| images.overdraw)
         };
         let (backs, fronts) = (count(Cull::Front)?, count(Cull::Back)?);
         let balance: Vec<i32> =
             backs.iter().zip(fronts).map(|(&back, front)| back as i32 - front as i32).collect();
-        let shape = [view.width as usize, view.height as usize, 1];
         same_grid(
             &format!("seed {seed}: back minus front faces"),
-            shape,
+            shot.shape(),
             &vec![1; size.pixels()],
             &balance,
         )?;
@@ -145,11 +148,11 @@ fn no_cracks(gpu: &Gpu, effort: Effort) -> Result<(), Failure> {
 }
 
 fn hostile_triangles(gpu: &Gpu, effort: Effort) -> Result<(), Failure> {
-    let (scene, view) = (
+    let (scene, shot) = (
         inputs::hostile()?,
         inputs::down_z(Size::new(effort.pick(41, 401), effort.pick(40, 300))?)?,
     );
-    let images = compare_scene(gpu, &scene, &view, wanting(VISIBILITY | Outputs::OVERDRAW))?;
+    let images = compare_scene(gpu, &scene, shot, wanting(VISIBILITY | Outputs::OVERDRAW))?;
     let (upper, lower) = images.ids.split_at(images.ids.len() / 2);
     require(
         upper.iter().all(|&id| id == inputs::HOSTILE_WALL),
@@ -167,14 +170,14 @@ fn tiny_queues(gpu: &Gpu, effort: Effort) -> Result<(), Failure> {
     {
         let scene = Scene::load(format!("builtin:{name}:{count}"))?;
         let rasterizer = GpuRasterizer::new(gpu)?.with_queue_limit(effort.pick(16 << 10, 64 << 10));
-        let (tables, view) =
-            (Tables::new(&scene)?, own_view(&scene, effort.pick(32, 96), effort.pick(24, 72))?);
+        let (tables, shot) =
+            (Tables::new(&scene)?, own_shot(&scene, effort.pick(32, 96), effort.pick(24, 72))?);
         compare_with(
             rasterizer,
             gpu,
             &tables,
             &StandardShader::default(),
-            &view,
+            shot,
             wanting(VISIBILITY | Outputs::OVERDRAW),
         )?;
     }
@@ -187,10 +190,9 @@ fn extreme_sizes(gpu: &Gpu, effort: Effort) -> Result<(), Failure> {
     let sizes = [(1, 1), (1, 67), (65, 1), (16384, 1), (2, 16384), (16383, 515)];
     for (width, height) in sizes.into_iter().take(effort.pick(4, 6)) {
         let fov = 60.0 * (height as f32 / width as f32).min(1.0);
-        let view = Camera::perspective(Vec3::Z, Vec3::ZERO, fov, 0.1, 10.0)?
-            .view(Size::new(width, height)?);
-        compare_scene(gpu, &scene, &view, wanting(VISIBILITY))
-            .map_err(|failure| format!("{width}x{height}: {failure}"))?;
+        let camera = Camera::perspective(Vec3::Z, Vec3::ZERO, fov, 0.1, 10.0)?;
+        let shot = Shot { camera, size: Size::new(width, height)? };
+        compare_scene(gpu, &scene, shot, wanting(VISIBILITY)).within(shot.size)?;
     }
     Ok(())
 }
@@ -203,7 +205,7 @@ fn high_ids(gpu: &Gpu, effort: Effort) -> Result<(), Failure> {
     let mut triangles = vec![[0; 3]; winner + 2];
     triangles[winner..].fill([0, 1, 2]);
     let tables = Tables::from_slices(&positions, &triangles)?;
-    let images = compare(gpu, &tables, &inputs::down_z(Size::new(9, 9)?)?, wanting(VISIBILITY))?;
+    let images = compare(gpu, &tables, inputs::down_z(Size::new(9, 9)?)?, wanting(VISIBILITY))?;
     require(
         images.ids.iter().all(|&id| id == winner as u32),
         "the lower of two equal triangles is not visible",
@@ -213,8 +215,8 @@ fn high_ids(gpu: &Gpu, effort: Effort) -> Result<(), Failure> {
 fn color_and_multisampling(gpu: &Gpu, effort: Effort) -> Result<(), Failure> {
     use ShadeMode::{Depth, Id, Lit, Normal, Uv, Wire};
     let scene = Scene::load(effort.pick("builtin:cornell", "builtin:showcase"))?;
-    let (tables, view) =
-        (Tables::new(&scene)?, own_view(&scene, effort.pick(35, 161), effort.pick(21, 91))?);
+    let (tables, shot) =
+        (Tables::new(&scene)?, own_shot(&scene, effort.pick(35, 161), effort.pick(21, 91))?);
     let samples = [Samples::Four, Samples::Eight, Samples::Two, Samples::One].into_iter().cycle();
     for (mode, samples) in [Lit, Id, Wire, Normal, Uv, Depth].into_iter().zip(samples) {
         let options = wanting(Outputs::PICTURES | Outputs::ARRAYS).samples(samples);
@@ -223,7 +225,7 @@ fn color_and_multisampling(gpu: &Gpu, effort: Effort) -> Result<(), Failure> {
             gpu,
             &tables,
             &StandardShader::new(mode, BACKDROP),
-            &view,
+            shot,
             options,
         )?;
     }
@@ -239,8 +241,8 @@ fn transparency(gpu: &Gpu, effort: Effort) -> Result<(), Failure> {
             inputs::soup(&mut random, effort.pick(60, 300))?,
             &mut random,
         )?;
-        let (tables, view) =
-            (Tables::new(&scene)?, inputs::view(&mut random, effort.pick(40, 130))?);
+        let (tables, shot) =
+            (Tables::new(&scene)?, inputs::shot(&mut random, effort.pick(40, 130))?);
         // Small batches too, since blending must keep its order across them.
         let rasterizer =
             GpuRasterizer::new(gpu)?.with_queue_limit(if seed % 2 == 0 { 1 << 26 } else { 4096 });
@@ -249,7 +251,7 @@ fn transparency(gpu: &Gpu, effort: Effort) -> Result<(), Failure> {
             gpu,
             &tables,
             &StandardShader::default(),
-            &view,
+            shot,
             wanting(Outputs::all()).samples(samples),
         )?;
     }

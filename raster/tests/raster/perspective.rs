@@ -41,8 +41,10 @@ fn pictures_agree_with_cast_rays() {
     let (mut covered, mut wrong) = (0, 0);
     for seed in 0..40 {
         let mut random = Random::new(seed);
-        let (scene, view) =
-            (inputs::soup(&mut random, 150).unwrap(), inputs::view(&mut random, 100).unwrap());
+        let (scene, view) = (
+            inputs::soup(&mut random, 150).unwrap(),
+            inputs::shot(&mut random, 100).unwrap().view(),
+        );
         // An orthographic depth is no finer than the far plane's distance allows.
         let view =
             View { far: view.far.min(if view.is_orthographic() { 100.0 } else { 1e6 }), ..view };

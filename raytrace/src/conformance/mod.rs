@@ -3,16 +3,17 @@
 pub mod trials;
 
 use glam::Vec3;
-use lanepipe_device::conformance::{Case, Effort, Failure, same};
+use lanepipe_device::conformance::{Annotate, Case, Effort, Failure, same};
 use lanepipe_device::{Device, Gpu, cpu};
 use lanepipe_intrinsics::ReadOnly;
 use lanepipe_raytrace_kernels::triangle::{Search, rows};
-use lanepipe_scenes::Scene;
+use lanepipe_scenes::{Scene, Tables};
 use rayon::prelude::*;
 
 use self::trials::Trial;
 use crate::build::mesh_of;
 use crate::render::conformance as pictures;
+pub use crate::render::conformance::compare_pictures;
 use crate::{Builder, Bvh, Coherence, GpuBvh, Hit, HitFilter, Opaque, Query, Ray};
 
 /// The checks of this crate.
@@ -111,9 +112,15 @@ fn compare(
             }
         }
         let what = format!("{}, {builder}, {traversal}", trial.name);
-        same(&format!("closest hits of {what}"), expected, &hits)?;
+        let tables = Tables::new(&trial.scene)?;
+        let replay = |[index, ..]: [usize; 3]| {
+            let numbers =
+                bytemuck::cast::<Ray, [f32; 8]>(trial.rays[index]).map(|it| it.to_string());
+            tables.replay(None, format!("--bvh {builder} --ray={}", numbers.join(",")))
+        };
+        same(&format!("closest hits of {what}"), expected, &hits).replayed_by(replay)?;
         let expected: Vec<u32> = expected.iter().map(|hit| hit.is_hit().into()).collect();
-        same(&format!("any hits of {what}"), &expected, &any)
+        same(&format!("any hits of {what}"), &expected, &any).replayed_by(replay)
     };
     match bvh {
         Bvh::Gpu(bvh) => COHERENCES.into_iter().try_for_each(|coherence| {

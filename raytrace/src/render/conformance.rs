@@ -1,11 +1,11 @@
 //! Pictures from the kernels against the cpu's, bit for bit.
 
 use glam::{Vec2, Vec3, vec3};
-use lanepipe_device::conformance::{Effort, Failure, same_grid};
+use lanepipe_device::conformance::{Annotate, Effort, Failure, same_grid};
 use lanepipe_device::{Device, Gpu};
 use lanepipe_scenes::{
-    AlphaMode, Camera, Environment, Light, LightKind, Lighting, Material, Scene, Size, Tables,
-    Texture, TextureRef,
+    AlphaMode, Camera, CameraFile, Environment, Light, LightKind, Lighting, Material, Scene, Size,
+    Tables, Texture, TextureRef,
 };
 use lanepipe_shading::ShadeMode;
 use lanepipe_shading::sampling::{hash, unit_float};
@@ -43,10 +43,24 @@ fn compare(
     lighting: Lighting,
     settings: &[Settings],
 ) -> Result<(), Failure> {
-    let [width, height] = effort.pick([27, 18], [301, 203]);
-    let size = Size::new(width, height)?;
-    let view = scene.camera().unwrap_or_else(|| Camera::framing(scene, size.aspect())).view(size);
-    let tables = Tables::with_lighting(scene, lighting)?;
+    let size = Size::new(effort.pick(27, 301), effort.pick(18, 203))?;
+    let camera = scene.camera().unwrap_or_else(|| Camera::framing(scene, size.aspect()));
+    compare_pictures(gpu, scene, lighting, (camera, size), settings)
+}
+
+/// Checks that `gpu` gives the cpu's first three samples of each pixel, with each of `settings`.
+pub fn compare_pictures(
+    gpu: &Gpu,
+    scene: &Scene,
+    lighting: Lighting,
+    (camera, size): (Camera, Size),
+    settings: &[Settings],
+) -> Result<(), Failure> {
+    let (width, height) = (size.width(), size.height());
+    let (view, tables) = (camera.view(size), Tables::with_lighting(scene, lighting)?);
+    let replay = |[x, y, _]: [usize; 3]| {
+        tables.replay(Some(CameraFile::new(camera, Some(size))), format!("--pixel {x},{y} --ray"))
+    };
     let renderer =
         |device: &Device| Renderer::new(&tables, Bvh::build(device, scene, Builder::Sah)?);
     let (mut cpu, mut kernels) = (renderer(&Device::Cpu)?, renderer(&gpu.clone().into())?);
@@ -64,9 +78,12 @@ fn compare(
             kernels.add_samples(samples)?;
         }
         let name = |what| format!("{what} of {:?}, {:?}", settings.mode, settings.shade);
-        same_grid(&name("hits"), shape, &cpu.primary_hits()?, &kernels.primary_hits()?)?;
-        same_grid(&name("light"), shape, &cpu.read_linear()?, &kernels.read_linear()?)?;
-        same_grid(&name("pixels"), shape, &cpu.read_srgba8()?, &kernels.read_srgba8()?)?;
+        same_grid(&name("hits"), shape, &cpu.primary_hits()?, &kernels.primary_hits()?)
+            .replayed_by(replay)?;
+        same_grid(&name("light"), shape, &cpu.read_linear()?, &kernels.read_linear()?)
+            .replayed_by(replay)?;
+        same_grid(&name("pixels"), shape, &cpu.read_srgba8()?, &kernels.read_srgba8()?)
+            .replayed_by(replay)?;
     }
     Ok(())
 }

@@ -13,6 +13,7 @@ use std::fmt;
 use std::str::FromStr;
 
 use glam::Vec3;
+use lanepipe_device::conformance::Replay;
 use lanepipe_shading::SceneView;
 use lanepipe_shading::tables::{self, Lights};
 
@@ -139,6 +140,13 @@ impl<'a> Tables<'a> {
         })
     }
 
+    /// The same tables for a shorter time. Nothing is copied.
+    #[doc(hidden)]
+    pub fn borrowed(&self) -> Tables<'_> {
+        let Ok(arrays) = self.arrays.map(&Borrow);
+        Tables { arrays, constants: self.constants }
+    }
+
     /// The scene as shading code reads it.
     pub fn view(&self) -> SceneView<'_> {
         self.arrays.view(&self.constants)
@@ -152,6 +160,17 @@ impl<'a> Tables<'a> {
     /// Three vertex indices for each triangle.
     pub fn triangles(&self) -> &[[u32; 3]] {
         &self.arrays.triangles
+    }
+
+    /// The geometry, for a conformance case to go over again with `options`.
+    #[doc(hidden)]
+    pub fn replay(&self, camera: Option<crate::CameraFile>, options: String) -> Replay {
+        Replay {
+            positions: bytemuck::cast_slice(self.positions()).to_vec(),
+            triangles: self.triangles().to_vec(),
+            camera: camera.map(|camera| camera.to_json()),
+            options,
+        }
     }
 
     /// The bounds of the finite triangles.

@@ -29,7 +29,7 @@ fn sine_and_cosine_are_as_exact_as_documented() {
 
 #[test]
 fn arctangent_is_as_exact_as_documented() {
-    for angle in sweep(-3.1415, 3.1415) {
+    for angle in sweep(1e-4 - std::f64::consts::PI, std::f64::consts::PI - 1e-4) {
         for radius in [1e-20, 1.0, 1e20] {
             let (y, x) = (radius * angle.sin(), radius * angle.cos());
             assert_near(angle, atan2(y, x), f64::from(y).atan2(x.into()), 4e-7);

@@ -8,7 +8,7 @@
 use glam::UVec2;
 use lanepipe_intrinsics::bits::pack_halves;
 use lanepipe_intrinsics::warp::Spread;
-use lanepipe_intrinsics::{LaneMask, Shared, WARP_SIZE, kernel, lane, shared, thread, warp};
+use lanepipe_intrinsics::{LaneMask, Shared, WARP_SIZE, kernel, lane, probe, shared, thread, warp};
 
 use super::queues::{Entry, Queues};
 use crate::rules::{BIN, MAX_BINS, PixelBox};
@@ -49,7 +49,10 @@ fn fill(queues: &Queues, scratch: Scratch) {
     for bin in bins_of_lane(queues) {
         cursors.store(bin, queues.starts.load(bin * queues.slices + slice_index()));
     }
-    sort_slice(queues, cursors, |position, entry| queues.entries.store(position, entry));
+    sort_slice(queues, cursors, |position, entry| {
+        probe::count("queue:entries", 1);
+        queues.entries.store(position, entry);
+    });
 }
 
 /// Gives every entry of this warp's slice its position, and returns their number.
@@ -99,6 +102,7 @@ fn append(
     warp::sync(LaneMask::ALL);
     if let Some((slot, bin)) = entry {
         place(first.wrapping_add(peers.rank()), Entry { slot, bin: pack_halves(bin.x, bin.y) });
+        probe::event("entry", || [slot, bin.x, bin.y + queues.strip.top / BIN, first, peers.0]);
         if lane::id() == peers.last() {
             cursors.store(index, first.wrapping_add(peers.count()));
         }

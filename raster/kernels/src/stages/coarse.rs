@@ -5,7 +5,7 @@
 //! beforehand, and no warp waits for another.
 
 use glam::UVec2;
-use lanepipe_intrinsics::{WARP_SIZE, kernel, lane, thread, warp};
+use lanepipe_intrinsics::{WARP_SIZE, kernel, lane, probe, thread, warp};
 
 use super::queues::{Entry, Queues};
 use crate::rules::{BIN, BIN_TILES, Edges, TILE};
@@ -18,6 +18,7 @@ fn run(queues: &Queues) {
     for index in thread::grid_stride(entries.next_multiple_of(WARP_SIZE)) {
         let tiles =
             if index < entries { touched_tiles(queues, queues.entries.load(index)) } else { 0 };
+        probe::event("tiles", || [index, tiles as u32, (tiles >> 32) as u32]);
         for half in 0..2 {
             let touching = warp::transpose_bits((tiles >> (half * WARP_SIZE)) as u32);
             let tile = half * WARP_SIZE + lane::id();

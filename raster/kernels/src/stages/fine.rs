@@ -1,7 +1,7 @@
 //! The fine stage: a warp keeps one tile's keys in shared memory, and depth-tests its fragments.
 
 use glam::UVec2;
-use lanepipe_intrinsics::{Global, LaneMask, WARP_SIZE, kernel, shared, warp};
+use lanepipe_intrinsics::{Global, LaneMask, WARP_SIZE, kernel, probe, shared, warp};
 
 use super::queues::Queues;
 use super::walk::{HALVES, Posted, RING, THREADS, WARPS, Walk, farthest};
@@ -60,10 +60,16 @@ pub fn run<T: AlphaTest>(Job { queues, keys, alpha_test }: &Job<T>, scratch: Scr
             continue;
         }
         for half in HALVES {
-            let pixel = walk.pixel(half);
+            let pixel = queues.strip.in_image(walk.pixel(half));
             let mut visible = Key(tile.load(Walk::index(half)));
             for key in walk.fragments(coverage, half) {
-                if key > visible && alpha_test.passes(key.id(), queues.strip.in_image(pixel)) {
+                let wins = key > visible && alpha_test.passes(key.id(), pixel);
+                probe::count("fragments", 1);
+                probe::event("depth test", || {
+                    let (depth, other) = (key.depth() as u32, visible.depth() as u32);
+                    [pixel.x, pixel.y, key.id(), depth, visible.id(), other, wins.into()]
+                });
+                if wins {
                     visible = key;
                 }
             }

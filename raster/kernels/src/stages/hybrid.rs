@@ -4,7 +4,7 @@
 //! ones join the triangle queue, with one atomic for the warp, and go through the other stages.
 
 use glam::UVec2;
-use lanepipe_intrinsics::{Atomic, LaneMask, kernel, queue, thread, warp};
+use lanepipe_intrinsics::{Atomic, LaneMask, kernel, probe, queue, thread, warp};
 
 use super::queues::Queues;
 use super::setup::{Batch, Claims, Fate, THREADS};
@@ -68,6 +68,7 @@ fn draw(triangle: &Triangle, pixels: PixelBox, strip: &Strip, sample: u32, keys:
                 let pixel = UVec2::new(x, y);
                 let at = strip.centre(pixel) + offset - triangle.corners[0];
                 let key = Key::new(triangle.plane.at(at.x, at.y), triangle.id);
+                probe::count("fragments", 1);
                 keys.fetch_max(sample * strip.layer_len() + strip.slot(pixel), key.0);
             }
             values += edges.step_x;

@@ -6,7 +6,9 @@
 
 use glam::Vec3;
 use lanepipe_intrinsics::queue::Chain;
-use lanepipe_intrinsics::{LaneMask, ReadOnly, WARP_SIZE, block, kernel, shared, thread, warp};
+use lanepipe_intrinsics::{
+    LaneMask, ReadOnly, WARP_SIZE, block, kernel, probe, shared, thread, warp,
+};
 
 use super::queues::{Queues, ToClip};
 use crate::rules::{ClipVertex, MAX_PIECES, PixelBox, Projection, Selection, Strip, Triangle};
@@ -88,6 +90,7 @@ impl Claims {
         let slot = first_slot + self.whole.rank() + self.clipped.rank() * MAX_PIECES;
         if let Fate::Whole(triangle, pixels) = fate {
             queues.put(slot, triangle, pixels);
+            probe::event("slot", || [slot, first_slot, self.whole.0, self.clipped.0]);
         }
         if !self.clipped.is_empty() {
             queues

@@ -10,7 +10,7 @@ use core::ops::Range;
 use bytemuck::{Pod, Zeroable};
 use glam::{IVec2, UVec2};
 use lanepipe_intrinsics::bits::set_bits;
-use lanepipe_intrinsics::{Coherent, LaneMask, Shared, WARP_SIZE, lane, thread, warp};
+use lanepipe_intrinsics::{Coherent, LaneMask, Shared, WARP_SIZE, lane, probe, thread, warp};
 
 use super::queues::Queues;
 use crate::rules::{
@@ -105,12 +105,18 @@ impl<'q, 'a> Walk<'q, 'a> {
         if lane::id() < count {
             let triangle = self.queues.triangles.load(self.queues.entries.load(entry).slot);
             let to_tile = self.first_sample - triangle.corners[0];
-            if triangle.plane.nearest_in(to_tile, (TILE as i32 - 1) * SUBPIXELS) >= farthest {
+            let nearest = triangle.plane.nearest_in(to_tile, (TILE as i32 - 1) * SUBPIXELS);
+            if nearest >= farthest {
                 coverage = Edges::new(triangle.corners, self.first_sample)
                     .coverage(self.rows_of(&triangle));
                 self.posted
                     .store(lane::id(), Posted { plane: triangle.plane, to_tile, id: triangle.id });
             }
+            probe::event("coverage", || {
+                let UVec2 { x, y } = self.queues.strip.in_image(self.first_pixel);
+                let (low, high) = (coverage as u32, (coverage >> 32) as u32);
+                [x, y, entry, low, high, nearest as u32, farthest as u32]
+            });
         }
         warp::sync(LaneMask::ALL);
         Some(coverage)

@@ -7,7 +7,8 @@
 //! | a node takes | few instructions and 32 bytes a child | more instructions and 10 bytes a child |
 //!
 //! On the emulator both emit the events `node` (ray, the node's index) and `triangle` (ray, id,
-//! whether it became the best hit, the bits of the best `t`).
+//! whether it became the best hit, the bits of the best `t`). The wide one adds `slots` (ray, node,
+//! its contents, and the part of them that the ray meets).
 //!
 //! To trace with a [`HitFilter`], declare a pair of kernels like those below for it.
 

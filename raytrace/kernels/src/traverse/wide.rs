@@ -15,7 +15,7 @@ use glam::Vec3;
 use lanepipe_intrinsics::bits::{funnel_shift_left, prmt};
 use lanepipe_intrinsics::float::fma;
 use lanepipe_intrinsics::{
-    Atomic, LaneMask, Shared, WARP_SIZE, lane, memory, queue, shared, thread, warp,
+    Atomic, LaneMask, Shared, WARP_SIZE, lane, memory, probe, queue, shared, thread, warp,
 };
 
 use super::stack::Levels;
@@ -154,6 +154,7 @@ impl Walk {
         let node = batch.bvh.wide.load(index);
         note_visit(&mut self.search, index);
         let met = self.slabs.meet(&node, &self.search) & node.contents.bits;
+        probe::event("slots", || [self.search.index, index, node.contents.bits, met]);
 
         let children = Nodes::new(node.contents, met);
         if children.any() {
@@ -231,7 +232,8 @@ impl Slabs {
             |slot| {
                 let (mut enter, mut leave) = ([0.0; 3], [0.0; 3]);
                 for axis in 0..3 {
-                    let (entry, exit) = self.unpack(node.planes[axis][slot / 2], axis, slot % 2 == 1);
+                    let (entry, exit) =
+                        self.unpack(node.planes[axis][slot / 2], axis, slot % 2 == 1);
                     enter[axis] = fma(entry, per_step[axis], at_origin[axis]);
                     leave[axis] = fma(exit, per_step[axis], at_origin[axis]);
                 }
@@ -258,7 +260,8 @@ impl Slabs {
 /// A loop would be unrolled too late to keep the node in registers.
 #[inline(always)]
 fn for_each_slot_down(mut visit: impl FnMut(usize)) {
-    let _: [(); WIDTH] = [visit(7), visit(6), visit(5), visit(4), visit(3), visit(2), visit(1), visit(0)];
+    let _: [(); WIDTH] =
+        [visit(7), visit(6), visit(5), visit(4), visit(3), visit(2), visit(1), visit(0)];
 }
 
 /// The children of one node that a ray has yet to visit: one stack entry, however many they are.

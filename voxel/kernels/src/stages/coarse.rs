@@ -8,7 +8,7 @@ use bytemuck::Zeroable;
 use glam::IVec3;
 use lanepipe_intrinsics::queue::reserve;
 use lanepipe_intrinsics::warp::Spread;
-use lanepipe_intrinsics::{LaneMask, WARP_SIZE, kernel, lane, thread, warp};
+use lanepipe_intrinsics::{LaneMask, WARP_SIZE, kernel, lane, probe, thread, warp};
 
 use super::{Bins, Counter, Input, Job, Medium, PackedTile};
 use crate::Mode;
@@ -73,6 +73,7 @@ fn pair_medium<const STORE: bool>(Coarse { input, bins, .. }: &Coarse, own: Opti
         if STORE {
             let first = warp::shuffle(LaneMask::ALL, first, peers.first());
             if share.is_some {
+                probe::event("pair", || [medium.triangle, tile, first, peers.0]);
                 store_pair(bins, first.wrapping_add(peers.rank()), medium.triangle);
             }
         }
@@ -84,6 +85,7 @@ fn pair_large<const STORE: bool>(Coarse { input, bins, .. }: &Coarse, id: u32) {
     let pair = |tile: IVec3| {
         let place = bins.cursors().fetch_add(input.slab.tile_index(tile), 1);
         if STORE {
+            probe::event("pair", || [id, input.slab.tile_index(tile), place, 0]);
             store_pair(bins, place, id);
         }
     };

@@ -4,10 +4,10 @@
 //! atomic on one word. Global memory sees only the words that are not empty, 32 to an instruction.
 
 use bytemuck::{Pod, Zeroable};
-use lanepipe_intrinsics::{Atomic, Shared, kernel, lane, probe, shared, thread};
+use lanepipe_intrinsics::{Atomic, Shared, kernel, lane, shared, thread};
 
 use super::jobs::{Dealer, THREADS};
-use super::{Bins, Counter, Input, Job};
+use super::{Bins, Counter, Input, Job, report_span};
 use crate::layout::{Region, TILE, TILE_WORDS, bit_range};
 use crate::rules::overlap::{Footprint, Row};
 
@@ -52,11 +52,12 @@ fn draw_jobs(Fine { input, bins, words }: &Fine, memory: Memory) {
         memory.tile.store(x * PITCH + lane::id(), 0);
     }
     while let Some(job) = dealer.take_job(bins, Counter::FirstPass) {
+        let corner = Region::of_tile(job.tile.tile()).first;
         for_each_row(input, bins, job, dealer, memory.records, |row| {
-            let Some((_, row)) = row else { return };
+            let Some((id, row)) = row else { return };
             for span in row {
                 let word = span.first.x as u32 * PITCH + span.first.y as u32;
-                probe::count("fragments", span.cell_count());
+                report_span("tiled", id, corner + span.first, span.cell_count());
                 memory.tile.fetch_or(word, bit_range(span.first.z, span.last_z));
             }
         });

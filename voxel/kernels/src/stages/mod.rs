@@ -25,7 +25,7 @@ use bytemuck::{Pod, Zeroable};
 use glam::{IVec3, Vec3};
 use lanepipe_intrinsics::bits::{pack_bytes, prmt};
 use lanepipe_intrinsics::queue::AppendQueue;
-use lanepipe_intrinsics::{Atomic, Coherent, ReadOnly};
+use lanepipe_intrinsics::{Atomic, Coherent, ReadOnly, probe};
 use lanepipe_shading::SceneView;
 
 use crate::Mode;
@@ -203,4 +203,12 @@ pub struct Job {
     tile_index: u32,
     first_pair: u32,
     pairs: u32,
+}
+
+/// Tells the emulator that a triangle sets `len` voxels along z, and by which route.
+#[inline(always)]
+#[track_caller]
+fn report_span(route: &'static str, triangle: u32, first: IVec3, len: u32) {
+    probe::count("fragments", len);
+    probe::event(route, || [triangle, first.x as u32, first.y as u32, first.z as u32, len]);
 }

@@ -11,9 +11,9 @@
 //! lanes idle. So each warp gathers small triangles until it has 32.
 
 use glam::IVec3;
-use lanepipe_intrinsics::{Atomic, LaneMask, WARP_SIZE, kernel, lane, probe, shared, thread, warp};
+use lanepipe_intrinsics::{Atomic, LaneMask, WARP_SIZE, kernel, lane, shared, thread, warp};
 
-use super::{Bins, Input, Medium};
+use super::{Bins, Input, Medium, report_span};
 use crate::Mode;
 use crate::layout::{Region, TILE, TILE_WORDS, bit};
 use crate::rules::crossing::centres;
@@ -67,7 +67,7 @@ fn draw_or_queue(params: &Setup, memory: Memory) {
             indices = input.triangles.load((id + stride).min(count - 1));
             let class = if id < count { classify(input, &triangle) } else { Class::Unseen };
             if let Class::Speck(voxels) = class {
-                draw_speck(params, voxels);
+                draw_speck(params, id, voxels);
             }
             queue(bins, id, if let Class::Binned(voxels) = class { Some(voxels) } else { None });
             let small = warp::ballot(LaneMask::ALL, class == Class::Small);
@@ -115,9 +115,11 @@ fn classify(input: &Input, triangle: &Triangle) -> Class {
 }
 
 #[inline(always)]
-fn draw_speck(Setup { input, words, .. }: &Setup, voxels: Region) {
-    let set = |voxel: IVec3| words.fetch_or(input.slab.word_index(voxel), bit(voxel.z));
-    probe::count("fragments", voxels.size().element_product() as u32);
+fn draw_speck(Setup { input, words, .. }: &Setup, id: u32, voxels: Region) {
+    let set = |voxel: IVec3| {
+        report_span("speck", id, voxel, 1);
+        words.fetch_or(input.slab.word_index(voxel), bit(voxel.z));
+    };
     set(voxels.first);
     if voxels.last != voxels.first {
         set(voxels.last);
@@ -133,7 +135,7 @@ fn draw_small(Setup { input, words, .. }: &Setup, id: u32) {
         Footprint::of_near(&triangle, &input.lattice, &input.voxel_cells, whole, window);
     for row in 0..footprint.rows {
         for span in footprint.row(row) {
-            probe::count("fragments", span.cell_count());
+            report_span("small", id, span.first, span.cell_count());
             // A span may run on into the next tile.
             let bits = u64::from((1u32 << span.cell_count()) - 1) << (span.first.z as u32 % TILE);
             let word = input.slab.word_index(span.first);
