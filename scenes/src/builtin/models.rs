@@ -23,6 +23,8 @@ pub(super) fn cornell() -> Result<Scene> {
     let lamp = Material {
         emissive: vec3(1.0, 0.82, 0.58),
         emissive_strength: 18.0,
+        // Shining up into the gap below the ceiling would only add noise.
+        double_sided: false,
         ..chalk("lamp", Vec3::ZERO)
     };
     let [x, y, z] = Vec3::AXES;

@@ -47,7 +47,7 @@ fn slabs_change_nothing() {
     };
     let mut cpu = Voxelizer::new(&Device::Cpu).unwrap();
     for mode in [Mode::Conservative, Mode::Thin, Mode::Solid] {
-        let mut small = with_memory(140);
+        let mut small = with_memory(200);
         let whole = small.occupancy_on_device(&tables, &grid, mode);
         assert!(whole.unwrap_err().to_string().contains("out of memory"));
         assert_eq!(

@@ -10,7 +10,7 @@ use lanepipe_intrinsics::{WARP_SIZE, kernel, lane, probe, thread, warp};
 use super::queues::{Entry, Queues};
 use crate::rules::{BIN, BIN_TILES, Edges, TILE};
 
-kernel! { pub fn raster_coarse(Queues<'a>) = run, threads = 256, min_blocks = 4 }
+kernel! { pub fn raster_coarse(Queues<'a>) = run, threads = 256, min_blocks = 3 }
 
 #[inline(always)]
 fn run(queues: &Queues) {

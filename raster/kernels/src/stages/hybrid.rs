@@ -23,7 +23,7 @@ pub struct Job<'a> {
     pub keys: Atomic<'a, u64>,
 }
 
-kernel! { pub fn raster_hybrid(Job<'a>) = run, threads = THREADS, min_blocks = 4 }
+kernel! { pub fn raster_hybrid(Job<'a>) = run, threads = THREADS, min_blocks = 3 }
 
 #[inline(always)]
 fn run(Job { batch, queues, keys }: &Job) {

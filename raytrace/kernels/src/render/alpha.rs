@@ -42,6 +42,9 @@ impl AlphaTest<'_> {
             return true;
         }
         let Path { dice, passed, .. } = path();
+        if passed == Path::ALL_BLENDED && scene.material(triangle).blends() {
+            return false;
+        }
         let threshold = if dice == Path::NO_DICE { 0.0 } else { unit_float(hash(dice, triangle)) };
         let point = scene.point(triangle, Barycentrics::at(Vec2::new(u, v)));
         triangle != passed && scene.alpha(triangle, &point) > threshold

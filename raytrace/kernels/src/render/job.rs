@@ -68,6 +68,8 @@ pub struct Path {
 impl Path {
     /// The ray stops at any triangle that is not wholly clear.
     pub const NO_DICE: u32 = 0;
+    /// In place of the triangle passed: the ray passes every blended one.
+    pub const ALL_BLENDED: u32 = u32::MAX - 1;
 }
 
 /// A stretch of a path.

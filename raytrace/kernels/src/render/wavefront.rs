@@ -26,8 +26,8 @@ use crate::{Hit, Ray, Steps};
 
 /// The threads in a block of every stage.
 pub const THREADS: u32 = 128;
-/// Leaves [`shade`] 128 registers a thread, which hold a surface and its BSDF.
-pub const SHADE_BLOCKS: u32 = 4;
+/// Leaves [`shade`] the registers to hold a surface and its BSDF without spills.
+pub const SHADE_BLOCKS: u32 = 2;
 
 /// A queue of segments that an earlier launch filled. Rays lie apart from their paths, as the
 /// traversal takes them.

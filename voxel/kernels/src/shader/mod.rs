@@ -67,7 +67,7 @@ macro_rules! voxel_shader {
                 fn blend_kernel($crate::stages::shade::Shade<'a, $shader>) = $crate::stages::shade::shade_jobs,
                 name = concat!("voxel_blend_", stringify!($shader)),
                 threads = $crate::stages::jobs::THREADS,
-                min_blocks = 4,
+                min_blocks = 2,
                 shared = $crate::stages::shade::Memory
             }
 

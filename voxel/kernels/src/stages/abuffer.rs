@@ -75,7 +75,7 @@ shared! {
 
 kernel! {
     /// Lists the fragments of the jobs. Blocks are persistent.
-    pub fn voxel_list(List<'a>) = list, threads = THREADS, min_blocks = 5, shared = Memory
+    pub fn voxel_list(List<'a>) = list, threads = THREADS, min_blocks = 3, shared = Memory
 }
 
 #[inline(always)]

@@ -29,7 +29,7 @@ pub struct Coarse<'a> {
 
 kernel! {
     /// Counts each tile's pairs. Blocks are persistent.
-    pub fn voxel_count_pairs(Coarse<'a>) = find_pairs::<false>, threads = THREADS, min_blocks = 8
+    pub fn voxel_count_pairs(Coarse<'a>) = find_pairs::<false>, threads = THREADS, min_blocks = 5
 }
 
 kernel! {
@@ -39,7 +39,7 @@ kernel! {
 
 kernel! {
     /// Stores the pairs. Blocks are persistent.
-    pub fn voxel_store_pairs(Coarse<'a>) = find_pairs::<true>, threads = THREADS, min_blocks = 8
+    pub fn voxel_store_pairs(Coarse<'a>) = find_pairs::<true>, threads = THREADS, min_blocks = 5
 }
 
 #[inline(always)]

@@ -42,7 +42,7 @@ shared! {
 
 kernel! {
     /// Draws the jobs. Blocks are persistent.
-    pub fn voxel_fine(Fine<'a>) = draw_jobs, threads = THREADS, min_blocks = 7, shared = Memory
+    pub fn voxel_fine(Fine<'a>) = draw_jobs, threads = THREADS, min_blocks = 3, shared = Memory
 }
 
 #[inline(always)]

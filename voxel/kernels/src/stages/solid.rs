@@ -109,7 +109,7 @@ shared! {
 
 kernel! {
     /// The first pass over the jobs. Blocks are persistent.
-    pub fn voxel_cross_faces(CrossFaces<'a>) = cross_faces, threads = THREADS, min_blocks = 7, shared = CrossMemory
+    pub fn voxel_cross_faces(CrossFaces<'a>) = cross_faces, threads = THREADS, min_blocks = 4, shared = CrossMemory
 }
 
 #[inline(always)]
@@ -196,7 +196,7 @@ shared! {
 
 kernel! {
     /// The second pass over the jobs. Blocks are persistent.
-    pub fn voxel_fill_crossed(Fill<'a>) = fill_crossed, threads = THREADS, min_blocks = 7, shared = FillMemory
+    pub fn voxel_fill_crossed(Fill<'a>) = fill_crossed, threads = THREADS, min_blocks = 4, shared = FillMemory
 }
 
 kernel! {

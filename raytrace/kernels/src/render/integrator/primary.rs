@@ -6,8 +6,8 @@
 use lanepipe_shading::{Rgba, ShadeMode, coverage, lit, shade};
 
 use super::{Arrival, Integrator, Outcome};
-use crate::Ray;
 use crate::render::{Job, Path, Segment};
+use crate::{Hit, Ray};
 
 /// The integrator of [`Mode::Primary`](crate::render::Mode::Primary).
 pub struct Primary;
@@ -18,6 +18,15 @@ impl Integrator for Primary {
         let (scene, view) = (&job.scene, &job.view);
         let Arrival { ray, path, hit, .. } = *arrival;
         let is_lit = job.shade == ShadeMode::Lit;
+        let go_on = |ray: Ray, path: Path| {
+            (path.weight.x > 0.0 && arrival.bounce < job.last_bounce)
+                .then_some(Segment { ray, path })
+        };
+        if !hit.is_hit() && path.passed == Path::ALL_BLENDED {
+            let beyond = Ray { tmin: ray.tmin.next_up(), tmax: f32::INFINITY, ..ray };
+            let next = go_on(beyond, Path { passed: Hit::MISS.id, ..path });
+            return Outcome { light: Rgba::default(), shadow: None, next };
+        }
         if !hit.is_hit() {
             return Outcome::end(if is_lit { arrival.background(scene) } else { Rgba::default() });
         }
@@ -39,15 +48,18 @@ impl Integrator for Primary {
 
         // The ray goes on from exactly here, to find what lies right under a decal. If that is
         // translucent too, it is mostly this surface again, across an edge, and must not count twice.
-        let is_repeat = arrival.bounce > 0 && hit.t == ray.tmin;
-        let (layer, tmin) = if is_repeat {
-            (Rgba::default(), hit.t.next_up())
-        } else {
-            (Rgba::new(radiance * surface.alpha, coverage(&surface)), hit.t)
-        };
+        // Then the ray looks once more at just this distance, for something solid.
+        if arrival.bounce > 0 && hit.t == ray.tmin {
+            let next =
+                go_on(Ray { tmax: hit.t, ..ray }, Path { passed: Path::ALL_BLENDED, ..path });
+            return Outcome { light: Rgba::default(), shadow: None, next };
+        }
+        let layer = Rgba::new(radiance * surface.alpha, coverage(&surface));
         let path = Path { weight: path.weight * (1.0 - layer.alpha), passed: hit.id, ..path };
-        let goes_on = path.weight.x > 0.0 && arrival.bounce < job.last_bounce;
-        let next = goes_on.then_some(Segment { ray: Ray { tmin, ..ray }, path });
-        Outcome { light: layer * uncovered, shadow: None, next }
+        Outcome {
+            light: layer * uncovered,
+            shadow: None,
+            next: go_on(Ray { tmin: hit.t, ..ray }, path),
+        }
     }
 }

@@ -40,8 +40,8 @@ def block(center: Vector, half_size: Vector, degrees: float, bsdf: Plugin) -> Pl
     return {"type": "cube", "to_world": place.scale(half_size), "bsdf": bsdf}
 
 
-def lamp(height: float, facing: float) -> Plugin:
-    shape = rectangle((0, height, 0), (0.25, 0, 0), (0, 0, -0.2 * facing), diffuse((0, 0, 0)))
+def lamp() -> Plugin:
+    shape = rectangle((0, 1.99, 0), (0.25, 0, 0), (0, 0, 0.2), diffuse((0, 0, 0)))
     radiance = {"type": "rgb", "value": [18 * share for share in (1.0, 0.82, 0.58)]}
     return {**shape, "emitter": {"type": "area", "radiance": radiance}}
 
@@ -60,9 +60,7 @@ def box(tall: Plugin, short: Plugin, lift: float) -> Plugin:
         "back": rectangle((0, 1, -1), x, y, white),
         "left": rectangle((-1, 1, 0), y, z, diffuse((0.65, 0.06, 0.05))),
         "right": rectangle((1, 1, 0), z, y, diffuse((0.12, 0.45, 0.12))),
-        # Mitsuba's lamps shine to one side, and lanepipe's to both.
-        "lamp_down": lamp(1.99, -1),
-        "lamp_up": lamp(1.99001, 1),
+        "lamp": lamp(),
         "tall": block((-0.34, 0.6 + lift, -0.3), (0.3, 0.6, 0.3), 18, tall),
         "short": block((0.34, 0.3 + lift, 0.36), (0.3, 0.3, 0.3), -17, short),
     }
