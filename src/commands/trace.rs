@@ -2,18 +2,19 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, bail, ensure};
-use clap::{ValueEnum, value_parser};
+use anyhow::{Result, ensure};
+use clap::value_parser;
 use lanepipe_device::Device;
 use lanepipe_raytrace::render::{Mode, Renderer, Settings};
-use lanepipe_raytrace::{Builder, Bvh, Hit, Ray};
+use lanepipe_raytrace::{Bvh, Hit, Ray};
 use lanepipe_scenes::Scene;
 use lanepipe_scenes::output::read_npy_rows;
 use lanepipe_shading::ShadeMode;
 
 use crate::console::progress;
 use crate::options::{
-    CameraArgs, DeviceArgs, Images, LookArgs, OutputArgs, PictureFormat, SceneArgs, TurntableArgs,
+    BvhChoice, CameraArgs, DeviceArgs, Images, Integrator, LookArgs, OutputArgs, PictureFormat,
+    SceneArgs, Shade, TurntableArgs, parse_positive,
 };
 
 /// About this many paths are traced between two steps of the progress bar.
@@ -66,7 +67,7 @@ struct PictureArgs {
     #[arg(long, value_enum, default_value_t = Integrator::Primary)]
     mode: Integrator,
     /// What --mode primary shows; steps is a heat map of the traversal's work
-    #[arg(long, value_enum, default_value_t = Shade::Lit)]
+    #[arg(long, default_value = "lit", value_parser = Shade::parser("steps"))]
     shade: Shade,
     /// Samples in each pixel [default: 1 for primary, else 64]
     #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..=Renderer::MAX_SAMPLES.into()))]
@@ -84,32 +85,6 @@ struct PictureArgs {
     /// Picks the noise
     #[arg(long, value_name = "N", default_value_t = 0)]
     seed: u32,
-}
-
-#[derive(Clone, Copy, PartialEq, ValueEnum)]
-enum Integrator {
-    Primary,
-    Ao,
-    Path,
-}
-
-#[derive(Clone, Copy, PartialEq, ValueEnum)]
-enum Shade {
-    Lit,
-    Normal,
-    Uv,
-    Id,
-    Depth,
-    Wire,
-    Steps,
-}
-
-#[derive(Clone, Copy, ValueEnum)]
-enum BvhChoice {
-    Auto,
-    Sah,
-    Sbvh,
-    Gpu,
 }
 
 pub fn run(args: Args) -> Result<()> {
@@ -133,7 +108,7 @@ fn draw(args: &Args) -> Result<()> {
     let samples = if format.is_some() { args.picture.samples() } else { 0 };
     let all_samples = frames.len() as u64 * u64::from(samples.max(1));
     let rays = size.pixels() as u64 * all_samples * args.picture.rays_per_sample();
-    let mut renderer = Renderer::new(&tables, args.bvh.build(&device, &scene, rays)?)?;
+    let mut renderer = Renderer::new(&tables, args.build(&device, &scene, rays)?)?;
 
     let bar = progress(all_samples, "tracing");
     let step = (PATHS_PER_STEP / size.pixels()).max(1) as u32;
@@ -168,7 +143,7 @@ fn trace_rays(args: &Args, path: &Path) -> Result<()> {
     let rays: Vec<Ray> = read_npy_rows::<8>(path)?.into_iter().map(bytemuck::cast).collect();
     let device = args.device.open()?;
     let scene = args.scene.load()?;
-    let hits = args.bvh.build(&device, &scene, rays.len() as u64)?.closest(&rays)?;
+    let hits = args.build(&device, &scene, rays.len() as u64)?.closest(&rays)?;
     let hit_count = hits.iter().filter(|hit| hit.is_hit()).count();
     if !args.outputs.wants_arrays() {
         return say!("{hit_count} of {} rays hit", rays.len());
@@ -179,23 +154,14 @@ fn trace_rays(args: &Args, path: &Path) -> Result<()> {
 impl PictureArgs {
     fn settings(&self) -> Result<Settings> {
         ensure!(
-            self.mode == Integrator::Primary || self.shade == Shade::Lit,
+            self.mode == Integrator::Primary || self.shade == Shade::Surface(ShadeMode::Lit),
             "--shade shows what primary rays hit: leave out --mode"
         );
-        let mut settings = Settings::new(match self.mode {
-            Integrator::Primary if self.shade == Shade::Steps => Mode::Steps,
-            Integrator::Primary => Mode::Primary,
-            Integrator::Ao => Mode::AmbientOcclusion,
-            Integrator::Path => Mode::Path,
-        });
-        settings.shade = match self.shade {
-            Shade::Lit | Shade::Steps => ShadeMode::Lit,
-            Shade::Normal => ShadeMode::Normal,
-            Shade::Uv => ShadeMode::Uv,
-            Shade::Id => ShadeMode::Id,
-            Shade::Depth => ShadeMode::Depth,
-            Shade::Wire => ShadeMode::Wire,
-        };
+        let mut settings = Settings::new(self.mode.into());
+        match self.shade {
+            Shade::Surface(shade) => settings.shade = shade,
+            Shade::Heat => settings.mode = Mode::Steps,
+        }
         (settings.bounces, settings.seed) = (self.bounces, self.seed);
         (settings.clamp, settings.occlusion_distance) = (self.clamp, self.ao_distance);
         Ok(settings)
@@ -215,15 +181,9 @@ impl PictureArgs {
     }
 }
 
-impl BvhChoice {
-    fn build(self, device: &Device, scene: &Scene, rays: u64) -> Result<Bvh> {
-        let builder = match self {
-            Self::Auto => Builder::auto(device, scene.triangles().len(), rays),
-            Self::Sah => Builder::Sah,
-            Self::Sbvh => Builder::Sbvh,
-            Self::Gpu => Builder::Gpu,
-        };
-        Ok(Bvh::build(device, scene, builder)?)
+impl Args {
+    fn build(&self, device: &Device, scene: &Scene, rays: u64) -> Result<Bvh> {
+        Ok(Bvh::build(device, scene, self.bvh.builder(device, scene, rays))?)
     }
 }
 
@@ -246,12 +206,5 @@ impl Columns {
     fn images(&self) -> Images<'_> {
         let Self { ids, depth, barycentrics } = self;
         Images { ids, depth, barycentrics, ..Images::default() }
-    }
-}
-
-fn parse_positive(text: &str) -> Result<f32> {
-    match text.parse() {
-        Ok(value) if value > 0.0 => Ok(value),
-        _ => bail!("write a number above 0"),
     }
 }

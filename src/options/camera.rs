@@ -9,7 +9,7 @@ use lanepipe_scenes::{Camera, CameraFile, CameraOverrides, Scene, Size};
 /// The image size when neither `--size` nor a camera file gives one.
 pub const DEFAULT_SIZE: Size = Size::FULL_HD;
 
-#[derive(Clone, clap::Args)]
+#[derive(Clone, Default, clap::Args)]
 #[command(next_help_heading = "Camera")]
 pub struct CameraArgs {
     /// A camera file [default: the scene's own camera, else one that frames it]
@@ -32,12 +32,18 @@ pub struct CameraArgs {
 impl CameraArgs {
     /// The camera and the image size for one picture of `scene`.
     pub fn choose(&self, scene: &Scene) -> Result<(Camera, Size)> {
-        self.choose_for(scene, false)
+        self.choose_for(scene, false, DEFAULT_SIZE)
     }
 
-    pub(super) fn choose_for(&self, scene: &Scene, turntable: bool) -> Result<(Camera, Size)> {
+    /// The same for a camera that may circle the scene, with another default size.
+    pub fn choose_for(
+        &self,
+        scene: &Scene,
+        turntable: bool,
+        usual: Size,
+    ) -> Result<(Camera, Size)> {
         let file = self.camera.as_ref().map(CameraFile::load).transpose()?;
-        let size = self.size.or(file.and_then(|file| file.size)).unwrap_or(DEFAULT_SIZE);
+        let size = self.size.or(file.and_then(|file| file.size)).unwrap_or(usual);
         let mut wishes = CameraOverrides::default();
         (wishes.eye, wishes.target, wishes.yfov_deg) = (self.eye, self.target, self.fov);
         wishes.turntable = turntable;
@@ -47,10 +53,6 @@ impl CameraArgs {
 }
 
 fn parse_point(text: &str) -> Result<Vec3, &'static str> {
-    let inner = text.trim().trim_start_matches(['[', '(']).trim_end_matches([']', ')']);
-    let numbers: Result<Vec<f32>, _> = inner.split(',').map(|it| it.trim().parse()).collect();
-    match numbers.as_deref() {
-        Ok(&[x, y, z]) if Vec3::new(x, y, z).is_finite() => Ok(Vec3::new(x, y, z)),
-        _ => Err("write three finite numbers, such as 0,1.5,-4"),
-    }
+    let point = super::numbers(text).ok().map(Vec3::from_array).filter(|point| point.is_finite());
+    point.ok_or("write three finite numbers, such as 0,1.5,-4")
 }

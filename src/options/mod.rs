@@ -4,12 +4,16 @@ mod camera;
 mod device;
 mod look;
 mod outputs;
+mod pipelines;
 mod scene;
 mod turntable;
+mod values;
 
 pub use camera::{CameraArgs, DEFAULT_SIZE};
 pub use device::DeviceArgs;
 pub use look::LookArgs;
-pub use outputs::{Images, OutputArgs, PictureFormat};
+pub use outputs::{Images, OutputArgs, PictureFormat, spare};
+pub use pipelines::{BvhChoice, CullChoice, GridArgs, Integrator, RasterArgs, Shade, ShadeChoice};
 pub use scene::SceneArgs;
 pub use turntable::{Frame, TurntableArgs};
+pub use values::{ending_in, numbers, parse_positive};

@@ -1,15 +1,13 @@
 //! The files that a frame is saved in. They appear all together or not at all.
 
-use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
-use clap::builder::{PathBufValueParser, TypedValueParser};
 use lanepipe_scenes::Size;
 use lanepipe_scenes::output::Outputs;
 use lanepipe_shading::Rgba;
 
-use super::{Frame, TurntableArgs};
+use super::{Frame, TurntableArgs, ending_in};
 use crate::console::printable;
 
 /// Where the picture goes when no output is named.
@@ -75,12 +73,7 @@ impl OutputArgs {
 
     /// Refuses to overwrite `input`, a file that has an output's format.
     pub fn spare(&self, input: Option<&Path>) -> Result<()> {
-        let Some(Ok(input)) = input.map(Path::canonicalize) else { return Ok(()) };
-        for output in self.picture().into_iter().chain(self.arrays()) {
-            let is_input = output.canonicalize().is_ok_and(|output| output == input);
-            ensure!(!is_input, "{}: this is an input, and would be overwritten", output.display());
-        }
-        Ok(())
+        input.map_or(Ok(()), |input| spare(input, self.picture().into_iter().chain(self.arrays())))
     }
 
     /// Writes one frame's files.
@@ -143,15 +136,12 @@ fn format_of(path: &Path) -> PictureFormat {
     if is_exr { PictureFormat::Exr } else { PictureFormat::Png }
 }
 
-/// A file name with one of these extensions, or with none, as `/dev/stdout` has. A slip of the hand
-/// then cannot overwrite a model.
-fn ending_in(extensions: &'static [&'static str]) -> impl TypedValueParser<Value = PathBuf> {
-    PathBufValueParser::new().try_map(move |path| {
-        let is_known = |it: &OsStr| extensions.iter().any(|known| it.eq_ignore_ascii_case(known));
-        if path.extension().is_none_or(is_known) {
-            Ok(path)
-        } else {
-            Err(format!("the name must end in .{}", extensions.join(" or .")))
-        }
-    })
+/// Refuses to write any of `outputs` if it is `input`.
+pub fn spare<'a>(input: &Path, outputs: impl IntoIterator<Item = &'a Path>) -> Result<()> {
+    let Ok(input) = input.canonicalize() else { return Ok(()) };
+    for output in outputs {
+        let is_input = output.canonicalize().is_ok_and(|output| output == input);
+        ensure!(!is_input, "{}: this is an input, and would be overwritten", output.display());
+    }
+    Ok(())
 }

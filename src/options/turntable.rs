@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use lanepipe_scenes::{Camera, Scene, Size};
 
-use super::CameraArgs;
+use super::camera::{CameraArgs, DEFAULT_SIZE};
 
 const MAX_FRAMES: i64 = 100_000;
 /// Frame numbers are padded to at least this, so that the files sort in order.
@@ -33,7 +33,7 @@ impl TurntableArgs {
     /// This run's frames, and their size. Without `--frames` there is one.
     pub fn frames(&self, camera: &CameraArgs, scene: &Scene) -> Result<(Vec<Frame>, Size)> {
         let (first, size) = match self.frames {
-            Some(_) => camera.choose_for(scene, true)?,
+            Some(_) => camera.choose_for(scene, true, DEFAULT_SIZE)?,
             None => camera.choose(scene)?,
         };
         let frame = |number: u32| {

@@ -70,6 +70,11 @@ impl RayMarcher {
         Self { voxels, pixels: Vec::new(), device_pixels: None }
     }
 
+    /// As [`Occupancy::is_from_open_mesh`](crate::Occupancy::is_from_open_mesh).
+    pub fn is_from_open_mesh(&self) -> bool {
+        self.voxels.shape.holds_open_solid
+    }
+
     /// Sets the colour where rays meet no voxel.
     pub fn with_backdrop(mut self, backdrop: Rgba) -> Self {
         self.voxels.backdrop = backdrop;

@@ -20,6 +20,8 @@ use crate::{
 /// Those that leave it on the device need room for the whole grid.
 pub struct Voxelizer {
     backend: Backend,
+    /// Whether the bits on the device are the solid of a mesh that is not closed.
+    pub(crate) holds_open_solid: bool,
 }
 
 enum Backend {
@@ -42,7 +44,7 @@ impl Voxelizer {
             Device::Cpu => Backend::Cpu(Box::default()),
             Device::Gpu(gpu) => Backend::Gpu(Box::new(Driver::new(gpu)?)),
         };
-        Ok(Self { backend })
+        Ok(Self { backend, holds_open_solid: false })
     }
 
     /// One bit for each voxel.
@@ -97,12 +99,13 @@ impl Voxelizer {
         grid: &Grid,
         mode: Mode,
     ) -> Result<BitView<'_>> {
-        self.run(scene, grid, mode, |backend, _, input| match backend {
+        self.holds_open_solid = self.run(scene, grid, mode, |backend, _, input| match backend {
             Backend::Cpu(held) => {
                 let occupancy = Occupancy::reusing(held.occupancy.take(), grid)?;
-                cpu::draw(input, held.occupancy.insert(occupancy))
+                let occupancy = held.occupancy.insert(occupancy);
+                cpu::draw(input, occupancy).map(|()| occupancy.is_open)
             }
-            Backend::Gpu(driver) => Ok(driver.draw(input).map(drop)?),
+            Backend::Gpu(driver) => Ok(driver.draw(input)?),
         })?;
         Ok(self.held_bits(grid))
     }

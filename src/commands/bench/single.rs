@@ -1,0 +1,82 @@
+//! `lanepipe bench raster`, `trace` and `voxelize`
+
+use anyhow::{Context, Result};
+use lanepipe_benches::compare::or_dash;
+use lanepipe_benches::measure::{Measurement, time_build};
+use lanepipe_benches::run::Machine;
+use lanepipe_benches::timing::Timing;
+use lanepipe_benches::work::Work;
+use serde_json::{Map, Value, json};
+
+use super::RunsArgs;
+use super::task::{Pipeline, TaskArgs};
+use crate::console::printable;
+use crate::options::DeviceArgs;
+
+#[derive(clap::Args)]
+pub struct Args<P: Pipeline> {
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    runs: RunsArgs,
+    #[command(flatten)]
+    task: TaskArgs<P>,
+    #[command(flatten)]
+    device: DeviceArgs,
+}
+
+pub fn run<P: Pipeline>(args: Args<P>) -> Result<()> {
+    let (device, task) = (args.device.open()?, args.task.load()?);
+    let mut measurement = Measurement::default();
+    let outcome = measurement.time(&device, &task, args.runs.repeats())?;
+    let Timing { median_ms, spread_ms, runs } =
+        measurement.total().context("there were no runs")?;
+    let (machine, triangles) = (Machine::of(&device), task.scene.triangles().len());
+    let millions_per_second = |count: u64| count as f64 / median_ms / 1e3;
+
+    let mut facts = Map::new();
+    let mut add = |key: &str, value: Value| facts.insert(key.into(), value);
+    add("triangles", triangles.into());
+    match task.work {
+        Work::Voxels { grid, .. } => add("grid", json!(grid.size().to_array())),
+        _ => add("size", json!([task.size.width(), task.size.height()])),
+    };
+    match (task.work, outcome.counts.get("rays")) {
+        (_, Some(&rays)) => add("mrays_per_s", millions_per_second(rays).into()),
+        (Work::Picture { samples, .. }, _) => add(
+            "msamples_per_s",
+            millions_per_second(task.size.pixels() as u64 * u64::from(samples)).into(),
+        ),
+        _ => add("mtriangles_per_s", millions_per_second(triangles as u64).into()),
+    };
+    if let Some(builder) = task.builder() {
+        let build = time_build(&device, &task.scene, builder, args.runs.repeats())?;
+        add("bvh", builder.to_string().into());
+        add("build_ms", json!(build.map(|time| time.median_ms)));
+    }
+    add("hash", outcome.hash.into());
+    facts.extend(outcome.counts.into_iter().map(|(name, count)| (name, count.into())));
+
+    let (scene, stages) = (args.task.scene.scene.to_string_lossy(), measurement.stages());
+    if args.json {
+        let stages = stages
+            .iter()
+            .map(|stage| (stage.name.clone(), json!(stage.time.map(|time| time.median_ms))));
+        let mut all = json!({
+            "scene": scene, "device": machine.kind, "device_name": machine.name, "driver": machine.driver,
+            "median_ms": median_ms, "spread_ms": spread_ms, "runs": runs, "stages": Map::from_iter(stages),
+        });
+        facts.into_iter().for_each(|(key, value)| all[key] = value);
+        return say!("{all:#}");
+    }
+    say!("{} on {}", printable(&scene), machine.describe())?;
+    say!("{:<18}{median_ms:>10.3} ms, spread {spread_ms:.3} ms in {runs} runs", "median")?;
+    stages.iter().try_for_each(|stage| say!("  {:<16}{:>13}", stage.name, or_dash(stage.time)))?;
+    facts.iter().try_for_each(|(key, value)| match value {
+        Value::Number(number) if number.is_f64() => {
+            say!("{key:<18}{:>10.3}", number.as_f64().unwrap_or_default())
+        }
+        _ => say!("{key:<18}{:>10}", value.to_string().trim_matches('"')),
+    })
+}

@@ -1,0 +1,209 @@
+//! `lanepipe verify`
+
+mod evidence;
+
+use std::path::PathBuf;
+use std::time::Instant;
+
+use anyhow::{Context, Result, bail, ensure};
+use lanepipe_device::conformance::{Case, Effort, Failure, Mismatch, require};
+use lanepipe_device::{Choice, Device, EmuOptions, Gpu};
+use lanepipe_raster::conformance::inputs::Shot;
+use lanepipe_raster::{Options, Outputs, Rasterizer};
+use lanepipe_raytrace::render::{Mode, Settings};
+use lanepipe_scenes::{Lighting, Scene, Size, Tables, UpAxis};
+
+use crate::console::printable;
+use crate::options::{CameraArgs, SceneArgs};
+
+const SUITE: [(&str, &[Case]); 5] = [
+    ("toolkit", lanepipe_operations::CASES),
+    ("primitives", lanepipe_primitives::conformance::CASES),
+    ("raster", lanepipe_raster::conformance::CASES),
+    ("rays", lanepipe_raytrace::conformance::CASES),
+    ("voxels", lanepipe_voxel::conformance::CASES),
+];
+
+#[derive(clap::Args)]
+#[command(mut_arg("size", |size| size.help("The scene's image size [default: the camera file's, else 1920x1080, or 640x360 on emu]")))]
+pub struct Args {
+    /// A scene to draw, trace and voxelize on both devices [default: the conformance suite]
+    scene: Option<PathBuf>,
+    /// The device to check against cpu; auto takes cuda, or else emu
+    #[arg(long, value_name = "auto|cuda|emu", default_value = "auto")]
+    device: Choice,
+    /// Use small inputs, as a simulator needs. This is the default on emu
+    #[arg(long)]
+    quick: bool,
+    /// Use large inputs, also on emu
+    #[arg(long, conflicts_with = "quick")]
+    full: bool,
+    /// Run only the checks whose names contain this
+    #[arg(long, value_name = "TEXT")]
+    only: Option<String>,
+    /// On emu, also look for races, reads of unwritten shared memory and stale read-only loads
+    #[arg(long)]
+    checks: bool,
+    /// On emu, shuffle the order of blocks and warps. One seed always gives one order
+    #[arg(long, value_name = "N")]
+    schedule_seed: Option<u64>,
+    /// The scene's up axis
+    #[arg(long, value_name = "y|z", default_value = "y")]
+    up: UpAxis,
+    #[command(flatten)]
+    camera: CameraArgs,
+}
+
+#[derive(Default)]
+struct Tally {
+    only: String,
+    passed: u32,
+    failed: u32,
+    skipped: u32,
+    has_evidence: bool,
+}
+
+pub fn run(args: Args) -> Result<()> {
+    let gpu = open(&args)?;
+    let is_quick = args.quick || gpu.kind() == Choice::Emu && !args.full;
+    let effort = if is_quick { Effort::Quick } else { Effort::Full };
+    let mut tally = Tally { only: args.only.clone().unwrap_or_default(), ..Tally::default() };
+    say!("{} against {}", Device::Gpu(gpu.clone()), Device::Cpu)?;
+    match &args.scene {
+        Some(scene) => {
+            let scene = SceneArgs { scene: scene.clone(), up: args.up }.load()?;
+            let usual = if is_quick { Size::new(640, 360)? } else { Size::FULL_HD };
+            let (camera, size) = args.camera.choose_for(&scene, false, usual)?;
+            check_scene(&mut tally, &gpu, effort, &scene, Shot { camera, size })?;
+        }
+        None => check_suite(&mut tally, &gpu, effort)?,
+    }
+    let Tally { passed, failed, skipped, only, .. } = tally;
+    ensure!(passed + failed + skipped > 0, "--only: no check's name contains {only:?}");
+    say!("{passed} passed, {failed} failed, {skipped} skipped")?;
+    ensure!(failed == 0, "{} does not conform", gpu.kind());
+    Ok(())
+}
+
+fn open(Args { device, checks, schedule_seed, .. }: &Args) -> Result<Gpu> {
+    let wants_emu = *checks || schedule_seed.is_some();
+    let options = EmuOptions::default().checks(*checks);
+    let emu = || Gpu::emu_with(schedule_seed.map_or(options, |seed| options.schedule_seed(seed)));
+    Ok(match device {
+        Choice::Cpu => {
+            bail!("--device cpu: the cpu is what the others are checked against; use emu or cuda")
+        }
+        Choice::Cuda if wants_emu => bail!("--checks and --schedule-seed need --device emu"),
+        Choice::Cuda => Gpu::cuda().context("--device cuda")?,
+        Choice::Auto if !wants_emu => {
+            Gpu::cuda().inspect_err(|error| note!("{error}")).unwrap_or_else(|_| emu())
+        }
+        _ => emu(),
+    })
+}
+
+fn check_suite(tally: &mut Tally, gpu: &Gpu, effort: Effort) -> Result<()> {
+    let is_card = gpu.kind() == Choice::Cuda;
+    for case in lanepipe_operations::CARD_CASES {
+        let name = format!("toolkit: {}", case.name);
+        if is_card {
+            tally.check(&name, || (case.run)(gpu, effort))?;
+        } else {
+            tally.skip(&name, "it needs a card")?;
+        }
+    }
+    for (group, cases) in SUITE {
+        for case in cases {
+            tally.check(&format!("{group}: {}", case.name), || (case.run)(gpu, effort))?;
+        }
+    }
+    let name = "interop: a frame read back through GL";
+    if !is_card || !name.contains(&tally.only) {
+        return tally.skip(name, "it needs a card");
+    }
+    #[cfg(feature = "viewer")]
+    return match lanepipe_viewer::gl::interop::Interop::open(gpu) {
+        Ok(interop) => tally.check(name, || interop.check()),
+        Err(error) => tally.skip(name, &format!("{error:#}")),
+    };
+    #[cfg(not(feature = "viewer"))]
+    tally.skip(name, "this build lacks the `viewer` feature")
+}
+
+fn check_scene(
+    tally: &mut Tally,
+    gpu: &Gpu,
+    effort: Effort,
+    scene: &Scene,
+    shot: Shot,
+) -> Result<()> {
+    let tables = Tables::new(scene)?;
+    let options = Options::default().outputs(Outputs::IDS | Outputs::DEPTH | Outputs::COLOR);
+    tally.check("raster: both pipelines", || {
+        lanepipe_raster::conformance::compare(gpu, &tables, shot, options).map(drop)
+    })?;
+    tally.check("raster: repeated frames", || {
+        let mut rasterizer = Rasterizer::new(&gpu.clone().into(), &tables)?;
+        let first = rasterizer.draw(&shot.view(), &options)?.clone();
+        (0..effort.pick(1, 1000)).try_for_each(|_| {
+            let again = rasterizer.draw(&shot.view(), &options)?;
+            let is_same = (&again.ids, &again.depth, &again.color)
+                == (&first.ids, &first.depth, &first.color);
+            require(is_same, "a frame differs from the first")
+        })
+    })?;
+    // Paths cost far more than pixels.
+    let smaller = |side: u32| side.div_ceil(effort.pick(4, 1));
+    let size = Size::new(smaller(shot.size.width()), smaller(shot.size.height()))?;
+    tally.check("rays: primary rays and paths", || {
+        let settings = [Mode::Primary, Mode::Path].map(Settings::new);
+        lanepipe_raytrace::conformance::compare_pictures(
+            gpu,
+            scene,
+            Lighting::Auto,
+            (shot.camera, size),
+            &settings,
+        )
+    })?;
+    let name = "voxels: every mode";
+    if scene.bounds().diagonal() == 0.0 {
+        return tally.skip(name, "the scene has no extent");
+    }
+    tally.check(name, || {
+        lanepipe_voxel::conformance::compare_scene(gpu, scene, effort.pick(96, 512))
+    })
+}
+
+impl Tally {
+    fn check(&mut self, name: &str, run: impl FnOnce() -> Result<(), Failure>) -> Result<()> {
+        if !name.contains(&self.only) {
+            return Ok(());
+        }
+        let start = Instant::now();
+        let Err(failure) = run() else {
+            self.passed += 1;
+            return say!("ok       {name} ({:.1} s)", start.elapsed().as_secs_f32());
+        };
+        self.failed += 1;
+        say!("FAILED   {name}: {}", printable(&failure.to_string()))?;
+        let mismatch = failure
+            .downcast_ref::<Mismatch>()
+            .filter(|it| it.replay.is_some() && !self.has_evidence);
+        if let Some(mismatch) = mismatch {
+            self.has_evidence = true;
+            match evidence::write(mismatch) {
+                Ok(lines) => lines.iter().try_for_each(|line| say!("         {line}"))?,
+                Err(error) => note!("warning: {error:#}"),
+            }
+        }
+        Ok(())
+    }
+
+    fn skip(&mut self, name: &str, why: &str) -> Result<()> {
+        if name.contains(&self.only) {
+            self.skipped += 1;
+            say!("skipped  {name}: {why}")?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,206 @@
+//! `lanepipe voxelize`
+
+use std::path::PathBuf;
+
+use anyhow::{Result, bail, ensure};
+use clap::ValueEnum;
+use lanepipe_device::Device;
+use lanepipe_raster::NO_TRIANGLE;
+use lanepipe_scenes::output::Outputs;
+use lanepipe_scenes::{Scene, Tables};
+use lanepipe_voxel::{
+    FragmentCount, Grid, MaterialColor, Mode, Normal, Occupancy, RayMarcher, Rgba8, ShaderKernels,
+    TriangleId, Values, Voxelizer, output,
+};
+
+use crate::options::{CameraArgs, DeviceArgs, GridArgs, SceneArgs, ending_in, spare};
+
+const EXTENSIONS: [&str; 5] = ["npy", "binvox", "vox", "ply", "png"];
+
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(flatten)]
+    scene: SceneArgs,
+    /// An .npy array [x, y, z], .binvox, MagicaVoxel .vox, a .ply of the exposed faces, or a .png
+    #[arg(short, long, value_name = "FILE", value_parser = ending_in(&EXTENSIONS))]
+    output: PathBuf,
+    #[command(flatten)]
+    grid: GridArgs,
+    /// What each voxel holds [default: color for .vox and .png, else occupancy]
+    #[arg(long, value_enum)]
+    target: Option<Target>,
+    /// Write the A-buffer in place of a grid: uint32 [n, 5] of x, y, z, triangle and the value's bits
+    #[arg(long)]
+    fragments: bool,
+    /// The camera of a .png
+    #[arg(long, value_name = "F.json")]
+    camera: Option<PathBuf>,
+    /// The size of a .png [default: the camera file's, else 1920x1080]
+    #[arg(long, value_name = "WxH")]
+    size: Option<lanepipe_scenes::Size>,
+    #[command(flatten)]
+    device: DeviceArgs,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum Target {
+    /// bool: whether it is set
+    Occupancy,
+    /// uint32: the lowest triangle's id, or 0xFFFFFFFF
+    Id,
+    /// uint32: the number of triangles
+    Count,
+    /// 4 x uint8: the mean normal n, as (n + 1) / 2
+    Normal,
+    /// 4 x uint8: the materials' mean sRGB colour and opacity
+    Color,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Format {
+    Npy,
+    Binvox,
+    Vox,
+    Ply,
+    Png,
+}
+
+/// A scene on its way into one file.
+struct Export<'a> {
+    args: &'a Args,
+    tables: Tables<'a>,
+    grid: Grid,
+    voxelizer: Voxelizer,
+    files: Outputs,
+}
+
+pub fn run(args: Args) -> Result<()> {
+    let (format, target) = args.format_and_target()?;
+    args.grid.explicit()?;
+    Outputs::check([&args.output])?;
+    spare(&args.scene.scene, [args.output.as_path()])?;
+    let device = args.device.open()?;
+    let scene = args.scene.load()?;
+    let grid = args.grid.grid(&scene)?;
+    if format == Format::Binvox {
+        output::check_binvox(&grid)?;
+    }
+
+    let (tables, voxelizer) = (Tables::new(&scene)?, Voxelizer::new(&device)?);
+    let mut export = Export { args: &args, tables, grid, voxelizer, files: Outputs::new() };
+    match (format, target) {
+        (Format::Png, _) => export.picture(&device, &scene, target)?,
+        (_, Target::Occupancy | Target::Count) if args.fragments => {
+            export.fragments(&FragmentCount)?
+        }
+        (_, Target::Id) if args.fragments => export.fragments(&TriangleId)?,
+        (_, Target::Normal) if args.fragments => export.fragments(&Normal)?,
+        (_, Target::Color) if args.fragments => export.fragments(&MaterialColor)?,
+        (_, Target::Id) => export.numbers(&TriangleId, NO_TRIANGLE)?,
+        (_, Target::Count) => export.numbers(&FragmentCount, 0)?,
+        _ => export.shape(format, target)?,
+    }
+    Ok(export.files.commit()?)
+}
+
+impl Args {
+    fn format_and_target(&self) -> Result<(Format, Target)> {
+        let extension = self.output.extension().unwrap_or_default();
+        let Some(place) = EXTENSIONS.iter().position(|known| extension.eq_ignore_ascii_case(known))
+        else {
+            bail!("{}: the name must end in .{}", self.output.display(), EXTENSIONS.join(" or ."));
+        };
+        let format = [Format::Npy, Format::Binvox, Format::Vox, Format::Ply, Format::Png][place];
+        let is_a_picture = matches!(format, Format::Vox | Format::Png);
+        let target =
+            self.target.unwrap_or(if is_a_picture { Target::Color } else { Target::Occupancy });
+        let fits = match target {
+            Target::Occupancy => true,
+            Target::Id | Target::Count => format == Format::Npy,
+            Target::Normal | Target::Color => format != Format::Binvox,
+        };
+        ensure!(fits, "--target: a .{} file cannot hold that; use .npy", EXTENSIONS[place]);
+        ensure!(!self.fragments || format == Format::Npy, "--fragments needs an .npy file");
+        Ok((format, target))
+    }
+}
+
+impl Export<'_> {
+    fn fragments(&mut self, shader: &impl ShaderKernels) -> Result<()> {
+        let fragments =
+            self.voxelizer.fragments(&self.tables, &self.grid, self.args.grid.mode(), shader)?;
+        note!("{} fragments", fragments.len());
+        Ok(output::npy_fragments(&mut self.files, &self.args.output, &fragments)?)
+    }
+
+    fn numbers(&mut self, shader: &impl ShaderKernels<Value = u32>, empty: u32) -> Result<()> {
+        let values =
+            self.voxelizer.values(&self.tables, &self.grid, self.args.grid.mode(), shader)?;
+        describe(values.occupancy());
+        Ok(output::npy_values(&mut self.files, &self.args.output, &values, empty)?)
+    }
+
+    fn colors(&mut self, target: Target, mode: Mode) -> Result<Option<Values<Rgba8>>> {
+        let Self { voxelizer, tables, grid, .. } = self;
+        Ok(match target {
+            Target::Normal => Some(voxelizer.values(tables, grid, mode, &Normal)?),
+            Target::Color => Some(voxelizer.values(tables, grid, mode, &MaterialColor)?),
+            _ => None,
+        })
+    }
+
+    /// Where only its outside shows, a solid takes the colours of its surface.
+    fn shape(&mut self, format: Format, target: Target) -> Result<()> {
+        let (mode, path) = (self.args.grid.mode(), &self.args.output);
+        let is_coated = mode == Mode::Solid && format != Format::Npy;
+        let colors = self.colors(target, if is_coated { Mode::Conservative } else { mode })?;
+        let voxels = match &colors {
+            Some(colors) if !is_coated => colors.occupancy(),
+            _ => &self.voxelizer.occupancy(&self.tables, &self.grid, mode)?,
+        };
+        describe(voxels);
+        Ok(match (format, &colors) {
+            (Format::Binvox, _) => output::binvox(&mut self.files, path, voxels),
+            (Format::Vox, _) => output::vox(&mut self.files, path, voxels, colors.as_ref()),
+            (Format::Ply, _) => output::ply(&mut self.files, path, voxels, colors.as_ref()),
+            (_, Some(colors)) => output::npy_colors(&mut self.files, path, colors),
+            (_, None) => output::npy(&mut self.files, path, voxels),
+        }?)
+    }
+
+    fn picture(&mut self, device: &Device, scene: &Scene, target: Target) -> Result<()> {
+        let Self { args, tables, grid, .. } = self;
+        let wishes =
+            CameraArgs { camera: args.camera.clone(), size: args.size, ..CameraArgs::default() };
+        let ((camera, size), mode) = (wishes.choose(scene)?, args.grid.mode());
+        let mut marcher = match target {
+            Target::Normal => RayMarcher::shaded(device, tables, grid, mode, &Normal),
+            Target::Color => RayMarcher::shaded(device, tables, grid, mode, &MaterialColor),
+            _ => RayMarcher::new(device, tables, grid, mode),
+        }?;
+        warn_if_open(marcher.is_from_open_mesh());
+        Ok(self.files.png(&args.output, size, marcher.draw(&camera, size)?)?)
+    }
+}
+
+fn describe(voxels: &Occupancy) {
+    warn_if_open(voxels.is_from_open_mesh());
+    let (grid, size) = (voxels.grid(), voxels.grid().size());
+    let bounds = [grid.min().to_array(), grid.max().to_array()].concat();
+    let bounds = bounds.iter().map(f64::to_string).collect::<Vec<_>>().join(",");
+    note!(
+        "{} of {}x{}x{} voxels are set, within --bounds={bounds}",
+        voxels.count(),
+        size.x,
+        size.y,
+        size.z
+    );
+}
+
+fn warn_if_open(is_open: bool) {
+    if is_open {
+        note!(
+            "warning: the mesh is not closed, so its inside was settled by a vote across the axes"
+        );
+    }
+}
