@@ -2,7 +2,6 @@
 
 mod builtin;
 mod camera;
-mod corpus;
 mod fixtures;
 mod gltf;
 mod mutation;

@@ -1,0 +1,138 @@
+//! Embree 3 with its default settings and single rays, loaded at run time.
+
+use std::ffi::c_void;
+use std::ptr;
+
+use anyhow::{Context, Result, ensure};
+use lanepipe_raytrace::{Hit, Ray};
+use lanepipe_scenes::Scene;
+use libloading::Library;
+use rayon::prelude::*;
+
+type Handle = *mut c_void;
+type Query = unsafe extern "C" fn(Handle, *mut IntersectContext, *mut RayHit);
+
+/// As many rays at a time as lanepipe's threads take.
+const CHUNK: usize = 512;
+const INDEX_BUFFER: u32 = 0;
+const VERTEX_BUFFER: u32 = 1;
+const UINT3: u32 = 0x5003;
+const FLOAT3: u32 = 0x9003;
+
+#[repr(C)]
+struct IntersectContext {
+    flags: u32,
+    filter: Handle,
+    instance: u32,
+}
+
+#[repr(C, align(16))]
+struct RayHit {
+    origin_and_near: [f32; 4],
+    direction_and_time: [f32; 4],
+    far: f32,
+    mask_id_and_flags: [u32; 3],
+    normal: [f32; 3],
+    uv: [f32; 2],
+    triangle: u32,
+    geometry_and_instance: [u32; 2],
+}
+
+pub struct Embree {
+    library: Library,
+    device: Handle,
+}
+
+pub struct Tree<'a> {
+    embree: &'a Embree,
+    scene: usize,
+    /// For the closest hit, and for any.
+    queries: [Query; 2],
+}
+
+/// Calls one of Embree's functions. The caller vouches for its signature and its arguments.
+macro_rules! call {
+    ($library:expr, $name:ident($($argument:expr => $type:ty),*) $(-> $result:ty)?) => {
+        $library.get::<unsafe extern "C" fn($($type),*) $(-> $result)?>(stringify!($name))?($($argument),*)
+    };
+}
+
+impl Embree {
+    pub fn load() -> Result<Self> {
+        // SAFETY: the signatures, here and below, are those of `embree3/rtcore.h`.
+        unsafe {
+            let library = Library::new("libembree3.so.3")
+                .context("install Embree 3 (Debian's libembree3-3)")?;
+            let device = call!(library, rtcNewDevice(ptr::null_mut() => Handle) -> Handle);
+            ensure!(!device.is_null(), "Embree did not start");
+            Ok(Self { library, device })
+        }
+    }
+
+    pub fn build(&self, mesh: &Scene) -> Result<Tree<'_>> {
+        let Self { library, device } = self;
+        // SAFETY: each buffer is made with room for the bytes that are copied into it.
+        unsafe {
+            let scene = call!(library, rtcNewScene(*device => Handle) -> Handle);
+            let geometry = call!(library, rtcNewGeometry(*device => Handle, 0 => u32) -> Handle);
+            let arrays: [(_, _, &[u8]); 2] = [
+                (VERTEX_BUFFER, FLOAT3, bytemuck::cast_slice(mesh.positions())),
+                (INDEX_BUFFER, UINT3, bytemuck::cast_slice(mesh.triangles())),
+            ];
+            for (kind, format, bytes) in arrays {
+                let buffer = call!(library, rtcSetNewGeometryBuffer(
+                    geometry => Handle, kind => u32, 0 => u32, format => u32, 12 => usize, bytes.len() / 12 => usize
+                ) -> *mut u8);
+                ensure!(!buffer.is_null(), "Embree refused a buffer");
+                buffer.copy_from_nonoverlapping(bytes.as_ptr(), bytes.len());
+            }
+            call!(library, rtcCommitGeometry(geometry => Handle));
+            call!(library, rtcAttachGeometry(scene => Handle, geometry => Handle) -> u32);
+            call!(library, rtcReleaseGeometry(geometry => Handle));
+            call!(library, rtcCommitScene(scene => Handle));
+            let queries =
+                [*library.get::<Query>("rtcIntersect1")?, *library.get::<Query>("rtcOccluded1")?];
+            Ok(Tree { embree: self, scene: scene as usize, queries })
+        }
+    }
+}
+
+impl Tree<'_> {
+    pub fn trace(&self, rays: &[Ray], any_hit: bool, hits: &mut [Hit]) {
+        let (scene, query) = (self.scene, self.queries[usize::from(any_hit)]);
+        hits.par_chunks_mut(CHUNK).zip(rays.par_chunks(CHUNK)).for_each(|(hits, rays)| {
+            let mut context =
+                IntersectContext { flags: 0, filter: ptr::null_mut(), instance: u32::MAX };
+            for (hit, ray) in hits.iter_mut().zip(rays) {
+                let mut record = RayHit {
+                    origin_and_near: ray.origin.extend(ray.tmin).to_array(),
+                    direction_and_time: ray.direction.extend(0.0).to_array(),
+                    far: ray.tmax,
+                    mask_id_and_flags: [u32::MAX, 0, 0],
+                    normal: [0.0; 3],
+                    uv: [0.0; 2],
+                    triangle: u32::MAX,
+                    geometry_and_instance: [u32::MAX; 2],
+                };
+                // SAFETY: the scene is committed, and a ray is the start of a `RayHit`.
+                unsafe { query(scene as Handle, &mut context, &mut record) };
+                // An occluded ray is marked by a negative length.
+                let id = if record.far < 0.0 { 0 } else { record.triangle };
+                *hit = Hit { t: record.far, id, u: record.uv[0], v: record.uv[1] };
+            }
+        });
+    }
+
+    fn release(&self) -> Result<()> {
+        // SAFETY: the scene is live, and only `drop` calls this.
+        unsafe { call!(self.embree.library, rtcReleaseScene(self.scene as Handle => Handle)) };
+        Ok(())
+    }
+}
+
+impl Drop for Tree<'_> {
+    fn drop(&mut self) {
+        // It fails only if the library lacks the function.
+        let _ = self.release();
+    }
+}

@@ -1,0 +1,5 @@
+//! A prefix XOR, which doubles its reach with each step.
+
+pub fn answer(crossings: u32) -> u32 {
+    [1, 2, 4, 8, 16].into_iter().fold(crossings, |inside, reach| inside ^ inside << reach)
+}

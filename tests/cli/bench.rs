@@ -1,0 +1,134 @@
+//! `bench`, and the gate on this project's own hashes and counters.
+
+use std::fs;
+
+use serde_json::Value;
+
+use crate::fixtures::{WEDGE, with_wedge};
+use crate::sandbox::Sandbox;
+
+const MANIFEST: &str = r#"format = 1
+
+[[case]]
+name = "<b>wedge</b>"
+scene = "models/a wedge.obj"
+run = "raster --size 16x16 --pipeline binned"
+"#;
+
+fn json(bytes: impl AsRef<[u8]>) -> Value {
+    serde_json::from_slice(bytes.as_ref()).unwrap()
+}
+
+fn with_manifest(text: &str) -> Sandbox {
+    let sandbox = Sandbox::new();
+    fs::create_dir_all(sandbox.path("suite/models")).unwrap();
+    sandbox.write("suite/models/a wedge.obj", WEDGE);
+    sandbox.write("suite/cases.toml", text);
+    sandbox
+}
+
+fn record(sandbox: &Sandbox, name: &str, options: &str) {
+    sandbox.succeeds(&format!(
+        "bench suite --manifest suite/cases.toml --no-builtin --device emu -o {name} {options}"
+    ));
+}
+
+#[test]
+fn hashes_and_counters_are_those_of_the_baseline() {
+    let sandbox = Sandbox::new();
+    sandbox.write("baseline.json", include_bytes!("../../benches/baseline.json"));
+    for device in ["emu", "cpu"] {
+        sandbox.succeeds(&format!("bench suite --device {device} --no-times -o now.json"));
+        let run = sandbox.run("bench compare baseline.json now.json");
+        assert!(
+            run.status == Some(0),
+            "{}\nIf this change is meant, run `cargo xtask accept`.",
+            run.stdout
+        );
+    }
+}
+
+#[test]
+fn the_triangle_and_voxel_pipelines_execute_all_four_tricks() {
+    let run = Sandbox::new().succeeds("bench intrinsics builtin:cornell --device emu --json");
+    let counts = &json(run.stdout)["counts"];
+    for pipeline in ["binned", "hybrid", "voxels"] {
+        let counts = counts[pipeline].as_object().unwrap();
+        assert!(
+            counts.len() == 4 && counts.values().all(|count| count.as_u64() > Some(0)),
+            "{counts:?}"
+        );
+    }
+}
+
+#[test]
+fn each_pipeline_reports_its_figures() {
+    let sandbox = with_wedge();
+    let bench = |arguments: &str| {
+        json(
+            sandbox
+                .succeeds(&format!("bench {arguments} wedge.obj --runs 2 --json --device emu"))
+                .stdout,
+        )
+    };
+    let front = "--size 4x4 --eye 0,0,2 --target 0,0,0 --fov 90";
+    let raster = bench(&format!("raster {front}"));
+    assert!(raster["median_ms"].is_f64() && raster["stages"]["fine"].is_f64(), "{raster}");
+    assert_eq!((&raster["runs"], &raster["covered_pixels"]), (&2.into(), &10.into()));
+    let rays = bench(&format!("trace --set diffuse --bvh gpu {front}"));
+    assert!(rays["mrays_per_s"].is_f64() && rays["build_ms"].is_f64(), "{rays}");
+    assert_eq!((&rays["rays"], &rays["hits"]), (&40.into(), &0.into()));
+    assert_eq!(bench("voxelize --grid 1")["voxels"], 1);
+}
+
+#[test]
+fn two_runs_of_one_build_agree_and_a_changed_scene_does_not() {
+    let sandbox = with_manifest(MANIFEST);
+    record(&sandbox, "a.json", "");
+    record(&sandbox, "b.json", "");
+    assert!(json(sandbox.read("a.json"))["cases"][0]["time"]["spread_ms"].is_f64());
+    sandbox.succeeds("bench compare a.json b.json --ignore-times");
+
+    // A hidden copy of the triangle changes no pixel, and costs more work.
+    sandbox.write("suite/models/a wedge.obj", format!("{WEDGE}f 1 2 3\n"));
+    record(&sandbox, "b.json", "--no-times");
+    let run = sandbox.run("bench compare a.json b.json --html report.html");
+    assert!(run.status == Some(1) && run.stdout.contains("fine, fragments: "), "{run:?}");
+    let page = String::from_utf8(sandbox.read("report.html")).unwrap();
+    assert!(page.contains("&lt;b&gt;wedge") && page.contains("0 of these pixels differ"));
+}
+
+#[test]
+fn a_manifest_saved_on_windows_is_the_same() {
+    let windows =
+        MANIFEST.replace("\"models/a wedge.obj\"", r"'models\a wedge.obj'").replace('\n', "\r\n");
+    let runs = [MANIFEST.into(), format!("\u{feff}{windows}")].map(|text: String| {
+        let sandbox = with_manifest(&text);
+        record(&sandbox, "a.json", "--no-times");
+        sandbox.read("a.json")
+    });
+    assert!(runs[0] == runs[1]);
+}
+
+#[test]
+fn bad_manifests_and_runs_are_refused_by_name() {
+    for (text, parts) in [
+        (MANIFEST.replace("scene =", "scen ="), ["cases.toml", "line 5"]),
+        (MANIFEST.replace("format = 1", "format = 2"), ["cases.toml", "format 2"]),
+        (MANIFEST.replace("binned", "tiled"), ["<b>wedge</b>", "tiled"]),
+        (MANIFEST.replace("a wedge", "absent"), ["<b>wedge</b>", "absent.obj"]),
+        (MANIFEST.to_owned() + &MANIFEST[10..], ["two cases", "wedge"]),
+    ] {
+        with_manifest(&text).refuses(
+            "bench suite --manifest suite/cases.toml --no-builtin -o a.json",
+            1,
+            &parts,
+        );
+    }
+    let sandbox = Sandbox::new();
+    for (text, cause) in [("{", "not JSON"), ("{}", "no format"), (r#"{"format": 7}"#, "format 7")]
+    {
+        sandbox.write("a.json", text);
+        sandbox.refuses("bench compare a.json a.json", 1, &["a.json", cause]);
+    }
+}

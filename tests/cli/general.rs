@@ -1,0 +1,56 @@
+//! `demo`, `devices`, `verify`, `ptx`, and `view` with no display.
+
+use crate::fixtures::{picture, with_wedge};
+use crate::sandbox::Sandbox;
+
+#[test]
+fn the_demo_writes_three_pictures_with_a_line_each() {
+    let sandbox = Sandbox::new();
+    let run = sandbox.succeeds("demo --size 48x27");
+    assert_eq!(run.stdout.lines().filter(|line| line.ends_with(" ms")).count(), 3);
+    for name in ["raster", "path", "voxels"] {
+        let pixels = picture(&sandbox, &format!("lanepipe-{name}.png")).into_rgb8();
+        assert!(std::collections::HashSet::<_>::from_iter(pixels.pixels()).len() > 20, "{name}");
+    }
+}
+
+#[test]
+fn all_three_devices_are_listed() {
+    let listing = Sandbox::new().succeeds("devices").stdout;
+    assert!(
+        ["cuda ", "emu ", "cpu "]
+            .iter()
+            .all(|kind| listing.lines().any(|line| line.starts_with(kind)))
+    );
+}
+
+#[test]
+fn verify_counts_what_needs_a_card_as_skipped() {
+    let sandbox = with_wedge();
+    let run = sandbox.succeeds("verify --device emu --only toolkit --checks --schedule-seed 5");
+    assert!(run.stdout.ends_with("7 passed, 0 failed, 3 skipped\n"), "{run:?}");
+    let run = sandbox.succeeds("verify wedge.obj --device emu --size 40x30");
+    assert!(run.stdout.ends_with("4 passed, 0 failed, 0 skipped\n"), "{run:?}");
+    sandbox.refuses("verify --device cpu", 1, &["--device cpu"]);
+    sandbox.refuses("verify --only nothing", 1, &["--only", "nothing"]);
+}
+
+#[test]
+fn ptx_needs_a_crate() {
+    Sandbox::new().refuses("ptx .", 1, &["Cargo.toml"]);
+}
+
+#[test]
+#[cfg(all(feature = "viewer", target_os = "linux"))]
+fn with_no_display_view_points_to_raster() {
+    let sandbox = Sandbox::new();
+    let mut command = sandbox.command("view builtin:cornell");
+    let output = command
+        .env_remove("DISPLAY")
+        .env_remove("WAYLAND_DISPLAY")
+        .env_remove("WAYLAND_SOCKET")
+        .output()
+        .unwrap();
+    assert_eq!(output.status.code(), Some(1));
+    assert!(String::from_utf8_lossy(&output.stderr).contains("`lanepipe raster`"));
+}
