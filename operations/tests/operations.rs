@@ -30,6 +30,12 @@ fn collectives_are_not_copied_into_branches() {
     assert_eq!(instructions_of("stay_convergent", "barrier.sync"), 1);
 }
 
+/// Here the branch is the caller's, on whether there is an item to push.
+#[test]
+fn collectives_are_not_copied_before_they_are_inlined() {
+    assert_eq!(instructions_of("append_multiples", "vote.sync"), 1);
+}
+
 #[test]
 fn a_channel_publishes_with_release_and_acquire() {
     assert!(instructions_of("pass_across_blocks", "st.release.gpu") > 0);

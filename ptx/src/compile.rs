@@ -12,11 +12,15 @@ use crate::polish::polish;
 const TARGET: &str = "nvptx64-nvidia-cuda";
 
 /// Turing is the oldest chip supported; the driver compiles the PTX for newer ones. A panic is a `trap`.
-const RUSTFLAGS: [&str; 4] = [
+const RUSTFLAGS: [&str; 6] = [
     "-Ctarget-cpu=sm_75",
     "-Ctarget-feature=+ptx78",
     "-Zunstable-options",
     "-Cpanic=immediate-abort",
+    // These two passes run before a collective is inlined and known to be convergent, and would
+    // copy the call to it into both sides of a branch.
+    "-Zmir-enable-passes=-JumpThreading",
+    "-Cllvm-args=--opt-disable=callsite-splitting",
 ];
 
 /// With fat LTO and one codegen unit, rustc writes the whole program as one PTX file. The profile

@@ -14,7 +14,7 @@ use lanepipe_voxel::{Grid, MaterialColor, RayMarcher};
 
 use crate::options::DeviceArgs;
 
-const PATH_SAMPLES: u32 = 32;
+const PATH_SAMPLES: u32 = 24;
 const VOXELS: u32 = 96;
 
 type Draw = fn(&Device, &Scene, Camera, Size) -> Result<Vec<u32>>;
@@ -25,7 +25,7 @@ pub struct Args {
     #[arg(short, long, value_name = "FOLDER", default_value = ".")]
     output: PathBuf,
     /// Their size
-    #[arg(long, value_name = "WxH", default_value = "800x450")]
+    #[arg(long, value_name = "WxH", default_value = "640x360")]
     size: Size,
     #[command(flatten)]
     device: DeviceArgs,
