@@ -12,15 +12,16 @@ use crate::polish::polish;
 const TARGET: &str = "nvptx64-nvidia-cuda";
 
 /// Turing is the oldest chip supported; the driver compiles the PTX for newer ones. A panic is a `trap`.
-const RUSTFLAGS: [&str; 6] = [
+const RUSTFLAGS: [&str; 7] = [
     "-Ctarget-cpu=sm_75",
     "-Ctarget-feature=+ptx78",
     "-Zunstable-options",
     "-Cpanic=immediate-abort",
-    // These two passes run before a collective is inlined and known to be convergent, and would
+    // These three passes run before a collective is inlined and known to be convergent, and would
     // copy the call to it into both sides of a branch.
     "-Zmir-enable-passes=-JumpThreading",
     "-Cllvm-args=--opt-disable=callsite-splitting",
+    "-Cllvm-args=--simplifycfg-max-small-block-size=0",
 ];
 
 /// With fat LTO and one codegen unit, rustc writes the whole program as one PTX file. The profile

@@ -13,7 +13,7 @@ const CHIPS: [&str; 2] = ["sm_75", "sm_90"];
 const MAY_APPROXIMATE: &[&str] = &[];
 
 /// Kernels that may spill registers, since little time is spent in them.
-const MAY_SPILL: &[&str] = &[];
+const MAY_SPILL: &[&str] = &["call_functions"];
 
 pub fn audit(path: &Path) -> Result<()> {
     let ptx = fs::read_to_string(path).with_context(|| path.display().to_string())?;

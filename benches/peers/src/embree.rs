@@ -1,6 +1,7 @@
 //! Embree 3 with its default settings and single rays, loaded at run time.
 
 use std::ffi::c_void;
+use std::mem::ManuallyDrop;
 use std::ptr;
 
 use anyhow::{Context, Result, ensure};
@@ -39,7 +40,8 @@ struct RayHit {
 }
 
 pub struct Embree {
-    library: Library,
+    /// It is never unloaded, since its threads run on.
+    library: ManuallyDrop<Library>,
     device: Handle,
 }
 
@@ -65,7 +67,7 @@ impl Embree {
                 .context("install Embree 3 (Debian's libembree3-3)")?;
             let device = call!(library, rtcNewDevice(ptr::null_mut() => Handle) -> Handle);
             ensure!(!device.is_null(), "Embree did not start");
-            Ok(Self { library, device })
+            Ok(Self { library: ManuallyDrop::new(library), device })
         }
     }
 

@@ -80,12 +80,14 @@ fn raster(args: &Args, scene: &Scene, camera: Camera) -> Result<()> {
     )?;
 
     let ids = &ours.draw(&view, &options)?.ids;
-    let covered = || ids.iter().filter(|&&id| id != NO_TRIANGLE);
-    println!(
-        "  {} pixels are covered, by {} triangles",
-        covered().count(),
-        HashSet::<_>::from_iter(covered()).len()
-    );
+    for (side, ids) in [("lanepipe", ids), ("llvmpipe", &peer.ids())] {
+        let covered = || ids.iter().filter(|&&id| id != NO_TRIANGLE);
+        println!(
+            "  {side} covers {} pixels with {} triangles",
+            covered().count(),
+            HashSet::<_>::from_iter(covered()).len()
+        );
+    }
     let either_covered = |&(&a, &b): &(&u32, &u32)| a & b != NO_TRIANGLE;
     agree(
         "ids with llvmpipe's",

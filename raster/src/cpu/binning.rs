@@ -2,6 +2,7 @@
 //!
 //! A list holds only ids: setting a triangle up again in its bin costs less than storing it.
 
+use bytemuck::Zeroable;
 use glam::{IVec2, UVec2};
 use lanepipe_device::cpu::dispatch;
 use lanepipe_raster_kernels::rules::{
@@ -14,6 +15,8 @@ use super::Geometry;
 /// More runs than threads even out the work.
 const RUNS_PER_THREAD: usize = 4;
 const LEAST_RUN: usize = 1024;
+/// Triangles whose vertices are loaded in one go, so that their cache misses overlap.
+const FETCHED_TOGETHER: usize = 32;
 /// Marks an index into a run's pieces. Ids leave this bit free.
 const PIECE: u32 = 1 << 31;
 
@@ -128,20 +131,28 @@ impl Sorted<'_> {
     #[inline(always)]
     pub fn for_each(&self, strip: &Strip, bin: UVec2, mut visit: impl FnMut(&Triangle)) {
         let source = self.source;
+        let mut fetched = [[ScreenVertex::zeroed(); 3]; FETCHED_TOGETHER];
         for run in self.runs {
-            for &item in &run.lists[(bin.y * strip.bins.x + bin.x) as usize] {
-                let triangle = if item & PIECE != 0 {
-                    Some(run.pieces[(item ^ PIECE) as usize])
-                } else {
-                    let cull = source.selection.choose(item).unwrap_or_default();
-                    Triangle::new(
-                        item,
-                        source.vertices(source.geometry.triangles[item as usize]),
-                        cull,
-                    )
-                };
-                if let Some(triangle) = triangle {
-                    visit(&triangle);
+            for items in run.lists[(bin.y * strip.bins.x + bin.x) as usize].chunks(FETCHED_TOGETHER)
+            {
+                for (vertices, &item) in
+                    fetched.iter_mut().zip(items).filter(|(_, item)| *item & PIECE == 0)
+                {
+                    *vertices = source.vertices(source.geometry.triangles[item as usize]);
+                }
+                for (&vertices, &item) in fetched.iter().zip(items) {
+                    let triangle = if item & PIECE != 0 {
+                        Some(run.pieces[(item ^ PIECE) as usize])
+                    } else {
+                        Triangle::new(
+                            item,
+                            vertices,
+                            source.selection.choose(item).unwrap_or_default(),
+                        )
+                    };
+                    if let Some(triangle) = triangle {
+                        visit(&triangle);
+                    }
                 }
             }
         }

@@ -1,159 +1,126 @@
 //! The depths and ids of one sample of every pixel of a bin, and how triangles are drawn into them.
-//!
-//! A tile's row is eight 32-bit lanes: one AVX2 register, or two of NEON's.
 
 use glam::{IVec2, UVec2};
-use lanepipe_device::cpu::dispatch;
 use lanepipe_raster_kernels::rules::{
     BIN, BIN_TILES, Edges, Key, NO_TRIANGLE, SUBPIXEL_BITS, SUBPIXELS, Strip, TILE, Triangle,
 };
 
 use super::binning::{Sorted, Window};
+use super::spans::{Column, LANES, Plain, Row, Spans};
 
-const LANES: usize = TILE as usize;
 const TILES: usize = (BIN_TILES * BIN_TILES) as usize;
 /// Below every depth, so that a triangle on the far plane is drawn.
 const CLEAR: i32 = -1;
-
-#[derive(Clone, Copy)]
-#[repr(C, align(64))]
-pub struct Row {
-    pub depths: [i32; LANES],
-    pub ids: [u32; LANES],
-}
+/// A box of more spans than this is drawn tile by tile, to skip those that are missed or hidden.
+const MOST_SPANS_UNTESTED: u32 = 32;
 
 pub struct Layer {
-    tiles: [[Row; LANES]; TILES],
+    rows: [Row; BIN as usize],
     /// No sample of a tile is farther than this.
     farthest: [i32; TILES],
 }
 
-const CLEAR_ROW: Row = Row { depths: [CLEAR; LANES], ids: [NO_TRIANGLE; LANES] };
+const CLEAR_ROW: Row = Row { depths: [CLEAR; BIN as usize], ids: [NO_TRIANGLE; BIN as usize] };
 
 impl Layer {
     pub fn new() -> Self {
-        Self { tiles: [[CLEAR_ROW; LANES]; TILES], farthest: [CLEAR; TILES] }
+        Self { rows: [CLEAR_ROW; BIN as usize], farthest: [CLEAR; TILES] }
     }
 
-    /// The eight pixels of a tile's row, of which `pixel` is one.
     #[inline(always)]
-    pub fn row(&self, pixel: UVec2) -> &Row {
-        &self.tiles[tile_index(pixel / TILE)][(pixel.y % TILE) as usize]
+    pub fn row(&self, y: u32) -> &Row {
+        &self.rows[(y % BIN) as usize]
     }
 
     #[inline(always)]
     pub fn key(&self, pixel: UVec2) -> Key {
-        let (row, lane) = (self.row(pixel), (pixel.x % TILE) as usize);
-        Key::new(row.depths[lane].max(0), row.ids[lane])
+        let (row, x) = (self.row(pixel.y), (pixel.x % BIN) as usize);
+        Key::new(row.depths[x].max(0), row.ids[x])
     }
 
     #[inline(always)]
     pub fn set(&mut self, pixel: UVec2, key: Key) {
-        let row = &mut self.tiles[tile_index(pixel / TILE)][(pixel.y % TILE) as usize];
-        let lane = (pixel.x % TILE) as usize;
-        (row.depths[lane], row.ids[lane]) = (key.depth(), key.id());
+        let (row, x) = (&mut self.rows[pixel.y as usize], pixel.x as usize);
+        (row.depths[x], row.ids[x]) = (key.depth(), key.id());
     }
 
     /// Clears the layer, and draws a bin's opaque triangles.
     #[inline(never)]
     pub fn draw_opaque(&mut self, triangles: Option<Sorted>, strip: &Strip, window: Window) {
-        dispatch(
-            #[inline(always)]
-            || {
-                self.tiles.as_flattened_mut().fill(CLEAR_ROW);
-                self.farthest.fill(CLEAR);
-                if let Some(triangles) = triangles {
-                    triangles.for_each(
-                        strip,
-                        window.bin,
-                        #[inline(always)]
-                        |triangle| self.draw(triangle, window),
-                    );
-                }
-            },
-        );
+        #[cfg(target_arch = "x86_64")]
+        if let Some(avx2) = pulp::x86::V3::try_new() {
+            return avx2.vectorize(
+                #[inline(always)]
+                || self.draw_all(avx2, triangles, strip, window),
+            );
+        }
+        self.draw_all(Plain, triangles, strip, window);
     }
 
     #[inline(always)]
-    fn draw(&mut self, triangle: &Triangle, window: Window) {
+    fn draw_all(
+        &mut self,
+        spans: impl Spans,
+        triangles: Option<Sorted>,
+        strip: &Strip,
+        window: Window,
+    ) {
+        for row in &mut self.rows {
+            row.depths.fill(CLEAR);
+            row.ids.fill(NO_TRIANGLE);
+        }
+        self.farthest.fill(CLEAR);
+        if let Some(triangles) = triangles {
+            triangles.for_each(
+                strip,
+                window.bin,
+                #[inline(always)]
+                |triangle| self.draw(spans, triangle, window),
+            );
+        }
+    }
+
+    #[inline(always)]
+    fn draw(&mut self, spans: impl Spans, triangle: &Triangle, window: Window) {
         let Some((first, last)) = pixels_in(triangle, window) else { return };
         let edges = Edges::new(triangle.corners, window.origin);
         let to_origin = window.origin - triangle.corners[0];
-        let is_large = (last - first).max_element() >= TILE;
+        let column = |pixel: UVec2| Column {
+            triangle,
+            x: pixel.x as usize,
+            edges: [edges.at(pixel), edges.step_x, edges.step_y],
+            to_sample: to_origin + pixel.as_ivec2() * SUBPIXELS,
+        };
+        let columns = (last.x - first.x) / TILE + 1;
+        if columns * (last.y - first.y + 1) <= MOST_SPANS_UNTESTED {
+            for x in (0..columns).map(|column| (first.x + column * TILE).min(BIN - TILE)) {
+                let rows = &mut self.rows[first.y as usize..last.y as usize + 1];
+                spans.draw(rows, column(UVec2::new(x, first.y)));
+            }
+            return;
+        }
         for y in first.y / TILE..last.y / TILE + 1 {
-            let rows = first.y.saturating_sub(y * TILE)..(last.y + 1 - y * TILE).min(TILE);
             for x in first.x / TILE..last.x / TILE + 1 {
                 let (index, corner) = (tile_index(UVec2::new(x, y)), UVec2::new(x, y) * TILE);
-                let to_tile = to_origin + corner.as_ivec2() * SUBPIXELS;
-                if !is_large {
-                    draw_rows(
-                        &mut self.tiles[index],
-                        rows.clone(),
-                        triangle,
-                        &edges,
-                        corner,
-                        to_tile,
-                    );
-                } else if edges.may_touch(corner, TILE)
-                    && triangle.plane.nearest_in(to_tile, (TILE as i32 - 1) * SUBPIXELS)
-                        > self.farthest[index]
-                {
-                    draw_rows(
-                        &mut self.tiles[index],
-                        rows.clone(),
-                        triangle,
-                        &edges,
-                        corner,
-                        to_tile,
-                    );
-                    self.farthest[index] = farthest(&self.tiles[index]);
+                let nearest = triangle
+                    .plane
+                    .nearest_in(column(corner).to_sample, (TILE as i32 - 1) * SUBPIXELS);
+                if edges.may_touch(corner, TILE) & (nearest > self.farthest[index]) {
+                    let rows = &mut self.rows[corner.y as usize..][..TILE as usize];
+                    spans.draw(rows, column(corner));
+                    self.farthest[index] = farthest(rows, corner.x as usize);
                 }
             }
         }
     }
 }
 
-/// Triangles come by ascending id, so only a nearer one wins. The inner loop has no branch, and
-/// compiles to SIMD.
 #[inline(always)]
-fn draw_rows(
-    tile: &mut [Row; LANES],
-    rows: std::ops::Range<u32>,
-    triangle: &Triangle,
-    edges: &Edges,
-    corner: UVec2,
-    to_tile: IVec2,
-) {
-    let at_start = edges.at(corner + UVec2::new(0, rows.start));
-    let along = |edge: usize| -> [i32; LANES] {
-        std::array::from_fn(|lane| {
-            at_start[edge].wrapping_add(edges.step_x[edge].wrapping_mul(lane as i32))
-        })
-    };
-    let (mut a, mut b, mut c) = (along(0), along(1), along(2));
-    let xs: [i32; LANES] =
-        std::array::from_fn(|lane| to_tile.x.wrapping_add(lane as i32 * SUBPIXELS));
-    for y in rows {
-        let mut row = tile[y as usize % LANES];
-        let down = to_tile.y + y as i32 * SUBPIXELS;
-        for lane in 0..LANES {
-            let outside = (a[lane] | b[lane] | c[lane]) >> 31;
-            let depth = triangle.plane.at(xs[lane], down) | outside;
-            row.ids[lane] = if depth > row.depths[lane] { triangle.id } else { row.ids[lane] };
-            row.depths[lane] = row.depths[lane].max(depth);
-            a[lane] = a[lane].wrapping_add(edges.step_y.x);
-            b[lane] = b[lane].wrapping_add(edges.step_y.y);
-            c[lane] = c[lane].wrapping_add(edges.step_y.z);
-        }
-        tile[y as usize % LANES] = row;
-    }
-}
-
-#[inline(always)]
-fn farthest(tile: &[Row; LANES]) -> i32 {
-    let mut least = tile[0].depths;
-    for row in tile {
-        least = std::array::from_fn(|lane| least[lane].min(row.depths[lane]));
+fn farthest(rows: &[Row], x: usize) -> i32 {
+    let mut least = [i32::MAX; LANES];
+    for row in rows {
+        let depths = &row.depths[x..][..LANES];
+        least = std::array::from_fn(|lane| least[lane].min(depths[lane]));
     }
     least.into_iter().fold(i32::MAX, i32::min)
 }

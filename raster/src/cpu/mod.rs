@@ -7,6 +7,7 @@ mod binning;
 mod canvas;
 mod layer;
 mod resolve;
+mod spans;
 
 use glam::{UVec2, Vec3};
 use lanepipe_device::cpu::dispatch;

@@ -5,7 +5,7 @@ use std::cell::RefCell;
 use glam::UVec2;
 use lanepipe_device::cpu::dispatch;
 use lanepipe_raster_kernels::rules::{
-    BIN, BIN_TILES, Key, NO_TRIANGLE, Painter, Premultiplied, SUBPIXELS, Strip, TILE,
+    BIN, BIN_TILES, Key, Painter, Premultiplied, SUBPIXELS, Strip, TILE,
 };
 use lanepipe_raster_kernels::stages::resolve::Mesh;
 
@@ -144,18 +144,17 @@ impl<S: Shader> OwnBin<'_, '_, S> {
         dispatch(
             #[inline(always)]
             || {
-                self.write_rows(&canvases.ids, |pixel| layer.row(pixel).ids);
-                self.write_rows(
-                    &canvases.depth,
-                    #[inline(always)]
-                    |pixel| {
-                        let row = layer.row(pixel);
-                        std::array::from_fn(|lane| {
-                            let distance = projection.distance(row.depths[lane]);
-                            if row.ids[lane] == NO_TRIANGLE { f32::INFINITY } else { distance }
-                        })
-                    },
-                );
+                for y in 0..self.centres.size.y {
+                    // SAFETY: they are of two images, and only one row of each is held at a time.
+                    let (ids, distances) =
+                        unsafe { (self.row(&canvases.ids, y), self.row(&canvases.depth, y)) };
+                    let row = layer.row(y);
+                    ids.iter_mut().zip(&row.ids).for_each(|(id, visible)| *id = *visible);
+                    for (distance, &depth) in distances.iter_mut().zip(&row.depths) {
+                        *distance =
+                            if depth < 0 { f32::INFINITY } else { projection.distance(depth) };
+                    }
+                }
             },
         );
         self.write(&canvases.barycentrics, |pixel| {
@@ -202,27 +201,6 @@ impl<S: Shader> OwnBin<'_, '_, S> {
             // SAFETY: only one row is held at a time.
             for (x, pixel) in unsafe { self.row(canvas, y) }.iter_mut().enumerate() {
                 *pixel = value(UVec2::new(x as u32, y));
-            }
-        }
-    }
-
-    /// Like `write`, with eight values from a pixel on.
-    #[inline(always)]
-    fn write_rows<T: Copy>(
-        &self,
-        canvas: &Canvas<T>,
-        values: impl Fn(UVec2) -> [T; TILE as usize],
-    ) {
-        for y in 0..self.centres.size.y {
-            // SAFETY: only one row is held at a time.
-            let (whole, rest) = unsafe { self.row(canvas, y) }.as_chunks_mut();
-            for (tile, pixels) in whole.iter_mut().enumerate() {
-                *pixels = values(UVec2::new(tile as u32 * TILE, y));
-            }
-            if !rest.is_empty() {
-                rest.copy_from_slice(
-                    &values(UVec2::new(whole.len() as u32 * TILE, y))[..rest.len()],
-                );
             }
         }
     }

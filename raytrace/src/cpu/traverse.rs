@@ -38,7 +38,11 @@ pub(super) fn trace<A: Answer>(
             search.steps.nodes += 1;
             let (met, distances) = simd.meet(node, &slabs, search.tmin, search.best.t);
             if met != 0 {
-                at = stack.descend::<A>(node, met, &distances);
+                at = if A::ANY_HIT {
+                    stack.descend_unsorted(node, met)
+                } else {
+                    stack.descend(node, met, &distances)
+                };
                 continue;
             }
         } else if test_pack(simd, &packs[(at - LEAF) as usize], &mut search, filter) && A::ANY_HIT {
@@ -74,7 +78,7 @@ struct Stack<'a> {
 impl Stack<'_> {
     /// Gives the nearest of the children that are `met`, and keeps the others, the farthest lowest.
     #[inline(always)]
-    fn descend<A: Answer>(&mut self, node: &Node, mut met: u32, distances: &[i32; WIDTH]) -> u32 {
+    fn descend(&mut self, node: &Node, mut met: u32, distances: &[i32; WIDTH]) -> u32 {
         let take = |met: &mut u32| {
             let slot = met.trailing_zeros() as usize % WIDTH;
             *met &= *met - 1;
@@ -86,7 +90,7 @@ impl Stack<'_> {
             let other = take(&mut met);
             let mut farther = nearest.max(other);
             nearest = nearest.min(other);
-            for level in siblings..if A::ANY_HIT { siblings } else { self.len } {
+            for level in siblings..self.len {
                 // SAFETY: every level below `len` has been set.
                 let kept = unsafe { self.entries.get(level) };
                 self.entries.set(level, kept.max(farther));
@@ -96,6 +100,20 @@ impl Stack<'_> {
             self.len += 1;
         }
         nearest as u32
+    }
+
+    /// For any hit, no order is needed.
+    #[inline(always)]
+    fn descend_unsorted(&mut self, node: &Node, mut met: u32) -> u32 {
+        loop {
+            let link = node.links[met.trailing_zeros() as usize % WIDTH];
+            met &= met - 1;
+            if met == 0 {
+                return link;
+            }
+            self.entries.set(self.len, link.into());
+            self.len += 1;
+        }
     }
 
     /// The latest child that does not lie beyond `tmax`.

@@ -2,6 +2,7 @@
 
 use bytemuck::{Pod, Zeroable};
 use glam::{IVec2, Vec2};
+use lanepipe_intrinsics::bits::select;
 use lanepipe_intrinsics::float::fma;
 
 use super::{Cull, ScreenVertex};
@@ -27,15 +28,11 @@ impl Triangle {
         if area == 0 || cull.removes(area < 0) {
             return None;
         }
-        let (b, c) = if area < 0 { (c, b) } else { (b, c) };
+        let (b, c) = (pick(area < 0, c, b), pick(area < 0, b, c));
         // Depth then grows from the anchor, so small, far depths keep their precision.
-        let (a, b, c) = if b.depth < a.depth.min(c.depth) {
-            (b, c, a)
-        } else if c.depth < a.depth {
-            (c, a, b)
-        } else {
-            (a, b, c)
-        };
+        let (from_b, from_c) = (b.depth < a.depth.min(c.depth), c.depth < a.depth);
+        let turned = |a, b, c| pick(from_b, b, pick(from_c, c, a));
+        let (a, b, c) = (turned(a, b, c), turned(b, c, a), turned(c, a, b));
 
         let anchor = f32::from_bits(a.depth as u32);
         let (rise_b, rise_c) =
@@ -46,6 +43,13 @@ impl Triangle {
         let plane = DepthPlane { anchor, slope, farthest: a.depth, nearest: b.depth.max(c.depth) };
         Some(Self { corners: [a.at, b.at, c.at], id, plane })
     }
+}
+
+/// A processor could not predict a branch on these conditions.
+#[inline(always)]
+fn pick(condition: bool, yes: ScreenVertex, no: ScreenVertex) -> ScreenVertex {
+    let at = IVec2::new(select(condition, yes.at.x, no.at.x), select(condition, yes.at.y, no.at.y));
+    ScreenVertex { at, depth: select(condition, yes.depth, no.depth) }
 }
 
 /// Twice the area between two vectors. With y down, it is negative if they turn anticlockwise.
