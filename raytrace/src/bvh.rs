@@ -7,8 +7,8 @@ use crate::{Builder, CpuBvh, GpuBvh, Hit, Query, Ray, Steps};
 
 /// A scene's triangles, arranged for tracing on one device.
 ///
-/// Its methods take rays from the host. The variants offer what is particular to a device: single
-/// rays with a filter on the CPU, and rays in device memory on a GPU.
+/// Its methods take rays from the host. The variants offer what is particular to a device: rays
+/// with a filter on one of the CPU's threads, and rays in device memory on a GPU.
 #[derive(Debug)]
 #[allow(clippy::large_enum_variant)] // There is one for a whole scene.
 pub enum Bvh {

@@ -14,7 +14,7 @@ type Handle = *mut c_void;
 type Query = unsafe extern "C" fn(Handle, *mut IntersectContext, *mut RayHit);
 
 /// As many rays at a time as lanepipe's threads take.
-const CHUNK: usize = 512;
+const CHUNK: usize = 2048;
 const INDEX_BUFFER: u32 = 0;
 const VERTEX_BUFFER: u32 = 1;
 const UINT3: u32 = 0x5003;

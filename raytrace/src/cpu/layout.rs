@@ -17,7 +17,7 @@ pub(super) const NO_CHILD: u32 = 0;
 #[repr(C, align(64))]
 pub(super) struct Node {
     /// For each axis, the children's low planes and then their high planes.
-    pub(super) planes: [[f32; WIDTH]; 6],
+    pub(super) planes: [[[f32; WIDTH]; 2]; 3],
     /// For each child, a node's index, or `LEAF` and a pack's.
     pub(super) links: [u32; WIDTH],
     /// The box of all, before any widening.
@@ -32,8 +32,8 @@ impl Node {
             node.bounds = node.bounds.union(bounds);
             let Aabb { low, high } = bounds.widened();
             for axis in 0..3 {
-                node.planes[2 * axis][slot] = low[axis];
-                node.planes[2 * axis + 1][slot] = high[axis];
+                node.planes[axis][0][slot] = low[axis];
+                node.planes[axis][1][slot] = high[axis];
             }
         }
         node

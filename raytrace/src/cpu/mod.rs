@@ -19,8 +19,10 @@ use crate::build::{Leaves, Tree, mesh_of};
 use crate::pages::Pages;
 use crate::{Answer, Builder, HitFilter, Opaque, Ray};
 
-/// The rays, nodes or packs that a thread takes at a time.
+/// The nodes or packs that a thread takes at a time.
 const CHUNK: usize = 512;
+/// The rays that a thread takes at a time.
+const BATCH: usize = 2048;
 
 /// A tree in the host's memory. Get one from [`Bvh::build`](crate::Bvh::build).
 #[derive(Debug)]
@@ -77,18 +79,25 @@ impl CpuBvh {
         self.reach = self.nodes.first().map_or(0.0, |root| root.bounds.reach().max_element());
     }
 
-    /// Traces one ray on the calling thread. `A` says what is asked: [`Hit`](crate::Hit) for the
-    /// closest hit, `u32` for whether there is any, or [`Steps`](crate::Steps). `filter` is given
-    /// `index` as the ray's number; pass [`Opaque`] if every hit counts.
+    /// Traces each ray into its place in `answers`, on the calling thread. A few hundred rays at a
+    /// time go much faster than one.
+    ///
+    /// `A` says what is asked: [`Hit`](crate::Hit) for the closest hit, `u32` for whether there is
+    /// any, or [`Steps`](crate::Steps). Pass [`Opaque`] as the `filter` if every hit counts.
+    ///
+    /// # Panics
+    /// If the two differ in length, or there are over 2^32 rays.
     #[inline(never)]
-    pub fn query<A: Answer>(&self, ray: &Ray, index: u32, filter: &impl HitFilter) -> A {
+    pub fn query<A: Answer>(&self, rays: &[Ray], answers: &mut [A], filter: &impl HitFilter) {
+        assert_eq!(rays.len(), answers.len(), "each ray needs a place for its answer");
+        assert!(u32::try_from(rays.len()).is_ok(), "rays are numbered in 32 bits");
         match self.processor {
             #[cfg(target_arch = "x86_64")]
             Processor::Avx2(avx2) => avx2.vectorize(
                 #[inline(always)]
-                || traverse::trace(avx2, self, ray, index, filter),
+                || traverse::trace(avx2, self, rays, answers, filter),
             ),
-            Processor::Plain => traverse::trace(simd::Plain, self, ray, index, filter),
+            Processor::Plain => traverse::trace(simd::Plain, self, rays, answers, filter),
         }
     }
 
@@ -99,11 +108,8 @@ impl CpuBvh {
     pub fn answer<A: Answer>(&self, rays: &[Ray], answers: &mut [A]) {
         assert_eq!(rays.len(), answers.len(), "each ray needs a place for its answer");
         profile::stage("trace");
-        answers.par_chunks_mut(CHUNK).zip(rays.par_chunks(CHUNK)).for_each(|(answers, rays)| {
-            for (answer, ray) in answers.iter_mut().zip(rays) {
-                *answer = self.query(ray, 0, &Opaque);
-            }
-        });
+        let batches = answers.par_chunks_mut(BATCH).zip(rays.par_chunks(BATCH));
+        batches.for_each(|(answers, rays)| self.query(rays, answers, &Opaque));
     }
 
     /// Lets checks reach the code for other processors.

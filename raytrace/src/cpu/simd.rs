@@ -1,14 +1,19 @@
-//! The two tests that take several boxes or triangles at once, for each kind of processor.
+//! The steps that take several boxes, triangles or rays at once, for each kind of processor.
 //!
-//! Both only cull. Distances are compared as the integers of their bits, which order as the floats
+//! The tests only cull. Distances are compared as the integers of their bits, which order as the floats
 //! do unless both are negative, and then the box is missed either way.
+
+#[cfg(target_arch = "x86_64")]
+use std::arch::x86_64::__m256i;
 
 use glam::Vec3;
 use lanepipe_raytrace_kernels::bounds::{T_MARGIN, finite_inverse};
+use lanepipe_raytrace_kernels::build::tree::LEAF;
 use lanepipe_raytrace_kernels::layout::WIDTH;
 use lanepipe_raytrace_kernels::triangle::ShearedRay;
 
-use super::layout::{Node, Pack};
+use super::layout::{NO_CHILD, Node, Pack};
+use super::traverse::LANES;
 use crate::Ray;
 
 /// Adding this to a float's bits multiplies it by at least `1 + T_MARGIN`.
@@ -35,25 +40,53 @@ impl Processor {
 pub(super) struct Slabs {
     inverse: Vec3,
     offset: Vec3,
-    /// For each axis, the row of the planes through which it enters. It leaves through the other.
-    entry: [usize; 3],
+    /// For each axis, whether it enters through the high planes.
+    backwards: [bool; 3],
 }
 
 impl Slabs {
     #[inline(always)]
     pub(super) fn new(ray: &Ray, reach: f32) -> Self {
         let inverse = finite_inverse(ray, reach);
-        let entry = |axis: usize| 2 * axis + usize::from(inverse[axis].is_sign_negative());
-        Self { inverse, offset: ray.origin * inverse, entry: [entry(0), entry(1), entry(2)] }
+        let backwards = inverse.to_array().map(f32::is_sign_negative);
+        Self { inverse, offset: ray.origin * inverse, backwards }
+    }
+
+    /// The planes through which the ray enters the children along `axis`, and leaves them.
+    #[inline(always)]
+    fn planes(&self, node: &Node, axis: usize) -> ([f32; WIDTH], [f32; WIDTH]) {
+        let (planes, backwards) = (&node.planes[axis], self.backwards[axis]);
+        (planes[usize::from(backwards)], planes[usize::from(!backwards)])
     }
 }
 
+/// The children that a ray meets, the farthest first.
+pub(super) struct Met {
+    pub(super) count: usize,
+    pub(super) links: [u32; WIDTH],
+    /// The bits of the `t` at which the ray enters each, with its slot in place of the lowest three.
+    pub(super) distances: [u32; WIDTH],
+}
+
+const SLOT: i32 = WIDTH as i32 - 1;
+
 pub(super) trait Simd: Copy {
-    /// A bit for each child that the ray meets within `tmin..=tmax`, and when it enters each.
-    fn meet(self, node: &Node, slabs: &Slabs, tmin: f32, tmax: f32) -> (u32, [i32; WIDTH]);
+    fn meet(self, node: &Node, slabs: &Slabs, tmin: f32, tmax: f32) -> Met;
 
     /// A bit for each triangle that the ray's line may pass through.
     fn candidates(self, pack: &Pack, ray: &ShearedRay) -> u32;
+
+    /// A bit for each link that is a leaf, and one for each that is [`NO_CHILD`].
+    #[inline(always)]
+    fn ballots(self, links: &[u32; LANES]) -> (u32, u32) {
+        let ballot = |holds: fn(u32) -> bool| {
+            (0..LANES).fold(0, |bits, lane| bits | u32::from(holds(links[lane])) << lane)
+        };
+        (ballot(|link| link & LEAF != 0), ballot(|link| link == NO_CHILD))
+    }
+
+    /// Asks for a cache line, which need not exist.
+    fn prefetch(self, _: *const u8) {}
 }
 
 /// Loops that the compiler turns into whatever SIMD the target always has.
@@ -62,7 +95,7 @@ pub(super) struct Plain;
 
 impl Simd for Plain {
     #[inline(always)]
-    fn meet(self, node: &Node, slabs: &Slabs, tmin: f32, tmax: f32) -> (u32, [i32; WIDTH]) {
+    fn meet(self, node: &Node, slabs: &Slabs, tmin: f32, tmax: f32) -> Met {
         let (mut from, mut until) =
             ([tmin.to_bits() as i32; WIDTH], [tmax.to_bits() as i32; WIDTH]);
         for axis in 0..3 {
@@ -70,16 +103,19 @@ impl Simd for Plain {
                 lanepipe_intrinsics::float::fma(plane, slabs.inverse[axis], -slabs.offset[axis])
                     .to_bits() as i32
             };
-            let (entries, exits) =
-                (node.planes[slabs.entry[axis]], node.planes[slabs.entry[axis] ^ 1]);
+            let (entries, exits) = slabs.planes(node, axis);
             for slot in 0..WIDTH {
                 from[slot] = from[slot].max(cross(entries[slot]));
                 until[slot] = until[slot].min(cross(exits[slot]));
             }
         }
-        let met =
-            |slot: usize| u32::from(from[slot] <= until[slot].wrapping_add(MARGIN_ULPS)) << slot;
-        ((0..WIDTH).map(met).sum(), from)
+        let (mut count, mut distances) = (0, [0; WIDTH]);
+        for slot in 0..WIDTH {
+            distances[count % WIDTH] = (from[slot] & !SLOT) as u32 | slot as u32;
+            count += usize::from(from[slot] <= until[slot].wrapping_add(MARGIN_ULPS));
+        }
+        distances[..count].sort_unstable_by_key(|&distance| std::cmp::Reverse(distance));
+        Met { count, links: distances.map(|key| node.links[key as usize % WIDTH]), distances }
     }
 
     #[inline(always)]
@@ -92,23 +128,49 @@ impl Simd for Plain {
 #[cfg(target_arch = "x86_64")]
 impl Simd for pulp::x86::V3 {
     #[inline(always)]
-    fn meet(self, node: &Node, slabs: &Slabs, tmin: f32, tmax: f32) -> (u32, [i32; WIDTH]) {
+    fn meet(self, node: &Node, slabs: &Slabs, tmin: f32, tmax: f32) -> Met {
         use bytemuck::cast;
         let Self { avx, avx2, fma, .. } = self;
         let (mut from, mut until) = (cast([tmin; WIDTH]), cast([tmax; WIDTH]));
         for axis in 0..3 {
             let (inverse, offset) =
                 (cast([slabs.inverse[axis]; WIDTH]), cast([slabs.offset[axis]; WIDTH]));
-            let (entries, exits) =
-                (node.planes[slabs.entry[axis]], node.planes[slabs.entry[axis] ^ 1]);
+            let (entries, exits) = slabs.planes(node, axis);
             from = avx2
                 ._mm256_max_epi32(from, cast(fma._mm256_fmsub_ps(cast(entries), inverse, offset)));
             until = avx2
                 ._mm256_min_epi32(until, cast(fma._mm256_fmsub_ps(cast(exits), inverse, offset)));
         }
-        let met = avx2
-            ._mm256_cmpgt_epi32(avx2._mm256_add_epi32(until, cast([MARGIN_ULPS + 1; WIDTH])), from);
-        (avx._mm256_movemask_ps(cast(met)) as u32, cast(from))
+        let missed =
+            avx2._mm256_cmpgt_epi32(from, avx2._mm256_add_epi32(until, cast([MARGIN_ULPS; WIDTH])));
+        let slots = cast(std::array::from_fn::<_, WIDTH, _>(|slot| slot as i32));
+        let keys = avx2._mm256_or_si256(avx2._mm256_and_si256(from, cast([!SLOT; WIDTH])), slots);
+        // A child that is missed gets the key -1, and goes to the end.
+        let keys = sort_descending(self, avx2._mm256_or_si256(keys, missed));
+        Met {
+            count: avx._mm256_movemask_ps(cast(missed)).count_zeros() as usize - (32 - WIDTH),
+            links: cast(avx2._mm256_permutevar8x32_epi32(cast(node.links), keys)),
+            distances: cast(keys),
+        }
+    }
+
+    #[inline(always)]
+    fn ballots(self, links: &[u32; LANES]) -> (u32, u32) {
+        use bytemuck::cast;
+        let (mut leaves, mut ends) = (0, 0);
+        for (row, &links) in links.as_chunks::<WIDTH>().0.iter().enumerate() {
+            let is_end = self.avx2._mm256_cmpeq_epi32(cast(links), cast([NO_CHILD; WIDTH]));
+            leaves |= (self.avx._mm256_movemask_ps(cast(links)) as u32) << (WIDTH * row);
+            ends |= (self.avx._mm256_movemask_ps(cast(is_end)) as u32) << (WIDTH * row);
+        }
+        (leaves, ends)
+    }
+
+    #[inline(always)]
+    fn prefetch(self, address: *const u8) {
+        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+        // SAFETY: every x86-64 has the instruction, and it never faults.
+        unsafe { _mm_prefetch::<_MM_HINT_T0>(address.cast()) }
     }
 
     /// The first half of the triangle test, operation for operation, so it rejects nothing else.
@@ -129,4 +191,27 @@ impl Simd for pulp::x86::V3 {
         let (u, v, w) = (edge(1, 2), edge(2, 0), edge(0, 1));
         (u.min(v).min(w).cmpge(Vec4::ZERO) | u.max(v).max(w).cmple(Vec4::ZERO)).bitmask()
     }
+}
+
+/// A bitonic network. In each step every key meets a partner, and those in `LESSER` keep the lesser.
+#[cfg(target_arch = "x86_64")]
+#[inline(always)]
+fn sort_descending(simd: pulp::x86::V3, mut keys: __m256i) -> __m256i {
+    #[inline(always)]
+    fn step<const LESSER: i32>(simd: pulp::x86::V3, keys: __m256i, partners: __m256i) -> __m256i {
+        let avx2 = simd.avx2;
+        let (greater, lesser) =
+            (avx2._mm256_max_epi32(keys, partners), avx2._mm256_min_epi32(keys, partners));
+        avx2._mm256_blend_epi32::<LESSER>(greater, lesser)
+    }
+    const NEIGHBOURS: i32 = 0b10_11_00_01;
+    const PAIRS: i32 = 0b01_00_11_10;
+    const REVERSED: i32 = 0b00_01_10_11;
+    let (avx2, mirror) = (simd.avx2, bytemuck::cast([7, 6, 5, 4, 3, 2, 1, 0]));
+    keys = step::<0b1010_1010>(simd, keys, avx2._mm256_shuffle_epi32::<NEIGHBOURS>(keys));
+    keys = step::<0b1100_1100>(simd, keys, avx2._mm256_shuffle_epi32::<REVERSED>(keys));
+    keys = step::<0b1010_1010>(simd, keys, avx2._mm256_shuffle_epi32::<NEIGHBOURS>(keys));
+    keys = step::<0b1111_0000>(simd, keys, avx2._mm256_permutevar8x32_epi32(keys, mirror));
+    keys = step::<0b1100_1100>(simd, keys, avx2._mm256_shuffle_epi32::<PAIRS>(keys));
+    step::<0b1010_1010>(simd, keys, avx2._mm256_shuffle_epi32::<NEIGHBOURS>(keys))
 }

@@ -1,21 +1,22 @@
-//! Pictures on the CPU: a thread takes a run of pixels, and follows each path to its end.
+//! Pictures on the CPU: a thread takes a run of pixels, and follows their paths bounce by bounce.
 
 use std::ops::Range;
 
 use glam::UVec2;
 use lanepipe_device::{Error, Result, profile};
+use lanepipe_intrinsics::ReadOnly;
 use lanepipe_raytrace_kernels::render::film::{Developer, expose};
 use lanepipe_raytrace_kernels::render::integrator::{
     AmbientOcclusion, Arrival, PathTracer, Primary, heat_of,
 };
 use lanepipe_raytrace_kernels::render::{AlphaTest, Integrator, Job, Mode, Path, Segment};
-use lanepipe_shading::{Rgba, SceneView};
+use lanepipe_shading::Rgba;
 use rayon::prelude::*;
 
-use crate::{Answer, CpuBvh, Hit, HitFilter, Opaque};
+use crate::{Answer, CpuBvh, Hit, Opaque, Ray, Steps};
 
-/// The fewest pixels that a thread takes at a time.
-const RUN: usize = 64;
+/// The pixels that a thread takes at a time.
+const RUN: usize = 512;
 
 pub(super) struct CpuRenderer {
     tracer: Tracer,
@@ -37,20 +38,19 @@ impl CpuRenderer {
 
     pub fn add_samples(&mut self, job: &Job, samples: Range<u32>) {
         profile::stage("render");
-        let sample_of = match job.mode {
+        let sample_run = match job.mode {
             Mode::Primary => Tracer::follow::<Primary>,
             Mode::AmbientOcclusion => Tracer::follow::<AmbientOcclusion>,
             Mode::Path => Tracer::follow::<PathTracer>,
             _ => Tracer::heat,
         };
         // Rayon would otherwise leave a thread alone with a long stretch of costly pixels.
-        let runs = self.film.par_chunks_mut(RUN).with_max_len(16).enumerate();
+        let runs = self.film.par_chunks_mut(RUN).with_max_len(2).enumerate();
         runs.for_each(|(run, sums)| {
-            for (index, sum) in (run * RUN..).zip(sums) {
-                let pixel = pixel_at(job, index);
-                for sample in samples.clone() {
-                    *sum = expose(*sum, sample_of(&self.tracer, job, pixel, sample));
-                }
+            let pixels = pixels_of(job, run, sums.len());
+            for sample in samples.clone() {
+                let lights = sample_run(&self.tracer, job, &pixels, sample);
+                sums.iter_mut().zip(lights).for_each(|(sum, light)| *sum = expose(*sum, light));
             }
         });
     }
@@ -65,13 +65,48 @@ impl CpuRenderer {
     }
 
     pub fn primary_hits(&self, job: &Job) -> Vec<Hit> {
-        let hit = |index| self.tracer.trace(job, &job.camera_segment(pixel_at(job, index), 0, 0));
-        (0..self.film.len()).into_par_iter().with_min_len(RUN).map(hit).collect()
+        let runs = self.film.par_chunks(RUN).enumerate();
+        runs.flat_map_iter(|(run, sums)| {
+            self.tracer.trace(job, &Wave::from_camera(job, &pixels_of(job, run, sums.len()), 0))
+        })
+        .collect()
     }
 }
 
-fn pixel_at(job: &Job, index: usize) -> UVec2 {
-    UVec2::new(index as u32 % job.view.width, index as u32 / job.view.width)
+fn pixels_of(job: &Job, run: usize, count: usize) -> Vec<UVec2> {
+    let (first, width) = ((run * RUN) as u32, job.view.width);
+    (first..first + count as u32).map(|index| UVec2::new(index % width, index / width)).collect()
+}
+
+/// Rays that are traced together.
+#[derive(Default)]
+struct Wave {
+    rays: Vec<Ray>,
+    paths: Vec<Path>,
+    /// The place of each one's pixel in the run.
+    places: Vec<usize>,
+}
+
+impl Wave {
+    fn from_camera(job: &Job, pixels: &[UVec2], sample: u32) -> Self {
+        let mut wave = Self::default();
+        for (place, &pixel) in pixels.iter().enumerate() {
+            wave.push(place, Some(job.camera_segment(pixel, sample, 0)));
+        }
+        wave
+    }
+
+    fn push(&mut self, place: usize, segment: Option<Segment>) {
+        if let Some(Segment { ray, path }) = segment {
+            self.rays.push(ray);
+            self.paths.push(path);
+            self.places.push(place);
+        }
+    }
+
+    fn drain(&mut self) -> impl Iterator<Item = ((Ray, Path), usize)> {
+        self.rays.drain(..).zip(self.paths.drain(..)).zip(self.places.drain(..))
+    }
 }
 
 struct Tracer {
@@ -80,46 +115,46 @@ struct Tracer {
 }
 
 impl Tracer {
-    /// One sample of one pixel.
-    fn follow<I: Integrator>(&self, job: &Job, pixel: UVec2, sample: u32) -> Rgba {
-        let mut light = Rgba::default();
-        let mut segment = job.camera_segment(pixel, sample, 0);
+    /// One sample of each pixel.
+    fn follow<I: Integrator>(&self, job: &Job, pixels: &[UVec2], sample: u32) -> Vec<Rgba> {
+        let mut lights = vec![Rgba::default(); pixels.len()];
+        let mut wave = Wave::from_camera(job, pixels, sample);
+        let (mut next, mut shadows) = (Wave::default(), Wave::default());
         for bounce in 0..=job.last_bounce {
-            let (Segment { ray, path }, hit) = (segment, self.trace(job, &segment));
-            let outcome = I::bounce(job, &Arrival { pixel, sample, bounce, ray, path, hit });
-            light = light + outcome.light;
-            if let Some(shadow) = outcome.shadow
-                && self.trace::<u32>(job, &shadow) == 0
-            {
-                light = light + Rgba::new(shadow.path.weight, 0.0);
+            let hits = self.trace(job, &wave);
+            for (((ray, path), place), hit) in wave.drain().zip(hits) {
+                let pixel = pixels[place];
+                let outcome = I::bounce(job, &Arrival { pixel, sample, bounce, ray, path, hit });
+                lights[place] = lights[place] + outcome.light;
+                shadows.push(place, outcome.shadow);
+                next.push(place, outcome.next);
             }
-            let Some(next) = outcome.next else { break };
-            segment = next;
+            let blocked = self.trace::<u32>(job, &shadows);
+            for (((_, path), place), _) in shadows.drain().zip(blocked).filter(|it| it.1 == 0) {
+                lights[place] = lights[place] + Rgba::new(path.weight, 0.0);
+            }
+            if next.rays.is_empty() {
+                break;
+            }
+            std::mem::swap(&mut wave, &mut next);
         }
-        light
+        lights
     }
 
-    fn heat(&self, job: &Job, pixel: UVec2, sample: u32) -> Rgba {
-        heat_of(self.bvh.query(&job.camera_segment(pixel, sample, 0).ray, 0, &Opaque))
+    fn heat(&self, job: &Job, pixels: &[UVec2], sample: u32) -> Vec<Rgba> {
+        let mut steps = vec![Steps::default(); pixels.len()];
+        self.bvh.query(&Wave::from_camera(job, pixels, sample).rays, &mut steps, &Opaque);
+        steps.into_iter().map(heat_of).collect()
     }
 
-    fn trace<A: Answer>(&self, job: &Job, Segment { ray, path }: &Segment) -> A {
+    fn trace<A: Answer>(&self, job: &Job, wave: &Wave) -> Vec<A> {
+        let mut answers = vec![A::zeroed(); wave.rays.len()];
         if self.tests_alpha {
-            self.bvh.query(ray, 0, &OneRay { scene: &job.scene, path })
+            let filter = AlphaTest { scene: job.scene, paths: ReadOnly::from_slice(&wave.paths) };
+            self.bvh.query(&wave.rays, &mut answers, &filter);
         } else {
-            self.bvh.query(ray, 0, &Opaque)
+            self.bvh.query(&wave.rays, &mut answers, &Opaque);
         }
-    }
-}
-
-/// The alpha test of a single ray.
-struct OneRay<'a> {
-    scene: &'a SceneView<'a>,
-    path: &'a Path,
-}
-
-impl HitFilter for OneRay<'_> {
-    fn accept(&self, _: u32, triangle: u32, u: f32, v: f32) -> bool {
-        AlphaTest::stops(self.scene, || *self.path, triangle, u, v)
+        answers
     }
 }

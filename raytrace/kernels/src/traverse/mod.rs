@@ -13,7 +13,7 @@
 //! To trace with a [`HitFilter`], declare a pair of kernels like those below for it.
 
 pub mod binary;
-pub mod stack;
+mod stack;
 pub mod wide;
 
 use lanepipe_intrinsics::{Atomic, ReadOnly, Streaming, kernel, probe};

@@ -4,15 +4,16 @@ use core::mem::MaybeUninit;
 
 use crate::layout::MAX_DEPTH;
 
-/// An entry for each level of a tree, unless `N` says otherwise. It is never cleared, which would
-/// cost more than tracing a ray.
-pub struct Levels<T, const N: usize = { MAX_DEPTH as usize + 1 }>([MaybeUninit<T>; N]);
+const LEVELS: usize = MAX_DEPTH as usize + 1;
 
-impl<T: Copy, const N: usize> Levels<T, N> {
+/// An entry for each level of a tree. It is never cleared, which would cost more than tracing a ray.
+pub struct Levels<T>([MaybeUninit<T>; LEVELS]);
+
+impl<T: Copy> Levels<T> {
     /// An array with no level set.
     #[inline(always)]
     pub fn unset() -> Self {
-        Self([const { MaybeUninit::uninit() }; N])
+        Self([const { MaybeUninit::uninit() }; LEVELS])
     }
 
     /// Writes an entry.
@@ -35,6 +36,6 @@ impl<T: Copy, const N: usize> Levels<T, N> {
 
     #[inline(always)]
     fn check(level: u32) {
-        assert!(cfg!(target_arch = "nvptx64") || (level as usize) < N, "the tree is too deep");
+        assert!(cfg!(target_arch = "nvptx64") || (level as usize) < LEVELS, "the tree is too deep");
     }
 }
