@@ -45,7 +45,7 @@ fn misses_clipped_triangles_rays_and_voxels_are_explained() {
         &format!("wedge.obj {FRONT} --pixel 3,0"),
         &["no triangle", "1 miss its centre"],
     );
-    says(&sandbox, "builtin:clipping:60 --size 64x48 --pixel 30,20", &["A clipped piece", "Fine"]);
+    says(&sandbox, "builtin:clipping:60 --size 64x48 --pixel 35,30", &["A clipped piece", "Fine"]);
     says(
         &sandbox,
         &format!("wedge.obj {FRONT} --pixel 1,2 --ray"),

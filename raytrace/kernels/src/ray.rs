@@ -68,12 +68,16 @@ pub struct Steps {
 pub trait Answer: Pod + Send + Sync {
     /// Whether the first hit found ends the search.
     const ANY_HIT: bool = false;
+    /// Whether the report needs the [`Steps`], which cost time to count.
+    const USES_STEPS: bool = true;
 
     /// The report on a finished search.
     fn new(hit: Hit, steps: Steps) -> Self;
 }
 
 impl Answer for Hit {
+    const USES_STEPS: bool = false;
+
     #[inline(always)]
     fn new(hit: Hit, _: Steps) -> Self {
         hit
@@ -83,6 +87,7 @@ impl Answer for Hit {
 /// 1 if the ray hits anything, else 0.
 impl Answer for u32 {
     const ANY_HIT: bool = true;
+    const USES_STEPS: bool = false;
 
     #[inline(always)]
     fn new(hit: Hit, _: Steps) -> Self {

@@ -40,29 +40,38 @@ impl Processor {
 pub(super) struct Slabs {
     inverse: Vec3,
     offset: Vec3,
-    /// For each axis, whether it enters through the high planes.
-    backwards: [bool; 3],
+    /// For each axis, the planes through which it enters, and those through which it leaves.
+    sides: [[Side; 2]; 3],
+}
+
+/// Where one side's planes begin among an axis's.
+#[derive(Clone, Copy)]
+enum Side {
+    Low = 0,
+    High = WIDTH as isize,
 }
 
 impl Slabs {
     #[inline(always)]
     pub(super) fn new(ray: &Ray, reach: f32) -> Self {
         let inverse = finite_inverse(ray, reach);
-        let backwards = inverse.to_array().map(f32::is_sign_negative);
-        Self { inverse, offset: ray.origin * inverse, backwards }
+        let side = |is_high: bool| if is_high { Side::High } else { Side::Low };
+        let sides = |along: f32| [side(along.is_sign_negative()), side(along.is_sign_positive())];
+        Self { inverse, offset: ray.origin * inverse, sides: inverse.to_array().map(sides) }
     }
 
     /// The planes through which the ray enters the children along `axis`, and leaves them.
     #[inline(always)]
     fn planes(&self, node: &Node, axis: usize) -> ([f32; WIDTH], [f32; WIDTH]) {
-        let (planes, backwards) = (&node.planes[axis], self.backwards[axis]);
-        (planes[usize::from(backwards)], planes[usize::from(!backwards)])
+        let planes = node.planes[axis].as_flattened();
+        let row = |side: Side| std::array::from_fn(|slot| planes[side as usize + slot]);
+        (row(self.sides[axis][0]), row(self.sides[axis][1]))
     }
 }
 
-/// The children that a ray meets, the farthest first.
+/// The children that a ray meets. If they are sorted, the farthest is first.
 pub(super) struct Met {
-    pub(super) count: usize,
+    pub(super) count: u32,
     pub(super) links: [u32; WIDTH],
     /// The bits of the `t` at which the ray enters each, with its slot in place of the lowest three.
     pub(super) distances: [u32; WIDTH],
@@ -71,7 +80,7 @@ pub(super) struct Met {
 const SLOT: i32 = WIDTH as i32 - 1;
 
 pub(super) trait Simd: Copy {
-    fn meet(self, node: &Node, slabs: &Slabs, tmin: f32, tmax: f32) -> Met;
+    fn meet(self, node: &Node, slabs: &Slabs, tmin: f32, tmax: f32, sorted: bool) -> Met;
 
     /// A bit for each triangle that the ray's line may pass through.
     fn candidates(self, pack: &Pack, ray: &ShearedRay) -> u32;
@@ -95,7 +104,7 @@ pub(super) struct Plain;
 
 impl Simd for Plain {
     #[inline(always)]
-    fn meet(self, node: &Node, slabs: &Slabs, tmin: f32, tmax: f32) -> Met {
+    fn meet(self, node: &Node, slabs: &Slabs, tmin: f32, tmax: f32, sorted: bool) -> Met {
         let (mut from, mut until) =
             ([tmin.to_bits() as i32; WIDTH], [tmax.to_bits() as i32; WIDTH]);
         for axis in 0..3 {
@@ -114,8 +123,11 @@ impl Simd for Plain {
             distances[count % WIDTH] = (from[slot] & !SLOT) as u32 | slot as u32;
             count += usize::from(from[slot] <= until[slot].wrapping_add(MARGIN_ULPS));
         }
-        distances[..count].sort_unstable_by_key(|&distance| std::cmp::Reverse(distance));
-        Met { count, links: distances.map(|key| node.links[key as usize % WIDTH]), distances }
+        if sorted {
+            distances[..count].sort_unstable_by_key(|&distance| std::cmp::Reverse(distance));
+        }
+        let links = distances.map(|key| node.links[key as usize % WIDTH]);
+        Met { count: count as u32, links, distances }
     }
 
     #[inline(always)]
@@ -128,7 +140,7 @@ impl Simd for Plain {
 #[cfg(target_arch = "x86_64")]
 impl Simd for pulp::x86::V3 {
     #[inline(always)]
-    fn meet(self, node: &Node, slabs: &Slabs, tmin: f32, tmax: f32) -> Met {
+    fn meet(self, node: &Node, slabs: &Slabs, tmin: f32, tmax: f32, sorted: bool) -> Met {
         use bytemuck::cast;
         let Self { avx, avx2, fma, .. } = self;
         let (mut from, mut until) = (cast([tmin; WIDTH]), cast([tmax; WIDTH]));
@@ -143,12 +155,18 @@ impl Simd for pulp::x86::V3 {
         }
         let missed =
             avx2._mm256_cmpgt_epi32(from, avx2._mm256_add_epi32(until, cast([MARGIN_ULPS; WIDTH])));
-        let slots = cast(std::array::from_fn::<_, WIDTH, _>(|slot| slot as i32));
-        let keys = avx2._mm256_or_si256(avx2._mm256_and_si256(from, cast([!SLOT; WIDTH])), slots);
-        // A child that is missed gets the key -1, and goes to the end.
-        let keys = sort_descending(self, avx2._mm256_or_si256(keys, missed));
+        let met = !(avx._mm256_movemask_ps(cast(missed)) as u8);
+        let keys = if sorted {
+            let slots = cast(std::array::from_fn::<_, WIDTH, _>(|slot| slot as i32));
+            let keys = avx2._mm256_and_si256(from, cast([!SLOT; WIDTH]));
+            // A child that is missed gets the key -1, and goes to the end.
+            let keys = avx2._mm256_or_si256(avx2._mm256_or_si256(keys, slots), missed);
+            sort_descending(self, keys)
+        } else {
+            avx2._mm256_cvtepu8_epi32(cast([SLOTS_OF[usize::from(met)], [0; WIDTH]]))
+        };
         Met {
-            count: avx._mm256_movemask_ps(cast(missed)).count_zeros() as usize - (32 - WIDTH),
+            count: met.count_ones(),
             links: cast(avx2._mm256_permutevar8x32_epi32(cast(node.links), keys)),
             distances: cast(keys),
         }
@@ -192,6 +210,19 @@ impl Simd for pulp::x86::V3 {
         (u.min(v).min(w).cmpge(Vec4::ZERO) | u.max(v).max(w).cmple(Vec4::ZERO)).bitmask()
     }
 }
+
+/// For each ballot of children, the slots whose bits are set.
+#[cfg(target_arch = "x86_64")]
+static SLOTS_OF: [[u8; WIDTH]; 1 << WIDTH] = {
+    let (mut table, mut ballot) = ([[0; WIDTH]; 1 << WIDTH], 1usize);
+    while ballot < table.len() {
+        let highest = ballot.ilog2();
+        table[ballot] = table[ballot - (1 << highest)];
+        table[ballot][ballot.count_ones() as usize - 1] = highest as u8;
+        ballot += 1;
+    }
+    table
+};
 
 /// A bitonic network. In each step every key meets a partner, and those in `LESSER` keep the lesser.
 #[cfg(target_arch = "x86_64")]

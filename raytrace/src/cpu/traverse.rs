@@ -34,149 +34,149 @@ pub(super) fn trace<A: Answer>(
     let count = LANES.min(rays.len());
     // Each level leaves all its children but one behind, and a visit writes a whole row.
     let height = bvh.levels.len() * (WIDTH - 1) + 2;
-    let mut stacks = vec![0; count * 2 * height];
-    let mut lanes = Vec::from_iter(stacks.chunks_exact_mut(2 * height).map(|stack| {
-        let (links, distances) = stack.split_at_mut(height);
-        let stack = Stack { links, distances, top: 0 };
-        Lane { search: Search::new(first, 0), slabs: Slabs::new(first, 0.0), stack, pack: (0, 0) }
-    }));
+    let mut entries = vec![0; 2 * count * height];
+    let (links, distances) = entries.split_at_mut(count * height);
+    let mut stacks = Stacks { distances: &mut distances[..links.len()], links };
+    let mut lanes: [Lane; LANES] = std::array::from_fn(|at| Lane::idle(first, at % count * height));
 
     let mut waiting = rays.iter().enumerate();
-    let mut next = [NO_CHILD; LANES];
     let (mut busy, mut idle) = (0u32, u32::MAX >> (LANES - count));
     loop {
-        for (at, (index, ray)) in set_bits(idle).zip(&mut waiting) {
-            let lane = &mut lanes[at as usize];
+        for (at, (index, ray)) in lanes_in(idle).zip(&mut waiting) {
+            let lane = &mut lanes[at];
             lane.search = Search::new(ray, index as u32);
             if Search::can_hit(ray) {
-                (lane.slabs, lane.stack.top) = (Slabs::new(ray, bvh.reach), 1);
-                lane.visit(simd, root);
+                (lane.slabs, lane.top) = (Slabs::new(ray, bvh.reach), lane.floor + 1);
             }
-            next[at as usize % LANES] = lane.stack.peek();
             busy |= 1 << at;
+        }
+        for at in lanes_in(idle & busy) {
+            if lanes[at].top != lanes[at].floor {
+                lanes[at].visit::<A>(simd, root, &mut stacks);
+            }
         }
         if busy == 0 {
             return;
         }
-        let (at_packs, finished) = simd.ballots(&next);
-        let mut advance = |at: u32, lane: &Lane| {
-            let link = lane.stack.peek();
-            next[at as usize % LANES] = link;
-            prefetch(simd, nodes, packs, link);
-        };
 
-        for at in set_bits(!at_packs & !finished) {
-            let lane = &mut lanes[at as usize];
-            lane.visit(simd, &nodes[lane.stack.peek() as usize]);
-            advance(at, lane);
+        let mut next = [NO_CHILD; LANES];
+        for (link, lane) in next.iter_mut().zip(&lanes) {
+            *link = stacks.links[lane.top as usize];
+            prefetch(simd, nodes, packs, *link);
         }
-        let mut close_calls = 0;
-        for at in set_bits(at_packs) {
-            let lane = &mut lanes[at as usize];
-            close_calls |= u32::from(lane.screen(simd, packs)) << at;
-            advance(at, lane);
-        }
-        for at in set_bits(close_calls) {
-            let lane = &mut lanes[at as usize];
-            lane.test::<A>(packs, filter);
-            advance(at, lane);
-        }
+        let (at_packs, finished) = simd.ballots(&next);
+
         idle = finished & busy;
         busy ^= idle;
-        for at in set_bits(idle) {
-            let search = &lanes[at as usize].search;
-            answers[search.index as usize] = search.answer();
+        for at in lanes_in(idle) {
+            answers[lanes[at].search.index as usize] = lanes[at].search.answer();
+        }
+        for at in lanes_in(!at_packs & !finished) {
+            lanes[at].visit::<A>(simd, &nodes[next[at] as usize], &mut stacks);
+        }
+        let pack_of = |at: usize| &packs[(next[at] - LEAF) as usize];
+        let mut close_calls = 0;
+        for at in lanes_in(at_packs) {
+            close_calls |= u32::from(lanes[at].screen::<A>(simd, pack_of(at))) << at;
+        }
+        for at in lanes_in(close_calls) {
+            lanes[at].test::<A>(pack_of(at), filter, &mut stacks);
         }
     }
+}
+
+#[inline(always)]
+fn lanes_in(ballot: u32) -> impl Iterator<Item = usize> {
+    set_bits(ballot).map(|at| at as usize % LANES)
 }
 
 #[inline(always)]
 fn prefetch(simd: impl Simd, nodes: &[Node], packs: &[Pack], link: u32) {
     let pack = packs.as_ptr().wrapping_add((link & !LEAF) as usize).cast::<u8>();
     let node = nodes.as_ptr().wrapping_add(link as usize).cast::<u8>();
-    let (start, size) = std::hint::select_unpredictable(
-        link & LEAF != 0,
-        (pack, size_of::<Pack>()),
-        (node, size_of::<Node>()),
-    );
-    for offset in [0, 64, 128, size - 1] {
+    let start = std::hint::select_unpredictable(link & LEAF != 0, pack, node);
+    for offset in (0..size_of::<Node>()).step_by(64) {
         simd.prefetch(start.wrapping_add(offset));
     }
 }
 
-/// A ray under way.
-struct Lane<'a> {
-    search: Search,
-    slabs: Slabs,
-    stack: Stack<'a>,
-    /// The last pack that was screened, and a bit for each of its triangles that passed.
-    pack: (u32, u32),
+/// The children that the rays have yet to visit, one lane's after another's. On each lane's floor
+/// lies [`NO_CHILD`], which ends its search.
+struct Stacks<'a> {
+    links: &'a mut [u32],
+    /// As [`Met::distances`](super::simd::Met::distances).
+    distances: &'a mut [u32],
 }
 
-impl Lane<'_> {
-    /// Replaces the node on top of the stack by the children that the ray meets, the nearest on top.
+/// A ray under way.
+#[repr(align(128))]
+struct Lane {
+    search: Search,
+    slabs: Slabs,
+    /// Where its part of the [`Stacks`] begins, and where it ends now.
+    floor: u32,
+    top: u32,
+    /// A bit for each triangle that passed the last screening.
+    candidates: u32,
+}
+
+impl Lane {
     #[inline(always)]
-    fn visit(&mut self, simd: impl Simd, node: &Node) {
-        let Self { search, slabs, stack, .. } = self;
-        search.steps.nodes += 1;
-        let met = simd.meet(node, slabs, search.tmin, search.best.t);
-        stack.links[stack.top..][..WIDTH].copy_from_slice(&met.links);
-        stack.distances[stack.top..][..WIDTH].copy_from_slice(&met.distances);
-        stack.top = stack.top + met.count - 1;
+    fn idle(ray: &Ray, floor: usize) -> Self {
+        let (search, slabs) = (Search::new(ray, 0), Slabs::new(ray, 0.0));
+        Self { search, slabs, floor: floor as u32, top: floor as u32, candidates: 0 }
+    }
+
+    /// Replaces the node on top of the stack by the children that the ray meets.
+    #[inline(always)]
+    fn visit<A: Answer>(&mut self, simd: impl Simd, node: &Node, stacks: &mut Stacks) {
+        let Self { search, slabs, top, .. } = self;
+        search.steps.nodes += u32::from(A::USES_STEPS);
+        let row = *top as usize..*top as usize + WIDTH;
+        let met = simd.meet(node, slabs, search.tmin, search.best.t, !A::ANY_HIT);
+        stacks.links[row.clone()].copy_from_slice(&met.links);
+        if !A::ANY_HIT {
+            stacks.distances[row].copy_from_slice(&met.distances);
+        }
+        *top = *top + met.count - 1;
     }
 
     /// Pops a pack, and says whether the ray may hit any of its triangles.
     #[inline(always)]
-    fn screen(&mut self, simd: impl Simd, packs: &[Pack]) -> bool {
-        let index = self.stack.peek() - LEAF;
-        let pack = &packs[index as usize];
-        self.stack.top -= 1;
-        self.search.steps.triangles += pack.ids.iter().filter(|&&id| id != NO_ID).count() as u32;
-        self.pack = (index, simd.candidates(pack, &self.search.ray));
-        self.pack.1 != 0
+    fn screen<A: Answer>(&mut self, simd: impl Simd, pack: &Pack) -> bool {
+        self.top -= 1;
+        if A::USES_STEPS {
+            self.search.steps.triangles += pack.ids.iter().filter(|&&id| id != NO_ID).count() as u32;
+        }
+        self.candidates = simd.candidates(pack, &self.search.ray);
+        self.candidates != 0
     }
 
     /// Gives the triangles that passed the screening the whole test.
     #[inline(always)]
-    fn test<A: Answer>(&mut self, packs: &[Pack], filter: &impl HitFilter) {
-        let (search, pack) = (&mut self.search, &packs[self.pack.0 as usize]);
-        let mut found = false;
-        for triangle in set_bits(self.pack.1) {
+    fn test<A: Answer>(&mut self, pack: &Pack, filter: &impl HitFilter, stacks: &mut Stacks) {
+        let (search, mut found) = (&mut self.search, false);
+        for triangle in set_bits(self.candidates) {
             let triangle = triangle as usize % PACK;
             let row = |axis: usize| pack.row(search.ray.axes[axis] as usize, triangle);
             found |= search.offer(pack.ids[triangle], [row(0), row(1), row(2)], filter);
         }
         match (found, A::ANY_HIT) {
             (false, _) => {}
-            (true, true) => self.stack.top = 0,
-            (true, false) => self.stack.drop_beyond(search.best.t),
+            (true, true) => self.top = self.floor,
+            (true, false) => self.drop_beyond_hit(stacks),
         }
     }
-}
-
-/// The children that a ray has yet to visit. Under them all lies [`NO_CHILD`], which ends the search.
-struct Stack<'a> {
-    links: &'a mut [u32],
-    /// As [`Met::distances`](super::simd::Met::distances).
-    distances: &'a mut [u32],
-    top: usize,
-}
-
-impl Stack<'_> {
-    #[inline(always)]
-    fn peek(&self) -> u32 {
-        self.links[self.top]
-    }
 
     #[inline(always)]
-    fn drop_beyond(&mut self, t: f32) {
-        let limit = t.to_bits() + MARGIN_ULPS as u32 + WIDTH as u32;
-        let mut kept = 0;
-        for level in 1..self.top + 1 {
-            let (link, distance) = (self.links[level], self.distances[level]);
-            (self.links[kept + 1], self.distances[kept + 1]) = (link, distance);
+    fn drop_beyond_hit(&mut self, Stacks { links, distances }: &mut Stacks) {
+        let limit = self.search.best.t.to_bits() + MARGIN_ULPS as u32 + WIDTH as u32;
+        let mut kept = self.floor as usize;
+        for level in kept + 1..self.top as usize + 1 {
+            let (link, distance) = (links[level], distances[level]);
+            (links[kept + 1], distances[kept + 1]) = (link, distance);
             kept += usize::from(distance <= limit);
         }
-        self.top = kept;
+        self.top = kept as u32;
     }
 }

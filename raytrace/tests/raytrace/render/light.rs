@@ -144,7 +144,8 @@ fn assert_as_mitsuba(name: &str, scene: &Scene, samples: u32, share: f32) {
 
 #[test]
 fn the_cornell_box_is_within_one_percent_of_mitsuba() {
-    assert_as_mitsuba("diffuse", &Scene::load("builtin:cornell").unwrap(), 1024, 0.01);
+    // With a quarter of the samples, noise alone reaches 1% in the darkest corner.
+    assert_as_mitsuba("diffuse", &Scene::load("builtin:cornell").unwrap(), 4096, 0.01);
 }
 
 /// Caustics are noisy, in the reference too.
