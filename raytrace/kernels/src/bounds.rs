@@ -104,6 +104,16 @@ pub(crate) fn max(a: f32, b: f32) -> f32 {
     }
 }
 
+/// Without a branch, which x86 would make of an `if` on floats, and guess wrong half the time.
+#[inline(always)]
+pub(crate) fn swap_if(condition: bool, a: f32, b: f32) -> (f32, f32) {
+    if !cfg!(target_arch = "x86_64") {
+        return if condition { (b, a) } else { (a, b) };
+    }
+    let change = (a.to_bits() ^ b.to_bits()) & u32::from(condition).wrapping_neg();
+    (f32::from_bits(a.to_bits() ^ change), f32::from_bits(b.to_bits() ^ change))
+}
+
 #[inline(always)]
 pub(crate) fn least(v: Vec3) -> f32 {
     min(min(v.x, v.y), v.z)

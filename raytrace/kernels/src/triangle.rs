@@ -12,7 +12,7 @@
 use glam::{Vec2, Vec3};
 use lanepipe_intrinsics::float::fma;
 
-use crate::bounds::{greatest, least, max, min};
+use crate::bounds::{greatest, least, max, min, swap_if};
 use crate::{Answer, Hit, HitFilter, Ray, Steps};
 
 /// The largest coordinate of a vertex, origin or direction: 2^60, so that products stay finite.
@@ -54,10 +54,10 @@ impl ShearedRay {
         let size = ray.direction.abs();
         let along_x = (size.x > size.y) & (size.x > size.z);
         let along_y = !along_x & (size.y > size.z);
-        let pick = |when: bool, yes: f32, no: f32| if when { yes } else { no };
         let swap = |v: Vec3| {
-            let z = pick(along_x, v.x, pick(along_y, v.y, v.z));
-            Vec3::new(pick(along_x, v.z, v.x), pick(along_y, v.z, v.y), z)
+            let (x, z) = swap_if(along_x, v.x, v.z);
+            let (y, z) = swap_if(along_y, v.y, z);
+            Vec3::new(x, y, z)
         };
         let (x, y) = (u32::from(along_x), u32::from(along_y));
         let inverse = swap(inverse);
@@ -67,6 +67,27 @@ impl ShearedRay {
             slope: swap(ray.direction).truncate() * inverse.z,
             inverse,
         }
+    }
+
+    /// The first half of [`Search::offer`]: where the ray's line passes through a triangle goes
+    /// to `take`. Returning an `Option` would cost the wide traversal two registers that it lacks.
+    #[inline(always)]
+    pub fn intersect<R: Default>(
+        &self,
+        id: u32,
+        [xs, ys, zs]: [Vec3; 3],
+        take: impl FnOnce(Hit) -> R,
+    ) -> R {
+        let rows = [xs - self.origin.x, ys - self.origin.y, zs - self.origin.z];
+        let vertices = self.project(rows);
+        let mut weights = edge_functions(vertices);
+        if is_outside(weights) {
+            return R::default();
+        }
+        if least(weights.abs()) == 0.0 {
+            weights = settle_zeros(weights, vertices);
+        }
+        take(self.locate(id, rows, weights))
     }
 
     /// A triangle's vertices as the ray sees them: it runs through the origin of their plane.
@@ -126,7 +147,7 @@ fn is_outside(weights: Vec3) -> bool {
 #[inline(always)]
 fn slab(coordinates: Vec3, inverse: f32) -> (f32, f32) {
     let (low, high) = (least(coordinates) * inverse, greatest(coordinates) * inverse);
-    if inverse < 0.0 { (high, low) } else { (low, high) }
+    swap_if(inverse < 0.0, low, high)
 }
 
 /// One ray's search for a hit, whatever offers it the triangles.
@@ -165,21 +186,23 @@ impl Search {
         in_range(ray.origin) & in_range(ray.direction) & moves & has_length
     }
 
-    /// Tests triangle `id`, and says whether it became the best hit. Of equal distances the lowest
-    /// id wins. `rows` holds its vertices' coordinates along each of [`ShearedRay::axes`].
+    /// Tests triangle `id`, and says whether it became the best hit. `rows` holds its vertices'
+    /// coordinates along each of [`ShearedRay::axes`].
     #[inline(always)]
     pub fn offer(&mut self, id: u32, rows: [Vec3; 3], filter: &impl HitFilter) -> bool {
-        let origin = self.ray.origin;
-        let rows = [rows[0] - origin.x, rows[1] - origin.y, rows[2] - origin.z];
-        let vertices = self.ray.project(rows);
-        let mut weights = edge_functions(vertices);
-        if is_outside(weights) {
-            return false;
-        }
-        if least(weights.abs()) == 0.0 {
-            weights = settle_zeros(weights, vertices);
-        }
-        let hit = self.ray.locate(id, rows, weights);
+        let ray = self.ray;
+        ray.intersect(
+            id,
+            rows,
+            #[inline(always)]
+            |hit| self.consider(hit, filter),
+        )
+    }
+
+    /// The second half of [`Self::offer`]. Of equal distances the lowest id wins.
+    #[inline(always)]
+    pub fn consider(&mut self, hit: Hit, filter: &impl HitFilter) -> bool {
+        let id = hit.id;
         let nearer = (hit.t < self.best.t) | ((hit.t == self.best.t) & (id < self.best.id));
         let wins = (hit.t >= self.tmin) & nearer && filter.accept(self.index, id, hit.u, hit.v);
         if wins {

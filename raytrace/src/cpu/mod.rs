@@ -128,7 +128,11 @@ fn collapse(forks: &[Fork], nodes: &mut [Node]) -> Vec<Range<usize>> {
         made.par_iter_mut().zip(&sources).with_min_len(CHUNK).for_each(|(node, &source)| {
             let (mut boxes, mut links) = ([Aabb::EMPTY; WIDTH], [NO_CHILD; WIDTH]);
             let opened = Opened::new(source, |link| forks[link as usize]);
-            for (slot, child) in opened.children().iter().enumerate() {
+            // A search for any hit takes the last slot first, and a large child is the best bet.
+            let (children, mut order) = (opened.children(), [0, 1, 2, 3, 4, 5, 6, 7]);
+            let order = &mut order[..children.len()];
+            order.sort_unstable_by_key(|&at| children[at].bounds.half_area().to_bits());
+            for (slot, child) in order.iter().map(|&at| children[at]).enumerate() {
                 (boxes[slot], links[slot]) = (child.bounds, child.link);
             }
             *node = Node::new(boxes, links);

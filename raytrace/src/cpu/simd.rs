@@ -238,11 +238,11 @@ fn sort_descending(simd: pulp::x86::V3, mut keys: __m256i) -> __m256i {
     const NEIGHBOURS: i32 = 0b10_11_00_01;
     const PAIRS: i32 = 0b01_00_11_10;
     const REVERSED: i32 = 0b00_01_10_11;
-    let (avx2, mirror) = (simd.avx2, bytemuck::cast([7, 6, 5, 4, 3, 2, 1, 0]));
-    keys = step::<0b1010_1010>(simd, keys, avx2._mm256_shuffle_epi32::<NEIGHBOURS>(keys));
-    keys = step::<0b1100_1100>(simd, keys, avx2._mm256_shuffle_epi32::<REVERSED>(keys));
-    keys = step::<0b1010_1010>(simd, keys, avx2._mm256_shuffle_epi32::<NEIGHBOURS>(keys));
-    keys = step::<0b1111_0000>(simd, keys, avx2._mm256_permutevar8x32_epi32(keys, mirror));
+    let avx2 = simd.avx2;
+    keys = step::<0b0101_1010>(simd, keys, avx2._mm256_shuffle_epi32::<NEIGHBOURS>(keys));
+    keys = step::<0b0011_1100>(simd, keys, avx2._mm256_shuffle_epi32::<REVERSED>(keys));
+    keys = step::<0b0101_1010>(simd, keys, avx2._mm256_shuffle_epi32::<NEIGHBOURS>(keys));
+    keys = step::<0b1111_0000>(simd, keys, avx2._mm256_permute2x128_si256::<1>(keys, keys));
     keys = step::<0b1100_1100>(simd, keys, avx2._mm256_shuffle_epi32::<PAIRS>(keys));
     step::<0b1010_1010>(simd, keys, avx2._mm256_shuffle_epi32::<NEIGHBOURS>(keys))
 }

@@ -38,16 +38,17 @@ pub(super) fn trace<A: Answer>(
     let (links, distances) = entries.split_at_mut(count * height);
     let mut stacks = Stacks { distances: &mut distances[..links.len()], links };
     let mut lanes: [Lane; LANES] = std::array::from_fn(|at| Lane::idle(first, at % count * height));
+    let mut hits = [None; LANES];
 
     let mut waiting = rays.iter().enumerate();
     let (mut busy, mut idle) = (0u32, u32::MAX >> (LANES - count));
     loop {
         for (at, (index, ray)) in lanes_in(idle).zip(&mut waiting) {
             let lane = &mut lanes[at];
-            lane.search = Search::new(ray, index as u32);
-            if Search::can_hit(ray) {
-                (lane.slabs, lane.top) = (Slabs::new(ray, bvh.reach), lane.floor + 1);
-            }
+            let ray = *ray;
+            lane.search = Search::new(&ray, index as u32);
+            lane.slabs = Slabs::new(&ray, bvh.reach);
+            lane.top = lane.floor + u32::from(Search::can_hit(&ray));
             busy |= 1 << at;
         }
         for at in lanes_in(idle & busy) {
@@ -79,8 +80,14 @@ pub(super) fn trace<A: Answer>(
         for at in lanes_in(at_packs) {
             close_calls |= u32::from(lanes[at].screen::<A>(simd, pack_of(at))) << at;
         }
-        for at in lanes_in(close_calls) {
-            lanes[at].test::<A>(pack_of(at), filter, &mut stacks);
+        while close_calls != 0 {
+            for at in lanes_in(close_calls) {
+                hits[at] = lanes[at].test_candidate(pack_of(at));
+            }
+            for at in lanes_in(close_calls) {
+                lanes[at].consider::<A>(hits[at], filter, &mut stacks);
+                close_calls ^= u32::from(lanes[at].candidates == 0) << at;
+            }
         }
     }
 }
@@ -146,22 +153,30 @@ impl Lane {
     fn screen<A: Answer>(&mut self, simd: impl Simd, pack: &Pack) -> bool {
         self.top -= 1;
         if A::USES_STEPS {
-            self.search.steps.triangles += pack.ids.iter().filter(|&&id| id != NO_ID).count() as u32;
+            self.search.steps.triangles +=
+                pack.ids.iter().filter(|&&id| id != NO_ID).count() as u32;
         }
         self.candidates = simd.candidates(pack, &self.search.ray);
         self.candidates != 0
     }
 
-    /// Gives the triangles that passed the screening the whole test.
+    /// Gives the next triangle that passed the screening the whole test.
     #[inline(always)]
-    fn test<A: Answer>(&mut self, pack: &Pack, filter: &impl HitFilter, stacks: &mut Stacks) {
-        let (search, mut found) = (&mut self.search, false);
-        for triangle in set_bits(self.candidates) {
-            let triangle = triangle as usize % PACK;
-            let row = |axis: usize| pack.row(search.ray.axes[axis] as usize, triangle);
-            found |= search.offer(pack.ids[triangle], [row(0), row(1), row(2)], filter);
-        }
-        match (found, A::ANY_HIT) {
+    fn test_candidate(&mut self, pack: &Pack) -> Option<Hit> {
+        let (ray, triangle) = (&self.search.ray, self.candidates.trailing_zeros() as usize % PACK);
+        self.candidates &= self.candidates - 1;
+        let row = |axis: usize| pack.row(ray.axes[axis] as usize, triangle);
+        ray.intersect(pack.ids[triangle], [row(0), row(1), row(2)], Some)
+    }
+
+    #[inline(always)]
+    fn consider<A: Answer>(
+        &mut self,
+        hit: Option<Hit>,
+        filter: &impl HitFilter,
+        stacks: &mut Stacks,
+    ) {
+        match (hit.is_some_and(|hit| self.search.consider(hit, filter)), A::ANY_HIT) {
             (false, _) => {}
             (true, true) => self.top = self.floor,
             (true, false) => self.drop_beyond_hit(stacks),
