@@ -37,7 +37,7 @@ impl Headless {
                     display.create_context(&config, &wanted)?.make_current_surfaceless()?;
                 let gl =
                     glow::Context::from_loader_function_cstr(|name| display.get_proc_address(name));
-                Self { gl: Rc::new(gl), _context: Box::new(context) }
+                Self { gl: Rc::new(gl), _context: Box::new(super::Current(context)) }
             };
             check(&headless.gl).map(|()| headless)
         };

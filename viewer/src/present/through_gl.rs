@@ -18,7 +18,7 @@ use winit::raw_window_handle::HasWindowHandle;
 use winit::window::{Window, WindowAttributes};
 
 use super::Presenter;
-use crate::gl::{self, Canvas, SharedBuffers};
+use crate::gl::{self, Canvas, Current, SharedBuffers};
 use crate::overlay::Panel;
 use crate::picture::{Picture, Placement};
 
@@ -28,8 +28,8 @@ pub struct ThroughGl {
     frame: Canvas,
     panel: Canvas,
     gl: Rc<glow::Context>,
+    context: Current<PossiblyCurrentContext>,
     surface: Surface<WindowSurface>,
-    context: PossiblyCurrentContext,
     window: Window,
     is_refused: bool,
     is_frame_shared: bool,
@@ -59,18 +59,18 @@ impl ThroughGl {
             let context = display.create_context(&config, &wanted)?.make_current(&surface)?;
             let gl =
                 glow::Context::from_loader_function_cstr(|name| display.get_proc_address(name));
-            (surface, context, Rc::new(gl))
+            (surface, Current(context), Rc::new(gl))
         };
         // Where this is refused, frames are only shown sooner than they need be.
-        let _ = surface.set_swap_interval(&context, SwapInterval::Wait(NonZeroU32::MIN));
+        let _ = surface.set_swap_interval(&context.0, SwapInterval::Wait(NonZeroU32::MIN));
         let (frame, panel) = (Canvas::new(&gl)?, Canvas::new(&gl)?);
         Ok(Self {
             shared: None,
             frame,
             panel,
             gl,
-            surface,
             context,
+            surface,
             window,
             is_refused: false,
             is_frame_shared: false,
@@ -112,7 +112,7 @@ impl Presenter for ThroughGl {
 
     fn show(&mut self, window: Size, zoom: u32, panels: &[Panel]) -> Result<()> {
         let side = |pixels| NonZeroU32::new(pixels).unwrap_or(NonZeroU32::MIN);
-        self.surface.resize(&self.context, side(window.width()), side(window.height()));
+        self.surface.resize(&self.context.0, side(window.width()), side(window.height()));
         // SAFETY: the context is current.
         unsafe {
             self.gl.bind_framebuffer(glow::DRAW_FRAMEBUFFER, None);
@@ -125,7 +125,7 @@ impl Presenter for ThroughGl {
             self.panel.upload(panel.size, &panel.pixels);
             self.panel.blit(window, *placement);
         }
-        Ok(self.surface.swap_buffers(&self.context)?)
+        Ok(self.surface.swap_buffers(&self.context.0)?)
     }
 
     fn lend(&mut self, card: &Gpu, window: Size) -> Result<Option<MappedGlBuffer>> {
