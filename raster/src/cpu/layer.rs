@@ -49,7 +49,8 @@ impl Layer {
     pub fn draw_opaque(&mut self, triangles: Option<Sorted>, strip: &Strip, window: Window) {
         #[cfg(target_arch = "x86_64")]
         if let Some(avx2) = pulp::x86::V3::try_new() {
-            return avx2.vectorize(
+            return lanepipe_device::cpu::with_avx2(
+                avx2,
                 #[inline(always)]
                 || self.draw_all(avx2, triangles, strip, window),
             );

@@ -93,7 +93,8 @@ impl CpuBvh {
         assert!(u32::try_from(rays.len()).is_ok(), "rays are numbered in 32 bits");
         match self.processor {
             #[cfg(target_arch = "x86_64")]
-            Processor::Avx2(avx2) => avx2.vectorize(
+            Processor::Avx2(avx2) => lanepipe_device::cpu::with_avx2(
+                avx2,
                 #[inline(always)]
                 || traverse::trace(avx2, self, rays, answers, filter),
             ),
