@@ -15,6 +15,27 @@ const MAY_APPROXIMATE: &[&str] = &[];
 /// Kernels that may spill registers, since little time is spent in them.
 const MAY_SPILL: &[&str] = &["call_functions"];
 
+/// How the names of the kernels begin that may keep arrays in local memory. In any other, that
+/// means a loop was not unrolled, as one over an array by value is not.
+const MAY_HAVE_STACK: &[&str] = &[
+    // They walk or build a tree, or recurse.
+    "binary_",
+    "wide_",
+    "render_any",
+    "render_closest",
+    "collapse_level",
+    "refit_level",
+    "call_functions",
+    // They clip polygons.
+    "raster_clip",
+    "raster_census",
+    // They have a few words of it.
+    "voxel_blend_",
+    "voxel_list",
+    "voxel_cross_faces",
+    "blur_staged",
+];
+
 pub fn audit(path: &Path) -> Result<()> {
     let ptx = fs::read_to_string(path).with_context(|| path.display().to_string())?;
     let mut faults = forbidden_code(&ptx);
@@ -24,6 +45,8 @@ pub fn audit(path: &Path) -> Result<()> {
             println!("{chip} {name}: {registers} registers, {stack_bytes} bytes of stack");
             if spilled_bytes != 0 && !MAY_SPILL.contains(&name.as_str()) {
                 faults.push(format!("{name} spills {spilled_bytes} bytes on {chip}"));
+            } else if stack_bytes != 0 && !MAY_HAVE_STACK.iter().any(|it| name.starts_with(it)) {
+                faults.push(format!("{name} has {stack_bytes} bytes of stack on {chip}"));
             }
         }
     }

@@ -55,7 +55,8 @@ impl Iterator for Spread {
 
         // A binary search for the first lane whose items end after `position`.
         let (mut owner, mut start) = (0, 0);
-        for step in [16, 8, 4, 2, 1] {
+        for halvings in 0..5 {
+            let step = 16 >> halvings;
             let end = shuffle(LaneMask::ALL, self.end, owner + step - 1);
             if end <= position {
                 (owner, start) = (owner + step, end);

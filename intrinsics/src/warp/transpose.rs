@@ -19,17 +19,27 @@ use crate::{LaneMask, lane};
 /// ```
 #[inline(always)]
 #[track_caller]
-pub fn transpose_bits(mut row: u32) -> u32 {
-    let is_upper = |size: u32| lane::id() & size != 0;
-    for (size, lower, upper) in [(16, 0x5410, 0x3276), (8, 0x6240, 0x3715)] {
-        let other = shuffle_xor(LaneMask::ALL, row, size);
-        row = prmt(row, other, if is_upper(size) { upper } else { lower });
-    }
-    for (size, low_columns) in [(4, 0x0f0f_0f0f_u32), (2, 0x3333_3333), (1, 0x5555_5555)] {
-        let other = shuffle_xor(LaneMask::ALL, row, size);
-        let (kept, turn) =
-            if is_upper(size) { (!low_columns, 32 - size) } else { (low_columns, size) };
-        row = row & kept | other.rotate_left(turn) & !kept;
-    }
-    row
+pub fn transpose_bits(row: u32) -> u32 {
+    let row = swap_bytes(row, 16, 0x5410, 0x3276);
+    let row = swap_bytes(row, 8, 0x6240, 0x3715);
+    let row = swap_bits(row, 4, 0x0f0f_0f0f);
+    let row = swap_bits(row, 2, 0x3333_3333);
+    swap_bits(row, 1, 0x5555_5555)
+}
+
+/// `lower` and `upper` are the selectors for the two lanes that are `size` apart.
+#[inline(always)]
+#[track_caller]
+fn swap_bytes(row: u32, size: u32, lower: u32, upper: u32) -> u32 {
+    let other = shuffle_xor(LaneMask::ALL, row, size);
+    prmt(row, other, if lane::id() & size != 0 { upper } else { lower })
+}
+
+#[inline(always)]
+#[track_caller]
+fn swap_bits(row: u32, size: u32, low_columns: u32) -> u32 {
+    let other = shuffle_xor(LaneMask::ALL, row, size);
+    let (kept, turn) =
+        if lane::id() & size != 0 { (!low_columns, 32 - size) } else { (low_columns, size) };
+    row & kept | other.rotate_left(turn) & !kept
 }

@@ -54,7 +54,7 @@ fn compact_tile(job: &Compact, scratch: Scratch) {
     let warps = block::sum_of_warps(scratch.warp_counts, rows.iter().map(|row| row.count()).sum());
     let earlier_tiles = job.chain.sum_before(scratch.slot, tile, warps.total);
     let mut row_start = earlier_tiles + warps.before;
-    for (row, keepers) in rows.into_iter().enumerate() {
+    for (row, keepers) in rows.iter().enumerate() {
         if keepers.contains(lane::id()) {
             job.kept.store(row_start + keepers.rank(), index(row));
         }

@@ -56,7 +56,7 @@ fn scan_tile(scan: &Scan, scratch: Scratch) {
 
     let warps = block::sum_of_warps(scratch.warp_sums, warp_sum);
     let earlier_tiles = scan.chain.sum_before(scratch.slot, tile, warps.total);
-    for (row, before) in rows.into_iter().enumerate() {
+    for (row, before) in rows.iter().enumerate() {
         if index(row) < scan.values.len() {
             scan.values
                 .store(index(row), before.wrapping_add(warps.before).wrapping_add(earlier_tiles));

@@ -149,7 +149,7 @@ fn sort_tile(job: &Pass, scratch: Scratch) {
     let (start, count) = place_digits(scratch);
     job.publish(tile, 0, count);
     block::sync();
-    for (key, rank) in rows {
+    for &(key, rank) in &rows {
         scratch.keys.store(warp_counts.load(digit(key)) + rank, key);
     }
 

@@ -45,7 +45,7 @@ shared! {
     }
 }
 
-kernel! { pub fn raster_fine(Job<'a, Opaque>) = run, threads = THREADS, min_blocks = 14, shared = Scratch }
+kernel! { pub fn raster_fine(Job<'a, Opaque>) = run, threads = THREADS, min_blocks = 12, shared = Scratch }
 
 #[inline(always)]
 pub fn run<T: AlphaTest>(Job { queues, keys, alpha_test }: &Job<T>, scratch: Scratch) {

@@ -36,8 +36,8 @@ pub struct Posted {
 }
 
 /// One sample of every pixel of a tile. Warp `i` of the launch has the `i`th in a sample buffer.
-pub struct Walk<'q, 'a> {
-    queues: &'q Queues<'a>,
+pub struct Walk<'a> {
+    queues: Queues<'a>,
     first_slot: u32,
     first_pixel: UVec2,
     first_sample: IVec2,
@@ -45,14 +45,10 @@ pub struct Walk<'q, 'a> {
     posted: Shared<Posted>,
 }
 
-impl<'q, 'a> Walk<'q, 'a> {
+impl<'a> Walk<'a> {
     /// Gives nothing if this warp has no tile, or no triangle touches its tile.
     #[inline(always)]
-    pub fn begin(
-        queues: &'q Queues<'a>,
-        ring: Shared<u32>,
-        posted: Shared<Posted>,
-    ) -> Option<Self> {
+    pub fn begin(queues: &Queues<'a>, ring: Shared<u32>, posted: Shared<Posted>) -> Option<Self> {
         let strip = &queues.strip;
         let first_slot = thread::global_index() / WARP_SIZE * TILE_PIXELS;
         let sample = first_slot / strip.layer_len().max(1);
@@ -70,7 +66,7 @@ impl<'q, 'a> Walk<'q, 'a> {
 
         let mut reader = Reader::new(row, entries, ring.of_warp(RING));
         reader.find_word().then_some(Self {
-            queues,
+            queues: *queues,
             first_slot,
             first_pixel,
             first_sample: strip.centre(first_pixel) + strip.samples.offset(sample),

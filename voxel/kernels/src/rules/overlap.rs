@@ -97,27 +97,36 @@ impl Band {
         Interval { low: fma(self.slope, t, low), high: fma(self.slope, t, high) }
     }
 
-    /// For each edge of a triangle with corners `(t, s)`, the band from it to the opposite corner,
-    /// widened by a cell. With both sides bounded, the winding does not matter.
+    /// A band for each edge of a triangle with corners `(t, s)`. A loop would not be unrolled for
+    /// a GPU, and the corners would then live in memory.
     #[inline(always)]
-    fn along_edges<R: Real>(t: [R; 3], s: [R; 3], cells: &Cells) -> [Self; 3] {
-        let mut bands = [Self::zeroed(); 3];
-        for (from, band) in bands.iter_mut().enumerate() {
-            let (to, opposite) = ((from + 1) % 3, (from + 2) % 3);
-            // An edge along s adds nothing to the triangle's box, so its band is endless.
-            let run = t[to] - t[from];
-            let is_upright = run == 0.0.into();
-            let slope =
-                (s[to] - s[from]) * (R::from(1.0) / if is_upright { 1.0.into() } else { run });
-            let edge = (-slope).mul_add(t[from], s[from]).to_f32();
-            let corner = (-slope).mul_add(t[opposite], s[opposite]).to_f32();
-            let slope = slope.to_f32();
-            let radius = cells.radius(1.0 + slope.abs(), max(1.0, slope.abs()));
-            let radius = if is_upright { f32::INFINITY } else { radius };
-            let (low, high) = (min(edge, corner) - radius, max(edge, corner) + radius);
-            *band = Self { slope, at_zero: Interval { low, high } };
-        }
-        bands
+    fn along_edges<R: Real>(
+        [t0, t1, t2]: [R; 3],
+        [s0, s1, s2]: [R; 3],
+        cells: &Cells,
+    ) -> [Self; 3] {
+        [
+            Self::along_edge([t0, t1, t2], [s0, s1, s2], cells),
+            Self::along_edge([t1, t2, t0], [s1, s2, s0], cells),
+            Self::along_edge([t2, t0, t1], [s2, s0, s1], cells),
+        ]
+    }
+
+    /// From the edge between the first two corners to the third, widened by a cell. With both sides
+    /// bounded, the winding does not matter.
+    #[inline(always)]
+    fn along_edge<R: Real>(t: [R; 3], s: [R; 3], cells: &Cells) -> Self {
+        // An edge along s adds nothing to the triangle's box, so its band is endless.
+        let run = t[1] - t[0];
+        let is_upright = run == 0.0.into();
+        let slope = (s[1] - s[0]) * (R::from(1.0) / if is_upright { 1.0.into() } else { run });
+        let edge = (-slope).mul_add(t[0], s[0]).to_f32();
+        let corner = (-slope).mul_add(t[2], s[2]).to_f32();
+        let slope = slope.to_f32();
+        let radius = cells.radius(1.0 + slope.abs(), max(1.0, slope.abs()));
+        let radius = if is_upright { f32::INFINITY } else { radius };
+        let (low, high) = (min(edge, corner) - radius, max(edge, corner) + radius);
+        Self { slope, at_zero: Interval { low, high } }
     }
 }
 
@@ -137,13 +146,12 @@ impl Bands {
     #[inline(always)]
     fn new<C: Coordinate>(corners: [[C; 3]; 3], frame: Frame, cells: &Cells) -> Self {
         let centre = (frame.origin << cells.shift) + (1 << (cells.shift - 1));
-        let mut steps = [[C::from(0); 3]; 3];
-        for (i, [x, y, z]) in corners.into_iter().enumerate() {
+        let relative = |[x, y, z]: [C; 3]| {
             let (u, v) = if frame.rows_are_y != 0 { (y, x) } else { (x, y) };
-            steps[0][i] = u - centre.x.into();
-            steps[1][i] = v - centre.y.into();
-            steps[2][i] = z - centre.z.into();
-        }
+            (u - centre.x.into(), v - centre.y.into(), z - centre.z.into())
+        };
+        let (a, b, c) = (relative(corners[0]), relative(corners[1]), relative(corners[2]));
+        let steps = [[a.0, b.0, c.0], [a.1, b.1, c.1], [a.2, b.2, c.2]];
         let real = |steps: C| steps.to_real() * cells.step.into();
         let reals = |[a, b, c]: [C; 3]| [real(a), real(b), real(c)];
         let (u, v, z) = (reals(steps[0]), reals(steps[1]), reals(steps[2]));

@@ -43,7 +43,7 @@ shared! {
 
 kernel! {
     /// Draws small triangles and queues the others. Blocks are persistent.
-    pub fn voxel_setup(Setup<'a>) = draw_or_queue, threads = THREADS, min_blocks = 4, shared = Memory
+    pub fn voxel_setup(Setup<'a>) = draw_or_queue, threads = THREADS, min_blocks = 5, shared = Memory
 }
 
 kernel! {
