@@ -110,9 +110,9 @@ pub(super) fn partition(
         // Swapping every time is quicker than a branch that is taken at random.
         let mut left = 0;
         for i in 0..references.len() {
-            let moves = goes_left(&references[i]);
-            references.swap(left, i);
-            left += usize::from(moves);
+            let reference = references[i];
+            references[i] = std::mem::replace(&mut references[left], reference);
+            left += usize::from(goes_left(&reference));
         }
         return left;
     }

@@ -77,12 +77,19 @@ impl Grid {
         Self { low: extent.low, scale: Vec4::splat(bins as f32 - 0.01) / size }
     }
 
-    /// The bins of a point in the box. Adding 1.5 * 2^23 rounds a float and leaves the integer in
-    /// its low bits, four at once.
+    /// Adding this rounds a float and leaves the integer in its low bits, four at once.
+    const ROUNDER: f32 = 1.5 * (1 << 23) as f32;
+
+    /// The bins of a point in the box, plus [`Self::ROUNDER`].
+    #[inline(always)]
+    fn rounded(&self, point: Vec4) -> Vec4 {
+        (point - self.low) * self.scale - 0.4999 + Self::ROUNDER
+    }
+
+    /// The bins of a point in the box.
     #[inline(always)]
     pub(super) fn bins(&self, point: Vec4) -> [u8; 4] {
-        let rounded = (point - self.low) * self.scale - 0.4999 + 12_582_912.0;
-        rounded.to_array().map(|bin| bin.to_bits() as u8)
+        self.rounded(point).to_array().map(|bin| bin.to_bits() as u8)
     }
 
     /// Where a bin begins.
@@ -172,9 +179,9 @@ impl ObjectSplit {
         let fill = |chunk: &[Reference]| {
             let mut bins = Bins::<N>::EMPTY;
             for reference in chunk {
-                let places = grid.bins(reference.centre());
-                for (axis, &bin) in places[..3].iter().enumerate() {
-                    let bin = usize::from(bin) % N;
+                let places = grid.rounded(reference.centre());
+                for axis in 0..3 {
+                    let bin = places[axis].to_bits() as usize % N;
                     bins.boxes[axis][bin] = bins.boxes[axis][bin].union(reference.0);
                     bins.counts[axis][bin] += 1;
                 }
@@ -187,8 +194,10 @@ impl ObjectSplit {
 
     pub(super) fn apply<'a>(&self, references: &'a mut [Reference]) -> [&'a mut [Reference]; 2] {
         let Cut { axis, bin, .. } = self.cut;
-        let goes_left =
-            |reference: &Reference| usize::from(self.grid.bins(reference.centre())[axis]) < bin;
+        let (grid, limit) = (self.grid, Vec4::splat(Grid::ROUNDER + bin as f32));
+        let goes_left = move |reference: &Reference| {
+            grid.rounded(reference.centre()).cmplt(limit).bitmask() & 1 << axis != 0
+        };
         let left = partition(references, &goes_left);
         references.split_at_mut(left).into()
     }
