@@ -31,7 +31,11 @@ pub fn gallery(root: &Path, models: &Path) -> Result<()> {
         ("helmet-path", helmet.clone(), format!("trace --mode path --spp 128 {SIZE}")),
         ("helmet-voxels", helmet, format!("voxelize --grid 160 {SIZE}")),
         ("cornell", "builtin:cornell".into(), "trace --mode path --spp 256 --size 480x480".into()),
-        ("alpha", alpha, "raster --msaa 4 --size 960x400".into()),
+        (
+            "alpha",
+            alpha,
+            "raster --msaa 4 --size 960x320 --eye 0,1.6,9 --target 0,1,0 --fov 21".into(),
+        ),
     ] {
         let arguments =
             format!("run --quiet --release --bin lanepipe -- {command} -o docs/images/{name}.png");
