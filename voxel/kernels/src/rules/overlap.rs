@@ -2,7 +2,7 @@
 //!
 //! A cell overlaps a triangle unless one of 13 axes separates them: the three of the grid, the
 //! triangle's normal, and the normals of its edges in each of three projections. Each of the last
-//! ten confines the cell's centre to a [`Band`], so no cell is tested on its own: a row `u` gets an
+//! ten confines the cell's centre to a `Band`, so no cell is tested on its own: a row `u` gets an
 //! interval of columns `v`, and a column gets an interval of `z`.
 //!
 //! VoxelPipe runs its intervals along each triangle's dominant axis, where they are up to three
