@@ -168,6 +168,7 @@ macro_rules! kernel {
     ) => {
         $(#[$meta])*
         #[allow(unexpected_cfgs)]
+        #[cfg_attr(target_arch = "nvptx64", allow(dead_code, reason = "only the host launches it"))]
         $vis fn $handle<'a>() -> $crate::Kernel<$params> {
             // Macros do not hide the names of functions, so these keep clear of the caller's.
             #[inline(always)]

@@ -98,6 +98,7 @@ pub unsafe fn store<T: Pod, F: Store<A>, A: Address>(at: A, value: T) {
 macro_rules! loads {
     ($family:ty, $address:ty, $reg:ident, $ld:literal $(, $option:ident)*) => {
         #[cfg(target_arch = "nvptx64")]
+        #[allow(clippy::pointers_in_nomem_asm_block, reason = "read-only data cannot change")]
         impl $crate::memory::transfer::Load<$address> for $family {
             #[inline(always)]
             unsafe fn load8(at: $address) -> u8 {
