@@ -49,6 +49,16 @@ fn hashes_and_counters_are_those_of_the_baseline() {
 }
 
 #[test]
+fn no_case_of_the_baseline_is_nearly_empty() {
+    for case in json(include_bytes!("../../benches/baseline.json"))["cases"].as_array().unwrap() {
+        for key in ["covered_pixels", "hits", "voxels"] {
+            let count = case["counts"][key].as_u64();
+            assert!(count.is_none_or(|count| count >= 16), "{}: {count:?} {key}", case["name"]);
+        }
+    }
+}
+
+#[test]
 fn the_triangle_and_voxel_pipelines_execute_all_four_tricks() {
     let run = Sandbox::new().succeeds("bench intrinsics builtin:cornell --device emu --json");
     let counts = &json(run.stdout)["counts"];

@@ -104,17 +104,20 @@ fn random_triangles(gpu: &Gpu, effort: Effort) -> Result<(), Failure> {
 }
 
 fn stress_scenes(gpu: &Gpu, effort: Effort) -> Result<(), Failure> {
-    let (width, height) = effort.pick((96, 72), (640, 360));
-    for (name, count) in [
-        ("subpixel", 3000),
-        ("huge", 8),
-        ("slivers", 100),
-        ("back-to-front", 8),
-        ("front-to-back", 8),
-        ("clipping", 40),
+    let usual = effort.pick((96, 72), (640, 360));
+    for (name, count, (width, height)) in [
+        // In a smaller image they would all fall between the samples.
+        ("subpixel", 3000, effort.pick((270, 480), (1920, 1080))),
+        ("huge", 8, usual),
+        ("slivers", 100, usual),
+        ("back-to-front", 8, usual),
+        ("front-to-back", 8, usual),
+        ("clipping", 40, usual),
     ] {
         let scene = Scene::load(format!("builtin:{name}:{}", count * effort.pick(1, 10)))?;
-        compare_scene(gpu, &scene, own_shot(&scene, width, height)?, wanting(VISIBILITY))
+        let shot = own_shot(&scene, width, height)?;
+        let images = compare_scene(gpu, &scene, shot, wanting(VISIBILITY)).within(name)?;
+        require(images.depth.iter().any(|depth| depth.is_finite()), "nothing is visible")
             .within(name)?;
     }
     Ok(())
@@ -165,34 +168,43 @@ fn hostile_triangles(gpu: &Gpu, effort: Effort) -> Result<(), Failure> {
 }
 
 fn tiny_queues(gpu: &Gpu, effort: Effort) -> Result<(), Failure> {
-    for (name, count) in
-        [("crowded-tile", effort.pick(2000, 100_000)), ("clipping", effort.pick(30, 1000))]
-    {
+    let size = Size::new(effort.pick(32, 96), effort.pick(24, 72))?;
+    // The crowd fills a tile at 1080 pixels to 90 degrees, so this is the middle of such an image.
+    let close_up = 2.0 * (size.height() as f32 / 1080.0).atan().to_degrees();
+    for (name, count, fov, least_covered) in [
+        ("crowded-tile", effort.pick(2000, 100_000), close_up, 60),
+        ("clipping", effort.pick(30, 1000), 90.0, 10),
+    ] {
         let scene = Scene::load(format!("builtin:{name}:{count}"))?;
-        let rasterizer = GpuRasterizer::new(gpu)?.with_queue_limit(effort.pick(16 << 10, 64 << 10));
-        let (tables, shot) =
-            (Tables::new(&scene)?, own_shot(&scene, effort.pick(32, 96), effort.pick(24, 72))?);
-        compare_with(
-            rasterizer,
+        let camera = Camera::perspective(Vec3::ZERO, Vec3::NEG_Z, fov, 0.1, 100.0)?;
+        let images = compare_with(
+            GpuRasterizer::new(gpu)?.with_queue_limit(effort.pick(16 << 10, 64 << 10)),
             gpu,
-            &tables,
+            &Tables::new(&scene)?,
             &StandardShader::default(),
-            shot,
+            Shot { camera, size },
             wanting(VISIBILITY | Outputs::OVERDRAW),
-        )?;
+        )
+        .within(name)?;
+        let covered = images.overdraw.iter().filter(|&&layers| layers > 0).count();
+        require(covered >= least_covered, "too few pixels are covered").within(name)?;
     }
     Ok(())
 }
 
 fn extreme_sizes(gpu: &Gpu, effort: Effort) -> Result<(), Failure> {
-    let scene = inputs::soup(&mut Random::new(7), 20)?;
+    let (soup, crossing) =
+        (inputs::soup(&mut Random::new(7), 20)?, Scene::load("builtin:huge:16")?);
     // The last is tall enough for two strips.
     let sizes = [(1, 1), (1, 67), (65, 1), (16384, 1), (2, 16384), (16383, 515)];
     for (width, height) in sizes.into_iter().take(effort.pick(4, 6)) {
         let fov = 60.0 * (height as f32 / width as f32).min(1.0);
         let camera = Camera::perspective(Vec3::Z, Vec3::ZERO, fov, 0.1, 10.0)?;
         let shot = Shot { camera, size: Size::new(width, height)? };
-        compare_scene(gpu, &scene, shot, wanting(VISIBILITY)).within(shot.size)?;
+        compare_scene(gpu, &soup, shot, wanting(VISIBILITY)).within(shot.size)?;
+        let ids = compare_scene(gpu, &crossing, shot, wanting(VISIBILITY)).within(shot.size)?.ids;
+        require(ids.len() == 1 || ids.iter().any(|&id| id != ids[0]), "no edge is in view")
+            .within(shot.size)?;
     }
     Ok(())
 }
