@@ -94,18 +94,18 @@ fn update<T: Integer>(job: &Updates<T>, shared: Shared<T>) {
     let index = thread::global_index();
     let [start, operand] = job.operands.load(index);
     macro_rules! all_updates {
-        ($cells:expr, $at:expr) => {
-            all_updates!($cells, $at; fetch_add(operand) fetch_min(operand) fetch_max(operand)
+        ($cells:expr, $at:expr, $store:ident, $load:ident) => {
+            all_updates!($cells, $at, $store, $load; fetch_add(operand) fetch_min(operand) fetch_max(operand)
                 fetch_and(operand) fetch_or(operand) fetch_xor(operand) swap(operand)
                 compare_and_swap(start, operand) compare_and_swap(operand, T::zeroed()))
         };
-        ($cells:expr, $at:expr; $($update:ident($($argument:expr),*))*) => {[$({
-            $cells.store($at, start);
-            [$cells.$update($at, $($argument),*), $cells.load($at)]
+        ($cells:expr, $at:expr, $store:ident, $load:ident; $($update:ident($($argument:expr),*))*) => {[$({
+            $cells.$store($at, start);
+            [$cells.$update($at, $($argument),*), $cells.$load($at)]
         }),*]};
     }
-    job.results.store(2 * index, all_updates!(job.cells, index));
-    job.results.store(2 * index + 1, all_updates!(shared, lane::id()));
+    job.results.store(2 * index, all_updates!(job.cells, index, store, load));
+    job.results.store(2 * index + 1, all_updates!(shared, lane::id(), store_relaxed, load_relaxed));
 }
 
 /// All threads update the same cells. The floats' terms are small whole numbers, so that their
