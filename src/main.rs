@@ -21,6 +21,9 @@ struct Cli {
 }
 
 fn main() -> ExitCode {
+    lanepipe_device::notices::SLOW_COMPILE.get_or_init(|| {
+        |package| note!("the driver is compiling {package} for this card; it caches the result")
+    });
     let Err(error) = Cli::parse().command.run() else { return ExitCode::SUCCESS };
     note!("error: {}", console::printable(&format!("{error:#}")));
     ExitCode::FAILURE

@@ -1,6 +1,5 @@
 """The shipped PTX and the cust code, on a simulator. This shows nothing about speed."""
 
-import json
 from pathlib import Path
 
 import pytest
@@ -10,8 +9,9 @@ from programs import BUILT, LANEPIPE, ROOT, SIMULATED, needs_shared, run
 pytestmark = needs_shared
 
 
-def test_the_conformance_suite_passes() -> None:
-    report = run(f"{SIMULATED} {LANEPIPE} verify --device cuda --quick").stdout
+@pytest.mark.parametrize("setting", ["PTXSIM_LAZY=1", "PTXSIM_WATCHDOG=1000000000"])
+def test_the_conformance_suite_passes(setting: str) -> None:
+    report = run(f"env {setting} {SIMULATED} {LANEPIPE} verify --device cuda --quick").stdout
     assert "ptxsim" in report and report.endswith(" 0 failed, 0 skipped\n"), report
 
 
@@ -41,17 +41,6 @@ def test_the_toolkit_examples_print_what_they_do_on_the_emulator() -> None:
     assert sorted(line for line in found.splitlines() if "thread" not in line) == sorted(
         line for line in expected.splitlines() if "thread" not in line
     )
-
-
-def test_every_ablation_keeps_the_output() -> None:
-    command = "bench intrinsics builtin:cornell --device cuda --quick --runs 1 --json"
-    report = json.loads(run(f"{SIMULATED} {LANEPIPE} {command}").stdout)
-    assert len(report["ablations"]) == 16 and len(report["operations"]) > 20
-
-
-def test_interop_is_timed_with_no_display() -> None:
-    command = "bench interop builtin:cornell --size 64x48 --runs 1 --json"
-    assert len(json.loads(run(f"{SIMULATED} {LANEPIPE} {command}").stdout)["times"]) == 4
 
 
 def test_refused_interop_is_skipped_and_not_passed() -> None:

@@ -119,3 +119,23 @@ def test_refused_interop_falls_back_to_pixels() -> None:
         assert "through pixels: GL interop was refused" in window.log()
         window.do("key h")
         window.comes_to_show(f"raster {ROOM}")
+
+
+@needs_shared
+def test_closing_waits_for_the_thread_that_draws() -> None:
+    arguments = f"{ROOM} --size 96x72 --device cuda --mode path --present pixels"
+    with viewer(arguments, f"env PTXSIM_TRACE=1 PTXSIM_LAZY=1 {SIMULATED}") as window:
+        window.wait_for_line("cuLaunchKernel")
+    assert "cuDevicePrimaryCtxRelease" in window.log().splitlines()[-1]
+
+
+@needs_shared
+def test_a_lost_card_is_left_for_the_cpu() -> None:
+    with viewer(
+        f"{ROOM} --size 96x72 --device cuda", f"env PTXSIM_WATCHDOG=100 {SIMULATED}"
+    ) as window:
+        window.wait_for_line("going on with the cpu")
+        # To emu, and then past the card.
+        window.do("key h key g key g key 7")
+        window.comes_to_show(f"raster {ROOM} --shade overdraw")
+    assert window.log().count("context is lost") == 1

@@ -2,8 +2,9 @@
 //!
 //! An ablation edits the shipped PTX as it is loaded, so nothing else about a kernel changes.
 
-use anyhow::{Context, Result, ensure};
-use lanepipe_device::Gpu;
+use anyhow::{Result, ensure};
+use lanepipe_device::{Device, Gpu};
+use lanepipe_intrinsics::kernel::Entry;
 
 use crate::measure::{Measurement, Repeats};
 use crate::timing::Timing;
@@ -37,21 +38,53 @@ pub const ABLATIONS: [Ablation; 4] = [
     },
 ];
 
-/// The time of `task` as it is, and then under each of [`ABLATIONS`]. All must give one output.
-pub fn measure(task: &Task, repeats: Repeats) -> Result<Vec<Timing>> {
-    let time = |gpu: Gpu| {
-        let mut measurement = Measurement::default();
-        let outcome = measurement.time(&gpu.into(), task, repeats)?;
-        anyhow::Ok((outcome.hash, measurement.total().context("there were no runs")?))
-    };
-    let (expected, plain) = time(Gpu::cuda()?)?;
-    let mut times = vec![plain];
-    for Ablation { trick, rewrite, .. } in ABLATIONS {
-        let (found, timing) = time(Gpu::cuda_rewriting(rewrite)?)?;
-        ensure!(found == expected, "the output changes without {trick}");
-        times.push(timing);
+/// The times of one task.
+pub struct Times {
+    pub shipped: Timing,
+    /// Under each of [`ABLATIONS`], unless that changes no kernel that the task launches.
+    pub ablated: Vec<Option<Timing>>,
+}
+
+/// The card once for each of [`ABLATIONS`], so that the driver compiles each rewritten module once.
+pub struct Ablator {
+    shipped: Device,
+    ablated: Vec<Device>,
+}
+
+impl Ablator {
+    pub fn new(card: &Gpu) -> Result<Self> {
+        let open = |ablation: &Ablation| Ok(Gpu::cuda_rewriting(ablation.rewrite)?.into());
+        Ok(Self {
+            shipped: card.clone().into(),
+            ablated: ABLATIONS.iter().map(open).collect::<Result<_>>()?,
+        })
     }
-    Ok(times)
+
+    /// It fails if an ablation changes the output.
+    pub fn measure(&self, task: &Task, repeats: Repeats) -> Result<Times> {
+        let mut shipped = Measurement::default();
+        let expected = shipped.time(&self.shipped, task, repeats)?.hash;
+        let time = |(ablation, device): (&Ablation, &Device)| {
+            if !shipped.kernels.iter().any(|kernel| ablation.changes(kernel)) {
+                return Ok(None);
+            }
+            let mut measurement = Measurement::default();
+            let found = measurement.time(device, task, repeats)?.hash;
+            ensure!(found == expected, "the output changes without {}", ablation.trick);
+            measurement.timing().map(Some)
+        };
+        let ablated = ABLATIONS.iter().zip(&self.ablated).map(time).collect::<Result<_>>()?;
+        Ok(Times { shipped: shipped.timing()?, ablated })
+    }
+}
+
+impl Ablation {
+    fn changes(&self, kernel: &Entry) -> bool {
+        let heading = format!("{}(", kernel.name);
+        let mut entries = kernel.module.ptx.split(".entry ");
+        let code = entries.find(|code| code.starts_with(&heading)).unwrap_or_default();
+        !(self.rewrite)(code).lines().eq(code.lines())
+    }
 }
 
 /// `ptxas` folds what depends on a constant selector, and leaves what a person would have written.

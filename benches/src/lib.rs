@@ -11,6 +11,7 @@ pub mod measure;
 pub mod outcome;
 pub mod report;
 pub mod run;
+pub mod sweep;
 pub mod timing;
 pub mod work;
 

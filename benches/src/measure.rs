@@ -2,8 +2,9 @@
 
 use std::time::{Duration, Instant};
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use lanepipe_device::{Choice, Counters, Device, EmuOptions, Gpu, profile};
+use lanepipe_intrinsics::kernel::Entry;
 use lanepipe_raytrace::{Builder, Bvh};
 use lanepipe_scenes::Scene;
 
@@ -39,6 +40,8 @@ impl Repeats {
 pub struct Measurement {
     totals: Vec<Duration>,
     stages: Vec<(&'static str, Vec<Duration>, Counters)>,
+    /// What the last timed run launched.
+    pub kernels: Vec<Entry>,
 }
 
 impl Measurement {
@@ -58,6 +61,7 @@ impl Measurement {
         for stage in profile.stages {
             self.stage(stage.name).1.push(stage.time);
         }
+        self.kernels = profile.kernels;
         let mut total = profile.total;
         // On a card, the events between the stages take time too.
         if device.kind() == Choice::Cuda {
@@ -91,6 +95,10 @@ impl Measurement {
 
     pub fn total(&self) -> Option<Timing> {
         Timing::of(&self.totals)
+    }
+
+    pub fn timing(&self) -> Result<Timing> {
+        self.total().context("there were no runs")
     }
 
     pub fn stages(&self) -> Vec<Stage> {

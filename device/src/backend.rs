@@ -32,6 +32,13 @@ pub struct Launch<'a> {
 pub trait Backend: Any + Send + Sync {
     fn name(&self) -> &str;
     fn free_memory(&self) -> Result<usize>;
+    fn multiprocessors(&self) -> u32;
+    /// Whether the driver ends a launch that runs for long, as it does on a card with a display.
+    fn has_watchdog(&self) -> bool;
+    /// Whether a fault has left it unable to do any more work.
+    fn is_lost(&self) -> bool {
+        false
+    }
     /// Whether the host may read and write through a view without asking.
     fn is_open_to_host(&self) -> bool;
     /// The emulator has none.

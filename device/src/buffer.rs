@@ -33,6 +33,12 @@ impl<T> Buffer<T> {
 impl<T: Pod> Buffer<T> {
     pub(crate) fn new(gpu: &Gpu, len: usize) -> Result<Self> {
         let (len, bytes) = checked_size::<T>(len)?;
+        if bytes != 0 && !gpu.may_oversubscribe {
+            let free = gpu.free_memory()?;
+            if bytes > free {
+                return Err(Error::OutOfMemory { needed: bytes, free });
+            }
+        }
         let start =
             if bytes == 0 { std::ptr::dangling_mut() } else { gpu.backend.allocate(bytes)?.cast() };
         Ok(Self {

@@ -10,7 +10,14 @@ use lanepipe_intrinsics::{Kernel, WARP_SIZE};
 use crate::backend::{Backend, Launch};
 use crate::emu::Emulator;
 use crate::hardware::{Handle, MAIN_STREAM};
-use crate::{Buffer, Choice, EmuOptions, Error, Result};
+use crate::tuning::Tuning;
+use crate::{Buffer, Choice, EmuOptions, Error, Result, profile};
+
+/// A quarter of a second for an SM that issues one instruction in each cycle at 1 GHz, which is
+/// slow for any card. A display's watchdog allows two seconds.
+const LAUNCH_BUDGET: u64 = 1 << 28;
+/// The cycles for each instruction of a warp that has no others to hide its waits.
+const LONE_WARP_CYCLES: u64 = 8;
 
 /// An NVIDIA card or the emulator. Clones share the device.
 ///
@@ -19,6 +26,11 @@ use crate::{Buffer, Choice, EmuOptions, Error, Result};
 #[derive(Clone)]
 pub struct Gpu {
     pub(crate) backend: Arc<dyn Backend>,
+    tuning: Arc<Tuning>,
+    /// The warp instructions that each SM may spend on one launch, if there is a watchdog.
+    launch_budget: Option<u64>,
+    /// Whether a buffer may be larger than the free memory, if the driver allows it.
+    pub(crate) may_oversubscribe: bool,
 }
 
 impl Gpu {
@@ -31,7 +43,7 @@ impl Gpu {
     #[doc(hidden)]
     pub fn cuda_rewriting(_rewrite: fn(&str) -> String) -> Result<Self> {
         #[cfg(feature = "cuda")]
-        return Ok(Self { backend: Arc::new(crate::cuda::Card::open(_rewrite)?) });
+        return Ok(Self::new(crate::cuda::Card::open(_rewrite)?));
         #[cfg(not(feature = "cuda"))]
         Err(no_cuda_feature())
     }
@@ -43,7 +55,58 @@ impl Gpu {
 
     /// The SIMT emulator, with other limits, or as a checker and counter.
     pub fn emu_with(options: EmuOptions) -> Self {
-        Self { backend: Arc::new(Emulator::new(options)) }
+        Self::new(Emulator::new(options))
+    }
+
+    fn new(backend: impl Backend) -> Self {
+        let launch_budget = backend.has_watchdog().then_some(LAUNCH_BUDGET);
+        Self {
+            backend: Arc::new(backend),
+            tuning: Arc::default(),
+            launch_budget,
+            may_oversubscribe: true,
+        }
+    }
+
+    /// The same device, with other choices for the pipelines that are made from it.
+    #[doc(hidden)]
+    pub fn tuned(&self, tuning: Tuning) -> Self {
+        Self { tuning: Arc::new(tuning), ..self.clone() }
+    }
+
+    #[doc(hidden)]
+    pub fn tuning(&self) -> &Tuning {
+        &self.tuning
+    }
+
+    /// The same device, as if a watchdog left each SM this many warp instructions for a launch.
+    #[doc(hidden)]
+    pub fn with_launch_budget(&self, instructions: u64) -> Self {
+        Self { launch_budget: Some(instructions), ..self.clone() }
+    }
+
+    /// The same device, which refuses a buffer that is larger than its free memory. On Windows and
+    /// WSL the driver would put it in the host's memory, where kernels reach it slowly.
+    #[doc(hidden)]
+    pub fn within_free_memory(&self) -> Self {
+        Self { may_oversubscribe: false, ..self.clone() }
+    }
+
+    /// Whether launches must be kept short, as on a card that drives a display.
+    #[doc(hidden)]
+    pub fn has_watchdog(&self) -> bool {
+        self.launch_budget.is_some()
+    }
+
+    /// How many items one launch may take, so that a display's watchdog does not end it. Each costs
+    /// up to `in_all` warp instructions, and `in_one_warp` of those cannot be shared among warps.
+    /// With no watchdog it is `u32::MAX`.
+    #[doc(hidden)]
+    pub fn items_per_launch(&self, in_all: u64, in_one_warp: u64) -> u32 {
+        let Some(budget) = self.launch_budget else { return u32::MAX };
+        let shared = budget * u64::from(self.backend.multiprocessors()) / in_all.max(1);
+        let serial = budget / (in_one_warp * LONE_WARP_CYCLES).max(1);
+        shared.min(serial).clamp(1, u64::from(u32::MAX) - 1) as u32
     }
 
     /// [`Choice::Cuda`] or [`Choice::Emu`].
@@ -60,6 +123,12 @@ impl Gpu {
     /// Whether `other` is this device or a clone of it, so that they can share buffers.
     pub fn is(&self, other: &Gpu) -> bool {
         Arc::ptr_eq(&self.backend, &other.backend)
+    }
+
+    /// Whether a kernel's fault, or a watchdog, has cost the card its context. All later work then
+    /// fails, until the program starts again.
+    pub fn is_lost(&self) -> bool {
+        self.backend.is_lost()
     }
 
     /// The bytes that can still be allocated.
@@ -135,7 +204,7 @@ impl Gpu {
         self.backend.resident_blocks(kernel.entry)
     }
 
-    /// Waits for all work so far.
+    /// Waits for all work so far, that of lent streams included.
     pub fn synchronize(&self) -> Result<()> {
         self.backend.synchronize()
     }
@@ -156,7 +225,10 @@ impl Gpu {
     pub(crate) fn enqueue(&self, launch: Launch) -> Result<()> {
         match launch.blocks {
             0 => Ok(()),
-            1..0x8000_0000 => self.backend.launch(launch),
+            1..0x8000_0000 => {
+                profile::note_launch(launch.entry);
+                self.backend.launch(launch)
+            }
             blocks => {
                 Err(Error::Invalid(format!("a launch has at most 2^31 - 1 blocks, not {blocks}")))
             }

@@ -30,10 +30,14 @@ mod gl;
 mod gpu;
 mod hardware;
 mod image;
+#[doc(hidden)]
+pub mod notices;
 mod pinned;
 pub mod profile;
 mod sketch;
 mod stream;
+#[doc(hidden)]
+pub mod tuning;
 
 pub use buffer::Buffer;
 pub use counters::Counters;

@@ -18,6 +18,8 @@
 use std::cell::RefCell;
 use std::time::Duration;
 
+use lanepipe_intrinsics::kernel::Entry;
+
 use crate::backend::{HostTimeline, Timeline};
 use crate::{Counters, Device, Error, Result};
 
@@ -31,6 +33,9 @@ pub struct Profile {
     pub stages: Vec<Stage>,
     /// Of all launches, within a stage or not. Only a counting emulator has any.
     pub counters: Counters,
+    /// The kernel of each launch.
+    #[doc(hidden)]
+    pub kernels: Vec<Entry>,
 }
 
 /// All the work done under one name.
@@ -51,6 +56,7 @@ struct Recording {
     names: Vec<&'static str>,
     /// Each launch's counters, and how many of `names` had begun by then.
     launches: Vec<(usize, Counters)>,
+    kernels: Vec<Entry>,
     wants_stages: bool,
     failure: Option<Error>,
 }
@@ -66,6 +72,14 @@ pub fn stage(name: &'static str) {
         if let Some(recording) = recording.as_mut().filter(|recording| recording.wants_stages) {
             recording.names.push(name);
             recording.failure = recording.timeline.mark().err().or(recording.failure.take());
+        }
+    });
+}
+
+pub(crate) fn note_launch(kernel: Entry) {
+    RECORDING.with_borrow_mut(|recording| {
+        if let Some(recording) = recording {
+            recording.kernels.push(kernel);
         }
     });
 }
@@ -111,6 +125,7 @@ fn measure<R>(
         timeline,
         names: Vec::new(),
         launches: Vec::new(),
+        kernels: Vec::new(),
         wants_stages,
         failure: None,
     };
@@ -143,6 +158,6 @@ impl Recording {
                 stage.counters += launch;
             }
         }
-        Ok(Profile { total: spans.iter().sum(), stages, counters })
+        Ok(Profile { total: spans.iter().sum(), stages, counters, kernels: self.kernels })
     }
 }

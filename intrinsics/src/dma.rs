@@ -72,7 +72,7 @@ impl<T: Pod> DoubleBuffer<T> {
         let workers = (warps - self.loader_warps) * WARP_SIZE;
         let full = |side: u32| NamedBarrier::new(FIRST_BARRIER + side, warps);
         let empty = |side: u32| NamedBarrier::new(FIRST_BARRIER + 2 + side, warps);
-        let steps = numbers.zip([0, 1].into_iter().cycle());
+        let steps = numbers.zip((0..).map(|step: u32| step % 2));
 
         if thread::index() < workers {
             let role = Role { index: thread::index(), threads: workers };

@@ -66,6 +66,17 @@ pub fn floor_to_i32(x: f32) -> i32 {
     either! { gpu: pure!("cvt.rmi.s32.f32 {}, {};", x), host: x.floor() as i32 }
 }
 
+/// `cvt.rpi`: the smallest integer not below `x`. It saturates, and NaN gives 0.
+///
+/// ```
+/// # use lanepipe_intrinsics::float::ceil_to_i32;
+/// assert_eq!([2.1, -0.9, 1e20, f32::NAN].map(ceil_to_i32), [3, 0, i32::MAX, 0]);
+/// ```
+#[inline(always)]
+pub fn ceil_to_i32(x: f32) -> i32 {
+    either! { gpu: pure!("cvt.rpi.s32.f32 {}, {};", x), host: x.ceil() as i32 }
+}
+
 /// `x` with -0 made +0 and every NaN made one NaN. Devices may differ in just those bits, for
 /// instance after `f32::min`, so results pass through here.
 ///

@@ -28,6 +28,21 @@ pub fn streams(gpu: &Gpu, effort: Effort) -> Result<(), Failure> {
     same("words that were stepped twice", &expected, host.as_slice()?)
 }
 
+/// A wait within `with_streams` covers the lent streams.
+pub fn wait_within_streams(gpu: &Gpu, effort: Effort) -> Result<(), Failure> {
+    let len = effort.pick(300, 1 << 22);
+    let (mut host, sevens) = (gpu.pinned::<u32>(len)?, gpu.upload(&vec![7; len])?);
+    // `as_slice` would wait by itself.
+    let last = &raw const host.as_slice()?[len - 1];
+    let found = gpu.with_streams(1, |streams| {
+        streams[0].download(&sevens, &mut host, 0..len)?;
+        gpu.synchronize()?;
+        // SAFETY: it points into `host`, which no stream is writing any more.
+        Ok(unsafe { last.read_volatile() })
+    })?;
+    same("the last word of a copy", &[7], &[found])
+}
+
 const ADD_TO_EACH: &str = "
 .version 7.0
 .target sm_75

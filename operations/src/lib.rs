@@ -24,6 +24,7 @@ pub const CASES: &[Case] = &[
     Case { name: "queues, counters and the allocator", run: teamwork::queues },
     Case { name: "channel and grid barrier", run: teamwork::across_blocks },
     Case { name: "streams, pinned and mapped memory", run: host_side::streams },
+    Case { name: "a wait within streams", run: host_side::wait_within_streams },
 ];
 
 /// These compare a card with the host models, which are what the emulator runs.

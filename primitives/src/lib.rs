@@ -5,7 +5,13 @@ mod chain;
 pub mod conformance;
 mod scan;
 mod sort;
+mod tallies;
+mod zeros;
 
 pub use chain::ChainBuffer;
 pub use scan::Scanner;
 pub use sort::Sorter;
+#[doc(hidden)]
+pub use tallies::Tallies;
+#[doc(hidden)]
+pub use zeros::Zeros;

@@ -30,6 +30,18 @@ pub enum Error {
 }
 
 impl Error {
+    /// Whether `error` says that a card failed or ran short of memory, so that the cpu may still
+    /// do the work.
+    #[doc(hidden)]
+    pub fn blames_the_card(error: &(dyn std::error::Error + 'static)) -> bool {
+        use lanepipe_device::Error::{Driver, OutOfMemory};
+        let device_error = match error.downcast_ref() {
+            Some(Self::Device(error)) => Some(error),
+            _ => error.downcast_ref(),
+        };
+        matches!(device_error, Some(Driver { .. } | OutOfMemory { .. }))
+    }
+
     pub(crate) fn invalid(cause: impl ToString) -> Self {
         // A library's message may span lines.
         Self::Invalid(cause.to_string().split_whitespace().collect::<Vec<_>>().join(" "))

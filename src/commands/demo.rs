@@ -37,22 +37,23 @@ pub fn run(Args { output, size, device }: Args) -> Result<()> {
         ("path", "showcase", format!("path traced with {PATH_SAMPLES} samples"), trace),
         ("voxels", "knot", format!("voxelized at {VOXELS}^3 and ray marched"), voxelize),
     ];
-    let path = |name| output.join(format!("lanepipe-{name}.png"));
+    let path = |name: &str| output.join(format!("lanepipe-{name}.png"));
     Outputs::check(pictures.iter().map(|picture| path(picture.0)))?;
-    let device = device.open()?;
-    for (name, builtin, how, draw) in pictures {
-        let scene = Scene::load(format!("builtin:{builtin}"))?;
-        let camera = scene.camera().unwrap_or_else(|| Camera::framing(&scene, size.aspect()));
-        let start = Instant::now();
-        let pixels = draw(&device, &scene, camera, size)?;
-        let (milliseconds, triangles) =
-            (start.elapsed().as_secs_f64() * 1e3, scene.triangles().len());
-        let mut files = Outputs::new();
-        files.png(path(name), size, &pixels)?;
-        files.commit()?;
-        say!("{}: {triangles} triangles {how} in {milliseconds:.0} ms", path(name).display())?;
-    }
-    Ok(())
+    device.run(device.open()?, |device| {
+        for (name, builtin, how, draw) in &pictures {
+            let scene = Scene::load(format!("builtin:{builtin}"))?;
+            let camera = scene.camera().unwrap_or_else(|| Camera::framing(&scene, size.aspect()));
+            let start = Instant::now();
+            let pixels = draw(device, &scene, camera, size)?;
+            let (milliseconds, triangles) =
+                (start.elapsed().as_secs_f64() * 1e3, scene.triangles().len());
+            let mut files = Outputs::new();
+            files.png(path(name), size, &pixels)?;
+            files.commit()?;
+            say!("{}: {triangles} triangles {how} in {milliseconds:.0} ms", path(name).display())?;
+        }
+        Ok(())
+    })
 }
 
 fn rasterize(device: &Device, scene: &Scene, camera: Camera, size: Size) -> Result<Vec<u32>> {

@@ -1,13 +1,15 @@
 //! `lanepipe raster`
 
 use anyhow::Result;
+use lanepipe_device::Device;
 use lanepipe_raster::{Outputs, Rasterizer, StandardShader, heat_map};
+use lanepipe_scenes::{Size, Tables};
 use lanepipe_shading::ShadeMode;
 
 use crate::console::progress;
 use crate::options::{
-    CameraArgs, DeviceArgs, Images, LookArgs, OutputArgs, PictureFormat, RasterArgs, SceneArgs,
-    Shade, TurntableArgs,
+    CameraArgs, DeviceArgs, Frame, Images, LookArgs, OutputArgs, PictureFormat, RasterArgs,
+    SceneArgs, Shade, TurntableArgs,
 };
 
 #[derive(clap::Args)]
@@ -38,13 +40,16 @@ pub fn run(args: Args) -> Result<()> {
     let scene = args.look.load(&args.scene)?;
     let (frames, size) = args.turntable.frames(&args.camera, &scene)?;
     let tables = args.look.tables(&scene)?;
+    args.device.run(device, |device| draw(&args, device, &tables, &frames, size))
+}
 
+fn draw(args: &Args, device: &Device, tables: &Tables, frames: &[Frame], size: Size) -> Result<()> {
     let mode = if let Shade::Surface(mode) = args.shade { mode } else { ShadeMode::Lit };
     let shader = StandardShader::new(mode, args.look.backdrop());
-    let options = args.raster.options().outputs(wanted(&args));
-    let mut rasterizer = Rasterizer::new(&device, &tables)?;
+    let options = args.raster.options().outputs(wanted(args));
+    let mut rasterizer = Rasterizer::new(device, tables)?;
     let bar = progress(frames.len() as u64, "drawing");
-    for frame in &frames {
+    for frame in frames {
         let drawn = rasterizer.draw_with(&shader, &frame.camera.view(size), &options)?;
         let (heat, most) = heat_map(&drawn.overdraw);
         let heat_bytes: Vec<_> = heat.iter().map(|color| color.to_srgba8()).collect();

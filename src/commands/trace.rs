@@ -7,14 +7,14 @@ use clap::value_parser;
 use lanepipe_device::Device;
 use lanepipe_raytrace::render::{Mode, Renderer, Settings};
 use lanepipe_raytrace::{Bvh, Hit, Ray};
-use lanepipe_scenes::Scene;
 use lanepipe_scenes::output::read_npy_rows;
+use lanepipe_scenes::{Scene, Size, Tables};
 use lanepipe_shading::ShadeMode;
 
 use crate::console::progress;
 use crate::options::{
-    BvhChoice, CameraArgs, DeviceArgs, Images, Integrator, LookArgs, OutputArgs, PictureFormat,
-    SceneArgs, Shade, TurntableArgs, parse_positive,
+    BvhChoice, CameraArgs, DeviceArgs, Frame, Images, Integrator, LookArgs, OutputArgs,
+    PictureFormat, SceneArgs, Shade, TurntableArgs, parse_positive,
 };
 
 /// About this many paths are traced between two steps of the progress bar.
@@ -103,16 +103,27 @@ fn draw(args: &Args) -> Result<()> {
     let scene = args.look.load(&args.scene)?;
     let (frames, size) = args.turntable.frames(&args.camera, &scene)?;
     let tables = args.look.tables(&scene)?;
+    args.device
+        .run(device, |device| draw_frames(args, device, (&scene, &tables), settings, &frames, size))
+}
 
+fn draw_frames(
+    args: &Args,
+    device: &Device,
+    (scene, tables): (&Scene, &Tables),
+    settings: Settings,
+    frames: &[Frame],
+    size: Size,
+) -> Result<()> {
     let format = args.outputs.picture_format();
     let samples = if format.is_some() { args.picture.samples() } else { 0 };
     let all_samples = frames.len() as u64 * u64::from(samples.max(1));
     let rays = size.pixels() as u64 * all_samples * args.picture.rays_per_sample();
-    let mut renderer = Renderer::new(&tables, args.build(&device, &scene, rays)?)?;
+    let mut renderer = Renderer::new(tables, args.build(device, scene, rays)?)?;
 
     let bar = progress(all_samples, "tracing");
     let step = (PATHS_PER_STEP / size.pixels()).max(1) as u32;
-    for (done, frame) in (0..).zip(&frames) {
+    for (done, frame) in (0..).zip(frames) {
         renderer.start(&frame.camera.view(size), &settings)?;
         while renderer.samples() < samples {
             renderer.add_samples(step.min(samples - renderer.samples()))?;
@@ -143,7 +154,9 @@ fn trace_rays(args: &Args, path: &Path) -> Result<()> {
     let rays: Vec<Ray> = read_npy_rows::<8>(path)?.into_iter().map(bytemuck::cast).collect();
     let device = args.device.open()?;
     let scene = args.scene.load()?;
-    let hits = args.build(&device, &scene, rays.len() as u64)?.closest(&rays)?;
+    let hits = args.device.run(device, |device| {
+        Ok(args.build(device, &scene, rays.len() as u64)?.closest(&rays)?)
+    })?;
     let hit_count = hits.iter().filter(|hit| hit.is_hit()).count();
     if !args.outputs.wants_arrays() {
         return say!("{hit_count} of {} rays hit", rays.len());

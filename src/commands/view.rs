@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use anyhow::Result;
 use clap::ValueEnum;
+use lanepipe_device::Choice;
 use lanepipe_scenes::Size;
 use lanepipe_viewer::{Look, Mode, Opening, Present};
 
@@ -47,6 +48,7 @@ enum PresentChoice {
 
 pub fn run(Args { scene: source, mode, present, camera, look, device }: Args) -> Result<()> {
     lanepipe_viewer::run(|| {
+        let falls_back = device.device == Choice::Auto;
         let (device, scene) = (device.open()?, look.load(&source)?);
         let (camera, size) = camera.choose_for(&scene, false, Size::new(1280, 720)?)?;
         Ok(Opening {
@@ -61,6 +63,7 @@ pub fn run(Args { scene: source, mode, present, camera, look, device }: Args) ->
                 backdrop: look.backdrop(),
             },
             device,
+            falls_back,
             present: [Present::Auto, Present::Gl, Present::Pixels][present as usize],
             load: Arc::new(move |path: &Path| {
                 look.load(&SceneArgs { scene: path.into(), up: source.up })

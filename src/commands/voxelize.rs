@@ -75,7 +75,7 @@ struct Export<'a> {
 }
 
 pub fn run(args: Args) -> Result<()> {
-    let (format, target) = args.format_and_target()?;
+    let (format, _) = args.format_and_target()?;
     args.grid.explicit()?;
     Outputs::check([&args.output])?;
     spare(&args.scene.scene, [args.output.as_path()])?;
@@ -85,11 +85,15 @@ pub fn run(args: Args) -> Result<()> {
     if format == Format::Binvox {
         output::check_binvox(&grid)?;
     }
+    args.device.run(device, |device| export(&args, device, &scene, grid))
+}
 
-    let (tables, voxelizer) = (Tables::new(&scene)?, Voxelizer::new(&device)?);
-    let mut export = Export { args: &args, tables, grid, voxelizer, files: Outputs::new() };
+fn export(args: &Args, device: &Device, scene: &Scene, grid: Grid) -> Result<()> {
+    let (format, target) = args.format_and_target()?;
+    let (tables, voxelizer) = (Tables::new(scene)?, Voxelizer::new(device)?);
+    let mut export = Export { args, tables, grid, voxelizer, files: Outputs::new() };
     match (format, target) {
-        (Format::Png, _) => export.picture(&device, &scene, target)?,
+        (Format::Png, _) => export.picture(device, scene, target)?,
         (_, Target::Occupancy | Target::Count) if args.fragments => {
             export.fragments(&FragmentCount)?
         }

@@ -2,6 +2,9 @@
 
 use anyhow::{Context, Result};
 use lanepipe_device::{Choice, Device, Gpu};
+use lanepipe_scenes::Error;
+
+use crate::console::printable;
 
 #[derive(Clone, clap::Args)]
 #[command(next_help_heading = "Device")]
@@ -23,5 +26,19 @@ impl DeviceArgs {
         };
         note!("device: {device}{reason}");
         Ok(device)
+    }
+
+    /// Does `work` on the opened `device`. If `auto` took a card that then fails, it starts again
+    /// on the cpu.
+    pub fn run<R>(&self, device: Device, mut work: impl FnMut(&Device) -> Result<R>) -> Result<R> {
+        match work(&device) {
+            Err(error)
+                if self.device == Choice::Auto && error.chain().any(Error::blames_the_card) =>
+            {
+                note!("warning: {}; going on with the cpu", printable(&format!("{error:#}")));
+                work(&Device::Cpu)
+            }
+            done => done,
+        }
     }
 }

@@ -1,5 +1,6 @@
 //! `bench`, and the gate on this project's own hashes and counters.
 
+use lanepipe::device::tuning::KNOBS;
 use std::fs;
 
 use serde_json::Value;
@@ -59,16 +60,22 @@ fn no_case_of_the_baseline_is_nearly_empty() {
 }
 
 #[test]
-fn the_triangle_and_voxel_pipelines_execute_all_four_tricks() {
+fn every_pipeline_executes_the_tricks_that_suit_it() {
     let run = Sandbox::new().succeeds("bench intrinsics builtin:cornell --device emu --json");
-    let counts = &json(run.stdout)["counts"];
-    for pipeline in ["binned", "hybrid", "voxels"] {
-        let counts = counts[pipeline].as_object().unwrap();
-        assert!(
-            counts.len() == 4 && counts.values().all(|count| count.as_u64() > Some(0)),
-            "{counts:?}"
-        );
-    }
+    let counts = json(run.stdout)["counts"].as_object().unwrap().clone();
+    let unused = counts.iter().flat_map(|(pipeline, counts)| {
+        let unused = counts.as_object().unwrap().iter().filter(|(_, count)| **count == 0);
+        unused.map(move |(trick, _)| format!("{pipeline} {trick}"))
+    });
+    // All the warps of a block read the same list there, so it is cached.
+    assert_eq!(Vec::from_iter(unused), ["hybrid ld.global.cg:lanes"]);
+    assert_eq!(counts.len(), 4);
+}
+
+#[test]
+fn no_value_of_a_knob_changes_an_output() {
+    let run = Sandbox::new().succeeds("bench sweep builtin:cornell --device emu --runs 1 --json");
+    assert_eq!(json(run.stdout)["knobs"].as_array().unwrap().len(), KNOBS.len());
 }
 
 #[test]

@@ -4,9 +4,9 @@ use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
-use lanepipe_device::Choice;
+use lanepipe_device::{Choice, Gpu};
 use lanepipe_scenes::output::Outputs;
-use lanepipe_scenes::{CameraFile, Scene, Size};
+use lanepipe_scenes::{CameraFile, Error, Scene, Size};
 use winit::application::ApplicationHandler;
 use winit::dpi::PhysicalSize;
 use winit::event::WindowEvent;
@@ -37,6 +37,7 @@ pub struct App {
     pending: Option<(Attempt, Size, bool)>,
     presenter: Option<Box<dyn Presenter>>,
     present: Present,
+    falls_back: bool,
     input: Input,
     proxy: EventLoopProxy<Event>,
     load: Loader,
@@ -53,8 +54,19 @@ pub struct App {
 
 impl App {
     pub fn new(opening: Opening, proxy: EventLoopProxy<Event>) -> Self {
-        let Opening { path, scene, camera, size, mode, look, device, present, load, tell } =
-            opening;
+        let Opening {
+            path,
+            scene,
+            camera,
+            size,
+            mode,
+            look,
+            device,
+            falls_back,
+            present,
+            load,
+            tell,
+        } = opening;
         let waker = proxy.clone();
         Self {
             session: Session::new(
@@ -67,6 +79,7 @@ impl App {
             pending: None,
             presenter: None,
             present,
+            falls_back,
             input: Input::default(),
             proxy,
             load,
@@ -161,17 +174,16 @@ impl App {
         });
     }
 
-    fn accept(&mut self, Reply { frame, target }: Reply) -> Result<()> {
+    fn accept(&mut self, Reply { frame, target }: Reply) {
         let (Some((attempt, size, _)), Some(presenter)) =
             (self.pending.take(), &mut self.presenter)
         else {
-            return Ok(());
+            return;
         };
         let is_in_target = frame.as_ref().is_ok_and(|frame| frame.pixels.is_none());
-        if let Some(target) = target {
-            presenter.take_back(target, is_in_target.then_some(size))?;
-        }
-        match frame {
+        let taken_back = target
+            .map_or(Ok(()), |target| presenter.take_back(target, is_in_target.then_some(size)));
+        match frame.and_then(|frame| taken_back.map(|()| frame)) {
             Ok(mut frame) => {
                 if let Some(pixels) = frame.pixels.take() {
                     presenter.set_frame(Picture { size, pixels });
@@ -180,12 +192,21 @@ impl App {
                 self.session.shown = Some((attempt, frame));
                 self.redraw_soon();
             }
-            Err(error) => {
-                self.session.failed = Some(attempt.wish);
-                self.report(Err(error));
-            }
+            Err(error) => self.fail(attempt, error),
         }
-        Ok(())
+    }
+
+    fn fail(&mut self, attempt: Attempt, error: anyhow::Error) {
+        let session = &mut self.session;
+        session.failed = Some(attempt.wish);
+        let is_lost = session.card.as_ref().is_some_and(Gpu::is_lost);
+        let is_unfit = self.falls_back && error.chain().any(Error::blames_the_card);
+        if session.device.kind() == Choice::Cuda && (is_lost || is_unfit) {
+            session.next_device();
+            self.report(Ok(format!("{error:#}; going on with the cpu")));
+        } else {
+            self.report(Err(error));
+        }
     }
 
     /// Gives the worker its next frame, and does what has waited for the last one.
@@ -260,12 +281,12 @@ impl ApplicationHandler<Event> for App {
         }
     }
 
-    fn user_event(&mut self, events: &ActiveEventLoop, event: Event) {
+    fn user_event(&mut self, _: &ActiveEventLoop, event: Event) {
         match event {
             Event::Replied => {
-                let accepted =
-                    self.worker.replies.try_recv().map_or(Ok(()), |reply| self.accept(reply));
-                self.insist(events, accepted);
+                if let Ok(reply) = self.worker.replies.try_recv() {
+                    self.accept(reply);
+                }
             }
             Event::Loaded(number, path, scene) if number == self.loads => {
                 let message = format!("loaded {}", path.display());

@@ -43,6 +43,8 @@ pub struct Opening {
     pub mode: Mode,
     pub look: Look,
     pub device: Device,
+    /// Whether the cpu takes over when the card cannot draw a frame.
+    pub falls_back: bool,
     pub present: Present,
     pub load: Loader,
     /// Tells the user one line.

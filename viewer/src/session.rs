@@ -68,14 +68,14 @@ impl Session {
         self.wish.scene += 1;
     }
 
-    /// From cuda to cpu to emu, and back to cuda if there is a card.
+    /// From cuda to cpu to emu, and back to cuda if there is a card that works.
     pub fn next_device(&mut self) {
         self.device = match self.device.kind() {
             Choice::Cuda => Device::Cpu,
             Choice::Cpu => Gpu::emu().into(),
             _ => {
                 self.card = self.card.take().or_else(|| Gpu::cuda().ok());
-                self.card.clone().map_or(Device::Cpu, Device::Gpu)
+                self.card.clone().filter(|card| !card.is_lost()).map_or(Device::Cpu, Device::Gpu)
             }
         };
         (self.wish.device, self.pace) = (self.device.kind(), Pace::new());

@@ -3,6 +3,7 @@
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 use std::sync::mpsc::{self, Receiver, Sender};
+use std::thread::JoinHandle;
 
 use anyhow::{Result, anyhow};
 use lanepipe_device::{Device, MappedGlBuffer};
@@ -28,20 +29,32 @@ pub struct Reply {
 pub struct Worker {
     pub requests: Sender<Request>,
     pub replies: Receiver<Reply>,
+    thread: Option<JoinHandle<()>>,
 }
 
 impl Worker {
-    /// `wake` is called after each reply. The thread ends when this is dropped.
+    /// `wake` is called after each reply. Dropping this waits for the frame in flight.
     pub fn start(look: Look, wake: impl Fn() + Send + 'static) -> Self {
         let ((requests, inbox), (outbox, replies)) = (mpsc::channel(), mpsc::channel());
-        std::thread::spawn(move || {
+        let thread = std::thread::spawn(move || {
             let reply = |reply| drop(outbox.send(reply).map(|()| wake()));
             let mut next = inbox.recv().ok();
             while let Some(first) = next {
                 next = serve_scene(first, look, &inbox, &reply);
             }
         });
-        Self { requests, replies }
+        Self { requests, replies, thread: Some(thread) }
+    }
+}
+
+impl Drop for Worker {
+    /// The thread frees its buffers as it ends, and the driver must not be called once `main` has
+    /// returned.
+    fn drop(&mut self) {
+        // It ends when its sender is gone.
+        self.requests = mpsc::channel().0;
+        // A panic has been reported already.
+        let _ = self.thread.take().map(JoinHandle::join);
     }
 }
 

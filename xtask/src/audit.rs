@@ -12,46 +12,49 @@ const CHIPS: [&str; 2] = ["sm_75", "sm_90"];
 /// Kernels that may use `.approx` or `.ftz`, since no result depends on it.
 const MAY_APPROXIMATE: &[&str] = &[];
 
-/// Kernels that may spill registers, since little time is spent in them.
-const MAY_SPILL: &[&str] = &["call_functions"];
+/// It shows recursion, which needs a stack.
+const RECURSES: &str = "call_functions";
 
-/// How the names of the kernels begin that may keep arrays in local memory. In any other, that
-/// means a loop was not unrolled, as one over an array by value is not.
-const MAY_HAVE_STACK: &[&str] = &[
-    // They walk or build a tree, or recurse.
-    "binary_",
-    "wide_",
-    "render_any",
-    "render_closest",
-    "collapse_level",
-    "refit_level",
-    "call_functions",
-    // They clip polygons.
-    "raster_clip",
-    "raster_census",
-    // They have a few words of it.
-    "voxel_blend_",
-    "voxel_list",
-    "voxel_cross_faces",
-    "blur_staged",
-];
+/// How the names of the kernels begin that have a traversal stack.
+const TRAVERSALS: &[&str] = &["binary_", "wide_", "render_any", "render_closest"];
 
 pub fn audit(path: &Path) -> Result<()> {
     let ptx = fs::read_to_string(path).with_context(|| path.display().to_string())?;
     let mut faults = forbidden_code(&ptx);
+    faults.extend(local_memory_traffic(&ptx));
     for chip in CHIPS {
         for kernel in assemble(path, chip)? {
             let Usage { name, registers, stack_bytes, spilled_bytes } = kernel;
             println!("{chip} {name}: {registers} registers, {stack_bytes} bytes of stack");
-            if spilled_bytes != 0 && !MAY_SPILL.contains(&name.as_str()) {
+            if name == RECURSES {
+                continue;
+            }
+            if spilled_bytes != 0 {
                 faults.push(format!("{name} spills {spilled_bytes} bytes on {chip}"));
-            } else if stack_bytes != 0 && !MAY_HAVE_STACK.iter().any(|it| name.starts_with(it)) {
+            } else if stack_bytes != 0 && !is_traversal(&name) {
                 faults.push(format!("{name} has {stack_bytes} bytes of stack on {chip}"));
             }
         }
     }
     ensure!(faults.is_empty(), "{}:\n  {}", path.display(), faults.join("\n  "));
     Ok(())
+}
+
+fn is_traversal(name: &str) -> bool {
+    TRAVERSALS.iter().any(|start| name.starts_with(start))
+}
+
+/// A traversal may use local memory only for its stack's overflow, which takes one store and one
+/// load. Any more means that an array was not kept in registers, as in a loop over one by value.
+fn local_memory_traffic(ptx: &str) -> Vec<String> {
+    let kernels = ptx.split(".entry ").skip(1).filter_map(|kernel| kernel.split_once('('));
+    let judge = |(name, code): (&str, &str)| {
+        let [stores, loads, pointers] =
+            ["st.local", "ld.local", "cvta.local"].map(|form| code.matches(form).count());
+        (stores > 1 || loads > 1 || pointers > 0)
+            .then(|| format!("{name} uses local memory for more than its stack's overflow"))
+    };
+    kernels.filter(|(name, _)| is_traversal(name)).filter_map(judge).collect()
 }
 
 /// Inexact instructions would give other bits than the host's; `libm` means a slow software routine.
@@ -115,6 +118,16 @@ mod tests {
         let ptx =
             ".visible .entry a(\n\tdiv.rn.f32 %f1;\n.visible .entry b(\n\trcp.approx.f32 %f1;\n";
         assert_eq!(forbidden_code(ptx), ["b has `rcp.approx.f32 %f1;`"]);
+    }
+
+    #[test]
+    fn a_traversal_may_only_overflow_its_stack() {
+        let overflow = "st.local.b32 [%rd1], %r1; ld.local.b32 %r1, [%rd1];";
+        let ptx = format!(".entry wide_a( {overflow} .entry wide_b( {overflow} {overflow}");
+        assert_eq!(
+            local_memory_traffic(&ptx),
+            ["wide_b uses local memory for more than its stack's overflow"]
+        );
     }
 
     #[test]

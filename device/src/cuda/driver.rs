@@ -8,6 +8,7 @@
 use std::cell::Cell;
 use std::ffi::{CStr, c_char, c_void};
 use std::sync::LazyLock;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use libloading::Library;
 
@@ -19,7 +20,10 @@ pub const OUT_OF_MEMORY: Status = 2;
 pub const NO_DEVICE: Status = 100;
 const NOT_FOUND: Status = 500;
 const NOT_READY: Status = 600;
+pub const LAUNCH_TIMEOUT: Status = 702;
 const UNKNOWN: Status = 999;
+
+static IS_CONTEXT_LOST: AtomicBool = AtomicBool::new(false);
 
 // SAFETY: the driver's initialisers have no preconditions.
 static DRIVER: LazyLock<Option<Library>> = LazyLock::new(|| unsafe { Library::new(LIBRARY) }.ok());
@@ -42,6 +46,17 @@ pub fn last_failure() -> Status {
     LAST_FAILURE.get()
 }
 
+/// Whether every later call of the process fails too. These are a kernel's faults, the watchdog
+/// and an uncorrectable error in memory.
+pub fn is_sticky(status: Status) -> bool {
+    matches!(status, 214 | 700 | LAUNCH_TIMEOUT | 710 | 714..=719)
+}
+
+/// Whether any call has had a sticky error.
+pub fn is_context_lost() -> bool {
+    IS_CONTEXT_LOST.load(Ordering::Relaxed)
+}
+
 /// The driver's own words for `status`.
 pub fn describe(status: Status) -> String {
     let mut text: *const c_char = std::ptr::null();
@@ -61,6 +76,7 @@ fn for_cust(status: Status) -> Status {
         return status;
     }
     LAST_FAILURE.set(status);
+    IS_CONTEXT_LOST.fetch_or(is_sticky(status), Ordering::Relaxed);
     UNKNOWN
 }
 

@@ -5,10 +5,12 @@ mod driver;
 mod facts;
 mod foreign;
 mod graphics;
+mod jit;
 mod kernels;
 mod status;
 mod transfers;
 
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
@@ -23,7 +25,7 @@ pub use self::facts::cards;
 use self::kernels::Kernels;
 use self::status::Checked;
 use crate::backend::{Backend, Launch, Timeline};
-use crate::hardware::{Handle, Hardware};
+use crate::hardware::{Handle, Hardware, Transfers};
 use crate::{Error, Result};
 
 /// The first CUDA that reads PTX 7.8.
@@ -34,9 +36,12 @@ const OLDEST_CHIP: (i32, i32) = (7, 5);
 pub struct Card {
     name: String,
     multiprocessors: u32,
+    has_watchdog: bool,
     kernels: Mutex<Kernels>,
     /// A blocking stream: the synchronous copies, which use the default one, wait for it.
     stream: Stream,
+    /// The other streams that are open.
+    lent_streams: AtomicUsize,
     // Last, so that it outlives what belongs to it.
     context: Context,
 }
@@ -47,6 +52,9 @@ impl Card {
     }
 
     fn start(rewrite: fn(&str) -> String) -> Result<Self> {
+        if driver::is_context_lost() {
+            return Err(Error::Unavailable("the card's context is lost".into()));
+        }
         check_driver(start_driver()?)?;
         let device = Device::get_device(0).during("to find a card")?;
         let name = device.name().during("to name the card")?;
@@ -57,10 +65,20 @@ impl Card {
         );
         check_chip(&name, chip)?;
         let multiprocessors = attribute(DeviceAttribute::MultiprocessorCount)? as u32;
+        let has_watchdog = attribute(DeviceAttribute::KernelExecTimeout)? != 0;
         let context = Context::new(device).during("to create a context")?;
         CurrentContext::set_current(&context).during("to select the card")?;
+        jit::probe()?;
         let stream = Stream::new(StreamFlags::DEFAULT, None).during("to create a stream")?;
-        Ok(Self { name, multiprocessors, kernels: Kernels::new(rewrite).into(), stream, context })
+        Ok(Self {
+            name,
+            multiprocessors,
+            has_watchdog,
+            kernels: Kernels::new(rewrite).into(),
+            stream,
+            lent_streams: 0.into(),
+            context,
+        })
     }
 
     /// A context is current per host thread, and any thread may use the card.
@@ -143,7 +161,7 @@ fn check_chip(name: &str, found: (i32, i32)) -> Result<()> {
 impl Drop for Card {
     fn drop(&mut self) {
         // The fields free themselves next. If this fails, the context is lost and took them along.
-        let _ = self.enter();
+        let _ = self.synchronize();
     }
 }
 
@@ -157,6 +175,18 @@ impl Backend for Card {
     fn free_memory(&self) -> Result<usize> {
         self.enter()?;
         Ok(cust::memory::mem_get_info().during("to measure free memory")?.0)
+    }
+
+    fn multiprocessors(&self) -> u32 {
+        self.multiprocessors
+    }
+
+    fn has_watchdog(&self) -> bool {
+        self.has_watchdog
+    }
+
+    fn is_lost(&self) -> bool {
+        driver::is_context_lost()
     }
 
     fn is_open_to_host(&self) -> bool {
@@ -217,7 +247,7 @@ impl Backend for Card {
     fn launch(&self, Launch { entry, blocks, params, stream, together, .. }: Launch) -> Result<()> {
         self.enter()?;
         let mut kernels = self.kernels();
-        let function = kernels.get(entry)?.to_raw();
+        let function = kernels.get(entry)?;
         let size = [blocks, entry.threads, entry.shared_bytes];
         // SAFETY: the entry takes this struct by value, and the fingerprint shows that both sides
         // were built from one definition of it.
@@ -227,16 +257,25 @@ impl Backend for Card {
 
     fn resident_blocks(&self, entry: Entry) -> Result<u32> {
         self.enter()?;
-        let mut kernels = self.kernels();
-        let each = kernels.get(entry)?.max_active_blocks_per_multiprocessor(
-            entry.threads.into(),
-            entry.shared_bytes as usize,
-        );
-        Ok(each.during(format_args!("to size kernel {}", entry.name))?.max(1)
-            * self.multiprocessors)
+        let (function, mut each) = (self.kernels().get(entry)?, 0);
+        let (threads, shared) = (entry.threads as i32, entry.shared_bytes as usize);
+        // SAFETY: the function is loaded, and the driver writes one integer.
+        unsafe {
+            sys::cuOccupancyMaxActiveBlocksPerMultiprocessor(
+                &raw mut each,
+                function,
+                threads,
+                shared,
+            )
+        }
+        .during(format_args!("to size kernel {}", entry.name))?;
+        Ok(each.max(1) as u32 * self.multiprocessors)
     }
 
     fn synchronize(&self) -> Result<()> {
+        if self.lent_streams.load(Ordering::Relaxed) != 0 {
+            return self.wait_for_all_streams();
+        }
         self.enter()?;
         self.stream.synchronize().during("in a kernel")
     }

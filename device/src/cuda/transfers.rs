@@ -1,6 +1,7 @@
 //! Streams and pinned memory.
 
 use std::ptr;
+use std::sync::atomic::Ordering;
 
 use cust::event::EventFlags;
 use cust::sys;
@@ -23,10 +24,12 @@ impl Transfers for Card {
         // SAFETY: the driver writes one handle. The stream is a blocking one, like the main one.
         unsafe { sys::cuStreamCreateWithPriority(&raw mut stream, 0, 0) }
             .during("to create a stream")?;
+        self.lent_streams.fetch_add(1, Ordering::Relaxed);
         Ok(stream as Handle)
     }
 
     unsafe fn close_stream(&self, stream: Handle) {
+        self.lent_streams.fetch_sub(1, Ordering::Relaxed);
         if self.enter().is_ok() {
             // SAFETY: the caller vouches for the handles and ranges, here and below.
             unsafe { sys::cuStreamDestroy_v2(self.raw_stream(stream)) };

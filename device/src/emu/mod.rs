@@ -58,6 +58,14 @@ impl Backend for Emulator {
         Ok(self.free.load(Relaxed))
     }
 
+    fn multiprocessors(&self) -> u32 {
+        SMS
+    }
+
+    fn has_watchdog(&self) -> bool {
+        false
+    }
+
     fn is_open_to_host(&self) -> bool {
         !self.options.watches_memory()
     }

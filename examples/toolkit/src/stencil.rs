@@ -32,7 +32,7 @@ fn blur(Blur { input, output }: &Blur, tiles: Tiles) {
         |number, tile, worker| {
             for index in worker.share(TILE.min(output.len() - number * TILE)) {
                 let terms =
-                    WEIGHTS.into_iter().zip(index..).map(|(weight, at)| weight * tile.load(at));
+                    (0..WEIGHTS.len()).map(|tap| WEIGHTS[tap] * tile.load(index + tap as u32));
                 output.store(number * TILE + index, terms.sum());
             }
         },

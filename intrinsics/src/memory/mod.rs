@@ -31,7 +31,7 @@ mod view;
 pub use atomic::Integer;
 pub use fence::{fence, fence_block, fence_sequential, fence_system};
 pub use local::Local;
-pub use shared::{Shared, SharedLayout};
+pub use shared::{Cursor, Shared, SharedLayout};
 pub use view::View;
 
 /// Data that nothing writes during the launch: `ld.global.nc`, which CUDA C calls `__ldg`.

@@ -130,6 +130,72 @@ impl<T: Pod> Shared<T> {
     }
 }
 
+/// A place in a [`Shared`] array that moves. On a GPU it is a finished address. An index would be
+/// added to the array's start at each access, which `ptxas` works out anew in three instructions.
+#[doc(hidden)]
+#[derive(Clone, Copy, Debug)]
+pub struct Cursor<T> {
+    #[cfg_attr(target_arch = "nvptx64", expect(dead_code))]
+    array: Shared<T>,
+    /// An address on a GPU, and an index on the host.
+    place: u32,
+}
+
+impl<T: Pod> Cursor<T> {
+    #[inline(always)]
+    pub fn new(array: Shared<T>, index: u32) -> Self {
+        let place =
+            either! { gpu: array.address(index, access!(T, "ld.shared", Read)), host: index };
+        Self { array, place }
+    }
+
+    /// It may leave the array, as long as it is not used there.
+    #[inline(always)]
+    pub fn advance(&mut self, elements: i32) {
+        let unit = either! { gpu: size_of::<T>() as i32, host: 1 };
+        self.place = self.place.wrapping_add_signed(elements * unit);
+    }
+
+    /// One predicated instruction, where an `if` would become a sum and a select.
+    #[inline(always)]
+    pub fn advance_if(&mut self, condition: bool, elements: i32) {
+        either! {
+            gpu: core::arch::asm!(
+                "{{ .reg .pred moves; setp.ne.u32 moves, {1}, 0; @moves add.s32 {0}, {0}, {2}; }}",
+                inout(reg32) self.place,
+                in(reg32) u32::from(condition),
+                in(reg32) elements * size_of::<T>() as i32,
+                options(pure, nomem, nostack)
+            ),
+            host: self.advance(if condition { elements } else { 0 }),
+        }
+    }
+
+    /// Whether it has come as far as `other`.
+    #[inline(always)]
+    pub fn has_reached(self, other: Self) -> bool {
+        self.place >= other.place
+    }
+
+    #[inline(always)]
+    #[track_caller]
+    pub fn load(self) -> T {
+        either! {
+            gpu: transfer::load::<T, Instructions, _>(self.place),
+            host: self.array.load(self.place),
+        }
+    }
+
+    #[inline(always)]
+    #[track_caller]
+    pub fn store(self, value: T) {
+        either! {
+            gpu: transfer::store::<T, Instructions, _>(self.place, value),
+            host: self.array.store(self.place, value),
+        }
+    }
+}
+
 #[cfg(not(target_arch = "nvptx64"))]
 #[cold]
 #[track_caller]

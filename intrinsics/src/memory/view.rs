@@ -147,6 +147,19 @@ impl<'a, T: Pod> ReadOnly<'a, T> {
             host: unsafe { at.cast::<T>().read() },
         }
     }
+
+    /// `ld.global.cg`: reads an element past the SM's cache. Data that is read once, as a queue is,
+    /// then leaves that cache to data that is read again.
+    #[inline(always)]
+    #[track_caller]
+    pub fn load_uncached(self, index: u32) -> T {
+        let at = self.address(index, access!(T, "ld.global.cg", ReadConstant));
+        either! {
+            gpu: transfer::load::<T, super::policy::Coherent, _>(at),
+            // SAFETY: as in `load`.
+            host: unsafe { at.cast::<T>().read() },
+        }
+    }
 }
 
 impl<'a, T: Pod, P: Writable> View<'a, T, P> {

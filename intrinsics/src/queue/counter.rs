@@ -54,8 +54,9 @@ impl<'a> Counter<'a> {
 
 /// False, which `ptxas` sees and LLVM does not. `lanepipe bench intrinsics` edits the constant in
 /// the PTX, to measure what ranking gains over an atomic for each lane.
+#[doc(hidden)]
 #[inline(always)]
-fn is_ablated() -> bool {
+pub fn is_ablated() -> bool {
     let switch: u32 = either! {
         gpu: pure!("{{ .reg .b32 plain_atomics; mov.u32 plain_atomics, 0; mov.u32 {}, plain_atomics; }}"),
         host: 0,

@@ -7,10 +7,10 @@ use crate::{LaneMask, WARP_SIZE, lane};
 ///
 /// If lanes 0 to 2 have `2, 0, 3` items, lanes 0 to 4 get the (owner, item) pairs
 /// `(0, 0), (0, 1), (2, 0), (2, 1), (2, 2)` in one round. All lanes must take every round.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 pub struct Spread {
-    /// Items of this lane and those below.
-    end: u32,
+    /// Items of the lanes below this one.
+    start: u32,
     total: u32,
     dealt: u32,
 }
@@ -32,13 +32,37 @@ impl Spread {
     #[track_caller]
     pub fn new(items: u32) -> Self {
         let end = inclusive_sum(items);
-        Self { end, total: shuffle(LaneMask::ALL, end, WARP_SIZE - 1), dealt: 0 }
+        Self { start: end - items, total: shuffle(LaneMask::ALL, end, WARP_SIZE - 1), dealt: 0 }
     }
 
     /// The items of all lanes.
     #[inline(always)]
     pub fn total(&self) -> u32 {
         self.total
+    }
+
+    /// Whether every item has been dealt.
+    #[inline(always)]
+    pub fn is_done(&self) -> bool {
+        self.dealt >= self.total
+    }
+
+    /// The next round, even if it is empty.
+    #[inline(always)]
+    pub fn deal(&mut self) -> Share {
+        let position = self.dealt + lane::id();
+        self.dealt += WARP_SIZE;
+
+        // A binary search for the last lane whose items start at or before `position`.
+        let mut owner = 0;
+        for halvings in 0..5 {
+            let next = owner + (16 >> halvings);
+            if shuffle(LaneMask::ALL, self.start, next) <= position {
+                owner = next;
+            }
+        }
+        let item = position - shuffle(LaneMask::ALL, self.start, owner);
+        Share { is_some: position < self.total, owner, item }
     }
 }
 
@@ -47,21 +71,15 @@ impl Iterator for Spread {
 
     #[inline(always)]
     fn next(&mut self) -> Option<Share> {
-        if self.dealt >= self.total {
-            return None;
-        }
-        let position = self.dealt + lane::id();
-        self.dealt += WARP_SIZE;
+        if self.is_done() { None } else { Some(self.deal()) }
+    }
 
-        // A binary search for the first lane whose items end after `position`.
-        let (mut owner, mut start) = (0, 0);
-        for halvings in 0..5 {
-            let step = 16 >> halvings;
-            let end = shuffle(LaneMask::ALL, self.end, owner + step - 1);
-            if end <= position {
-                (owner, start) = (owner + step, end);
-            }
+    // `for_each` comes here, and saves the instructions that test an `Option` in each round.
+    #[inline(always)]
+    fn fold<B, F: FnMut(B, Share) -> B>(mut self, mut folded: B, mut visit: F) -> B {
+        while !self.is_done() {
+            folded = visit(folded, self.deal());
         }
-        Some(Share { is_some: position < self.total, owner, item: position - start })
+        folded
     }
 }

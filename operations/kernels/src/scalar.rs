@@ -117,6 +117,7 @@ fn floats([a, b, c, d, e, f, ..]: Operands, put: &mut impl FnMut(&'static str, u
     }
     put("float::round_to_i32", float::round_to_i32(x) as u32);
     put("float::floor_to_i32", float::floor_to_i32(x) as u32);
+    put("float::ceil_to_i32", float::ceil_to_i32(x) as u32);
     put("float::to_f16", float::to_f16(x).into());
     put("float::from_f16", float::from_f16(a as u16).to_bits());
 

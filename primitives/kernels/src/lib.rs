@@ -5,5 +5,7 @@
 pub mod compact;
 pub mod scan;
 pub mod sort;
+#[doc(hidden)]
+pub mod tallies;
 
 lanepipe_intrinsics::module!(lanepipe_intrinsics);

@@ -6,11 +6,12 @@ use bytemuck::Zeroable;
 use glam::{IVec2, UVec2};
 use lanepipe_device::cpu::dispatch;
 use lanepipe_raster_kernels::rules::{
-    BIN, ClipVertex, Cull, PixelBox, Projection, ScreenVertex, Selection, Strip, Triangle, clip,
+    BIN, ClipVertex, Cull, PixelBox, Projection, ScreenVertex, Selection, Strip, Triangle,
 };
 use rayon::prelude::*;
 
 use super::Geometry;
+use super::clip::clip;
 
 /// More runs than threads even out the work.
 const RUNS_PER_THREAD: usize = 4;

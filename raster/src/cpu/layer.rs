@@ -1,6 +1,6 @@
 //! The depths and ids of one sample of every pixel of a bin, and how triangles are drawn into them.
 
-use glam::{IVec2, UVec2};
+use glam::{IVec2, UVec2, Vec2};
 use lanepipe_raster_kernels::rules::{
     BIN, BIN_TILES, Edges, Key, NO_TRIANGLE, SUBPIXEL_BITS, SUBPIXELS, Strip, TILE, Triangle,
 };
@@ -103,10 +103,11 @@ impl Layer {
         for y in first.y / TILE..last.y / TILE + 1 {
             for x in first.x / TILE..last.x / TILE + 1 {
                 let (index, corner) = (tile_index(UVec2::new(x, y)), UVec2::new(x, y) * TILE);
-                let nearest = triangle
-                    .plane
-                    .nearest_in(column(corner).to_sample, (TILE as i32 - 1) * SUBPIXELS);
-                if edges.may_touch(corner, TILE) & (nearest > self.farthest[index]) {
+                let nearest = triangle.plane.nearest_in(
+                    column(corner).to_sample.as_vec2(),
+                    Vec2::splat(((TILE as i32 - 1) * SUBPIXELS) as f32),
+                );
+                if edges.may_touch(corner, UVec2::splat(TILE)) & (nearest > self.farthest[index]) {
                     let rows = &mut self.rows[corner.y as usize..][..TILE as usize];
                     spans.draw(rows, column(corner));
                     self.farthest[index] = farthest(rows, corner.x as usize);
@@ -139,12 +140,11 @@ pub fn for_each_covered_tile(
     for y in first.y / TILE..last.y / TILE + 1 {
         for x in first.x / TILE..last.x / TILE + 1 {
             let corner = UVec2::new(x, y) * TILE;
-            if edges.may_touch(corner, TILE) {
+            if edges.may_touch(corner, UVec2::splat(TILE)) {
                 let real = (window.size - corner).min(UVec2::splat(TILE));
                 let real_pixels =
                     (0x0101_0101_0101_0101 * ((1u64 << real.x) - 1)) >> (TILE * (TILE - real.y));
-                let mask =
-                    Edges { at_origin: edges.at(corner), ..edges }.coverage(0..TILE) & real_pixels;
+                let mask = coverage(&edges, corner) & real_pixels;
                 if mask != 0 {
                     visit(corner, mask);
                 }
@@ -176,4 +176,12 @@ fn pixels_in(triangle: &Triangle, window: Window) -> Option<(UVec2, UVec2)> {
 #[inline(always)]
 pub fn tile_index(tile: UVec2) -> usize {
     (tile.y * (BIN / TILE) + tile.x) as usize % TILES
+}
+
+/// The covered samples of the tile at `corner`: bit `8 * y + x`.
+#[inline(always)]
+fn coverage(edges: &Edges, corner: UVec2) -> u64 {
+    let is_covered =
+        |bit: u32| Edges::is_inside(edges.at(corner + UVec2::new(bit % TILE, bit / TILE)));
+    (0..TILE * TILE).fold(0, |mask, bit| mask | u64::from(is_covered(bit)) << bit)
 }

@@ -5,6 +5,7 @@
 
 mod binning;
 mod canvas;
+mod clip;
 mod layer;
 mod resolve;
 mod spans;

@@ -3,15 +3,17 @@
 use glam::Vec3;
 use lanepipe_device::{Buffer, Gpu, Result, profile};
 use lanepipe_intrinsics::{Global, ReadOnly, WARP_SIZE};
+use lanepipe_primitives::Zeros;
 use lanepipe_raster_kernels::rules::{Classes, Painter, Premultiplied, Strip, TILE_PIXELS};
 use lanepipe_raster_kernels::stages::resolve::{
     self, ArraysJob, AverageJob, Mesh, Picture, ShadeJob,
 };
 use lanepipe_raster_kernels::stages::setup::Batch;
+use lanepipe_raster_kernels::stages::target::{Target, Visibility};
 use lanepipe_raster_kernels::stages::{blend, census, fine};
 
 use super::DeviceImages;
-use super::passes::Passes;
+use super::passes::{DEPTH_COST, Passes, SHADER_COST};
 use crate::plan::Plan;
 use crate::{Outputs, Pipeline, Shader};
 
@@ -27,7 +29,7 @@ pub struct Frame<'a, S> {
     /// The caller's place for the colour image.
     pub color: Option<Global<'a, u32>>,
     pub passes: &'a mut Passes,
-    pub keys: &'a mut Buffer<u64>,
+    pub keys: &'a mut Zeros<u64>,
     pub colors: &'a mut Buffer<Premultiplied>,
     pub images: &'a mut DeviceImages,
 }
@@ -39,18 +41,12 @@ impl<'a, S: Shader> Frame<'a, S> {
         self.images.tile_load.clear()?;
         for strip in plan.strips() {
             if plan.wants(Outputs::PICTURES) {
-                self.draw_opaque(strip)?;
+                self.draw_opaque(strip, false)?;
                 self.draw_tested(strip, plan.tested)?;
                 self.paint(strip)?;
             }
             if plan.wants(Outputs::ARRAYS) {
-                if plan.wants(Outputs::PICTURES) && strip.samples.count == 1 {
-                    self.draw_tested(strip, plan.blended)?;
-                } else {
-                    self.draw_opaque(strip.centres())?;
-                    self.draw_tested(strip.centres(), Classes::NOT_OPAQUE)?;
-                }
-                self.resolve_arrays(strip.centres())?;
+                self.draw_arrays(strip)?;
             }
             if plan.wants(Outputs::COUNTS) {
                 self.take_census(strip.centres())?;
@@ -59,26 +55,54 @@ impl<'a, S: Shader> Frame<'a, S> {
         Ok(())
     }
 
-    fn draw_opaque(&mut self, strip: Strip) -> Result<()> {
+    fn draw_arrays(&mut self, strip: Strip) -> Result<()> {
+        let (plan, centres) = (self.plan, strip.centres());
+        let is_all_opaque =
+            !plan.has(Classes::NOT_OPAQUE) && self.batches(Classes::OPAQUE).next().is_some();
+        if plan.wants(Outputs::PICTURES) && strip.samples.count == 1 {
+            self.draw_tested(strip, plan.blended)?;
+        } else if is_all_opaque && !plan.wants(Outputs::BARYCENTRICS) {
+            return self.draw_opaque(centres, true);
+        } else {
+            self.draw_opaque(centres, false)?;
+            self.draw_tested(centres, Classes::NOT_OPAQUE)?;
+        }
+        self.resolve_arrays(centres)
+    }
+
+    /// Begins the visibility buffer. If it `resolves`, its last pass writes the ids and depth instead.
+    fn draw_opaque(&mut self, strip: Strip, resolves: bool) -> Result<()> {
+        let is_binned = self.plan.options.pipeline == Pipeline::Binned;
+        let count = self.batches(Classes::OPAQUE).count();
+        let needs_keys = !(resolves && is_binned && count == 1);
+        let batches = self.batches(Classes::OPAQUE);
         profile::stage("clear");
-        self.keys.resize(sample_count(&strip))?;
-        self.keys.clear()?;
-        for batch in self.batches(Classes::OPAQUE) {
-            let direct =
-                (self.plan.options.pipeline != Pipeline::Binned).then(|| self.keys.view_mut());
-            let queues = self.passes.sort_into_tiles(batch, strip, direct)?;
-            profile::stage("fine");
-            let job = fine::Job { queues, keys: self.keys.view_mut(), alpha_test: fine::Opaque };
-            self.gpu.launch_for(fine::raster_fine(), warp_per_tile(&strip), &job)?;
+        let keys = self.keys.take(if needs_keys { sample_count(&strip) } else { 0 })?.view_mut();
+        for (number, batch) in (1..).zip(batches) {
+            let images = (resolves && number == count).then_some(&mut *self.images);
+            let target = Target { keys, images: visibility(self.plan, images) };
+            if is_binned {
+                let queues = self.passes.sort_into_tiles(batch, strip, DEPTH_COST)?;
+                profile::stage("fine");
+                let job = fine::Job { queues, target, alpha_test: fine::Opaque };
+                self.gpu.launch_for(fine::raster_fine(), warp_per_tile(&strip), &job)?;
+            } else {
+                self.passes.draw_unordered(batch, strip, target)?;
+            }
+        }
+        if resolves {
+            self.keys.note_zeroed();
         }
         Ok(())
     }
 
     fn draw_tested(&mut self, strip: Strip, classes: Classes) -> Result<()> {
         for batch in self.batches(classes) {
-            let queues = self.passes.sort_into_tiles(batch, strip, None)?;
+            let queues = self.passes.sort_into_tiles(batch, strip, SHADER_COST)?;
             profile::stage("alpha test");
-            let job = fine::Job { queues, keys: self.keys.view_mut(), alpha_test: self.painter };
+            let target =
+                Target { keys: self.keys.buffer.view_mut(), images: visibility(self.plan, None) };
+            let job = fine::Job { queues, target, alpha_test: self.painter };
             self.gpu.launch_for(S::program().fine, warp_per_tile(&strip), &job)?;
         }
         Ok(())
@@ -86,7 +110,7 @@ impl<'a, S: Shader> Frame<'a, S> {
 
     fn paint(&mut self, strip: Strip) -> Result<()> {
         let (batches, blends) = (self.batches(self.plan.blended), self.plan.has(self.plan.blended));
-        let (keys, painter) = (self.keys.view(), self.painter);
+        let (keys, painter) = (self.keys.buffer.view(), self.painter);
         let picture = Picture {
             srgba8: self.color.unwrap_or(self.images.color.view_mut()),
             linear: self.images.linear.view_mut(),
@@ -100,7 +124,7 @@ impl<'a, S: Shader> Frame<'a, S> {
             return Ok(());
         }
         for batch in batches {
-            let queues = self.passes.sort_into_tiles(batch, strip, None)?;
+            let queues = self.passes.sort_into_tiles(batch, strip, SHADER_COST)?;
             profile::stage("blend");
             let job = blend::Job { queues, keys, colors: self.colors.view_mut(), painter };
             self.gpu.launch_for(S::program().blend, warp_per_tile(&strip), &job)?;
@@ -113,21 +137,21 @@ impl<'a, S: Shader> Frame<'a, S> {
     fn resolve_arrays(&mut self, strip: Strip) -> Result<()> {
         profile::stage("resolve");
         let Painter { scene, view, .. } = self.painter;
+        let DeviceImages { ids, depth, barycentrics, .. } = self.images;
+        let (ids, depth) = (ids.view_mut(), depth.view_mut());
         let job = ArraysJob {
             strip,
-            keys: self.keys.view(),
-            projection: self.plan.projection,
+            keys: self.keys.buffer.view(),
+            images: Visibility { ids, depth, projection: self.plan.projection },
             mesh: Mesh { positions: self.positions, triangles: scene.triangles, view },
-            ids: self.images.ids.view_mut(),
-            depth: self.images.depth.view_mut(),
-            barycentrics: self.images.barycentrics.view_mut(),
+            barycentrics: barycentrics.view_mut(),
         };
         self.gpu.launch_for(resolve::raster_resolve(), strip.layer_len(), &job)
     }
 
     fn take_census(&mut self, strip: Strip) -> Result<()> {
         for batch in self.batches(Classes::ALL) {
-            let queues = self.passes.sort_into_tiles(batch, strip, None)?;
+            let queues = self.passes.sort_into_tiles(batch, strip, DEPTH_COST)?;
             profile::stage("census");
             let DeviceImages { overdraw, tile_load, .. } = self.images;
             let job = census::Job {
@@ -151,6 +175,14 @@ impl<'a, S: Shader> Frame<'a, S> {
             })
         })
     }
+}
+
+fn visibility<'a>(plan: &Plan, images: Option<&'a mut DeviceImages>) -> Visibility<'a> {
+    let (ids, depth) = match images {
+        Some(DeviceImages { ids, depth, .. }) => (ids.view_mut(), depth.view_mut()),
+        None => (Global::empty(), Global::empty()),
+    };
+    Visibility { ids, depth, projection: plan.projection }
 }
 
 fn sample_count(strip: &Strip) -> usize {

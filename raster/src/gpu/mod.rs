@@ -9,6 +9,7 @@ use std::fmt;
 use glam::Vec3;
 use lanepipe_device::{Buffer, Error, Gpu, profile};
 use lanepipe_intrinsics::Global;
+use lanepipe_primitives::Zeros;
 use lanepipe_raster_kernels::rules::{Painter, Premultiplied};
 use lanepipe_raster_kernels::stages::vertex;
 use lanepipe_scenes::{DeviceScene, Result};
@@ -26,7 +27,7 @@ pub struct GpuRasterizer {
     gpu: Gpu,
     passes: Passes,
     moved: Buffer<Vec3>,
-    keys: Buffer<u64>,
+    keys: Zeros<u64>,
     colors: Buffer<Premultiplied>,
     images: DeviceImages,
 }
@@ -38,7 +39,7 @@ impl GpuRasterizer {
             gpu: gpu.clone(),
             passes: Passes::new(gpu)?,
             moved: gpu.alloc(0)?,
-            keys: gpu.alloc(0)?,
+            keys: Zeros::new(gpu)?,
             colors: gpu.alloc(0)?,
             images: DeviceImages::new(gpu)?,
         })

@@ -1,12 +1,14 @@
-//! Runs the stages from setup to coarse, and sizes their queues.
+//! Runs the stages that come before a pass draws its tiles, and sizes their queues.
 
 use lanepipe_device::{Buffer, Gpu, Result, profile};
-use lanepipe_intrinsics::{Atomic, Global};
-use lanepipe_primitives::{ChainBuffer, Scanner};
+use lanepipe_intrinsics::{Atomic, Coherent, Global};
+use lanepipe_primitives::{ChainBuffer, Scanner, Tallies, Zeros};
 use lanepipe_raster_kernels::rules::{BIN_TILES, PixelBox, Strip, Triangle};
+use lanepipe_raster_kernels::stages::large::Lists;
 use lanepipe_raster_kernels::stages::queues::{Entry, Queues, Tally, ToClip};
 use lanepipe_raster_kernels::stages::setup::Batch;
-use lanepipe_raster_kernels::stages::{bin, clip, coarse, hybrid, setup};
+use lanepipe_raster_kernels::stages::target::Target;
+use lanepipe_raster_kernels::stages::{bin, clip, coarse, hybrid, large, setup, watchdog};
 
 use super::frame::PASSES_PER_STRIP;
 use crate::plan::Plan;
@@ -19,24 +21,29 @@ const MAX_ENTRIES: u64 = 1 << 29;
 const FIRST_GUESS: u32 = 1 << 20;
 /// Every slice costs a counter for each bin, so a slice should have some work.
 const TRIANGLES_PER_SLICE: u32 = 64;
-/// The hybrid pipeline bins few triangles: a quarter of the warps, and of their counters, will do.
-const HYBRID_SLICE_SHARE: u32 = 4;
+/// A cell's list has room for this many times its even share of the triangle queue.
+const CELL_SHARES: u32 = 4;
+
+/// The most warp instructions to set up, clip and bin a triangle, or to draw a small one.
+const SETUP_COST: u64 = 2048;
+/// The warp instructions for a triangle that covers a tile: with the depth test alone, and with a
+/// shader.
+pub const DEPTH_COST: u64 = 64;
+pub const SHADER_COST: u64 = 4096;
 
 pub struct Passes {
     gpu: Gpu,
     /// The most bytes for the queues, if the user has said.
     pub limit: Option<usize>,
+    /// The most triangles in a pass that the queues have room for.
     batch_len: u32,
+    /// The most that a watchdog leaves time for.
+    watchdog_len: u32,
     /// One for each pass of the frame, so that the host reads them all at its end.
-    tallies: Buffer<u32>,
-    host_tallies: Vec<Tally>,
+    tallies: Tallies,
     passes_run: u32,
-    triangles: Buffer<Triangle>,
-    boxes: Buffer<PixelBox>,
-    to_clip: Buffer<ToClip>,
-    starts: Buffer<u32>,
-    entries: Buffer<Entry>,
-    tile_bits: Buffer<u32>,
+    buffers: QueueBuffers,
+    lists: ListBuffers,
     chain: ChainBuffer,
     scanner: Scanner,
     scene_len: u32,
@@ -48,15 +55,22 @@ impl Passes {
             gpu: gpu.clone(),
             limit: None,
             batch_len: 1,
-            tallies: gpu.alloc(0)?,
-            host_tallies: Vec::new(),
+            watchdog_len: gpu.items_per_launch(SETUP_COST, 0),
+            tallies: Tallies::new(gpu)?,
             passes_run: 0,
-            triangles: gpu.alloc(0)?,
-            boxes: gpu.alloc(0)?,
-            to_clip: gpu.alloc(0)?,
-            starts: gpu.alloc(0)?,
-            entries: gpu.alloc(0)?,
-            tile_bits: gpu.alloc(0)?,
+            buffers: QueueBuffers {
+                triangles: gpu.alloc(0)?,
+                boxes: gpu.alloc(0)?,
+                to_clip: gpu.alloc(0)?,
+                starts: gpu.alloc(0)?,
+                entries: gpu.alloc(0)?,
+                tile_bits: gpu.alloc(0)?,
+            },
+            lists: ListBuffers {
+                lengths: Zeros::new(gpu)?,
+                by_cell: gpu.alloc(0)?,
+                common: gpu.alloc(0)?,
+            },
             chain: ChainBuffer::new(gpu)?,
             scanner: Scanner::new(gpu)?,
             scene_len: 0,
@@ -65,96 +79,106 @@ impl Passes {
 
     /// The most triangles in a pass.
     pub fn batch_len(&self) -> u32 {
-        self.batch_len
+        self.batch_len.min(self.watchdog_len)
     }
 
     pub fn begin_frame(&mut self, plan: &Plan, triangles: u32) -> Result<()> {
         if triangles != self.scene_len {
             (self.scene_len, self.batch_len) = (triangles, triangles.clamp(1, MAX_BATCH));
         }
-        if self.triangles.is_empty() && self.limit.is_none() {
+        if self.buffers.triangles.is_empty() && self.limit.is_none() {
             let triangles = triangles.min(FIRST_GUESS) + 1024;
-            let guess = Tally {
-                triangles,
-                to_clip: triangles / 8,
-                entries: 2 * u64::from(triangles) + (1 << 14),
-            };
+            let entries = 2 * u64::from(triangles) + (1 << 14);
+            let guess = Tally { triangles, entries, ..Tally::default() };
             if bytes_for(guess) <= self.byte_limit()? {
                 self.allocate(guess)?;
             }
         }
         let passes =
-            plan.strips().len() * PASSES_PER_STRIP * triangles.div_ceil(self.batch_len) as usize;
+            plan.strips().len() * PASSES_PER_STRIP * triangles.div_ceil(self.batch_len()) as usize;
         self.passes_run = 0;
-        self.tallies.resize(passes * Tally::WORDS as usize)?;
-        self.tallies.clear()
+        self.tallies.begin(passes * Tally::WORDS as usize)
     }
 
-    /// Fills the tiles' queues with `batch`, except for what the hybrid stage draws into `direct`.
-    pub fn sort_into_tiles(
-        &mut self,
-        batch: Batch,
-        strip: Strip,
-        direct: Option<Atomic<u64>>,
-    ) -> Result<Queues<'_>> {
+    /// Draws the opaque triangles of `batch` with the hybrid pipeline.
+    pub fn draw_unordered(&mut self, batch: Batch, strip: Strip, target: Target) -> Result<()> {
+        let (gpu, tuning) = (&self.gpu, self.gpu.tuning());
+        let cells = Lists::cells(&strip).element_product();
+        let queues =
+            self.buffers.view(strip, 0, next_tally(&mut self.tallies, &mut self.passes_run));
+        let lists = self.lists.view(cells, queues.triangles.len())?;
+
+        profile::stage("setup");
+        let job = hybrid::Job {
+            batch,
+            queues,
+            lists,
+            keys: target.keys.with_policy(),
+            small_triangle_cost: tuning.small_triangle_cost,
+            tiny_box_pixels: tuning.tiny_box_pixels,
+            gather_below_lanes: tuning.gather_below_lanes,
+            early_depth_test: tuning.early_depth_test,
+        };
+        let blocks = (batch.end - batch.first).div_ceil(hybrid::THREADS);
+        let kernel = hybrid::raster_hybrid();
+        gpu.launch(kernel, blocks.min(gpu.resident_blocks(kernel)?), &job)?;
+        launch_clip(gpu, &clip::Job { batch, queues, lists })?;
+        estimate_load(gpu, &batch, queues, DEPTH_COST)?;
+
+        profile::stage("fine");
+        for sample in 0..strip.samples.count {
+            gpu.launch(
+                large::raster_large(),
+                cells,
+                &large::Job { queues, lists, target, sample },
+            )?;
+        }
+        self.lists.lengths.note_zeroed();
+        Ok(())
+    }
+
+    /// Fills the tiles' queues with `batch`, in order, for a stage that has this `cost`.
+    pub fn sort_into_tiles(&mut self, batch: Batch, strip: Strip, cost: u64) -> Result<Queues<'_>> {
         let (gpu, len) = (&self.gpu, batch.end - batch.first);
-        let bin_blocks = gpu
-            .resident_blocks(bin::raster_bin_count())?
-            .div_ceil(if direct.is_some() { HYBRID_SLICE_SHARE } else { 1 });
+        let resident = gpu.resident_blocks(bin::raster_bin_count())?;
+        let bin_blocks = (resident * gpu.tuning().bin_warps_percent).div_ceil(100);
         let bin_blocks = bin_blocks.min(len.div_ceil(TRIANGLES_PER_SLICE * bin::WARPS));
         let slices = bin_blocks * bin::WARPS;
         let counters = strip.bins.element_product() * slices;
-        self.starts.resize(counters as usize + 1)?;
-        let queues = Queues {
-            strip,
-            tally: self.tallies.view_mut().slice(self.passes_run * Tally::WORDS, Tally::WORDS),
-            triangles: self.triangles.view_mut(),
-            boxes: self.boxes.view_mut(),
-            to_clip: self.to_clip.view_mut(),
-            slices,
-            starts: self.starts.view_mut(),
-            entries: self.entries.view_mut(),
-            tile_bits: self.tile_bits.view_mut(),
-        };
-        self.passes_run += 1;
+        self.buffers.starts.resize(counters as usize + 1)?;
+        let tally = next_tally(&mut self.tallies, &mut self.passes_run);
+        let queues = self.buffers.view(strip, slices, tally);
 
         profile::stage("setup");
         let blocks = len.div_ceil(setup::THREADS);
-        match direct {
-            Some(keys) => {
-                gpu.launch(hybrid::raster_hybrid(), blocks, &hybrid::Job { batch, queues, keys })
-            }
-            None => {
-                let chain = self.chain.for_launch(blocks)?;
-                gpu.launch(setup::raster_setup(), blocks, &setup::Job { batch, queues, chain })
-            }
-        }?;
-        profile::stage("clip");
-        let clip_blocks = gpu.resident_blocks(clip::raster_clip())?.min(blocks);
-        gpu.launch(clip::raster_clip(), clip_blocks, &clip::Job { batch, queues })?;
+        let chain = self.chain.for_launch(blocks)?;
+        gpu.launch(setup::raster_setup(), blocks, &setup::Job { batch, queues, chain })?;
+        let (lengths, none) = (Atomic::empty(), Coherent::empty());
+        let lists = Lists { lengths, by_cell: none, room: 0, common: none };
+        launch_clip(gpu, &clip::Job { batch, queues, lists })?;
 
         profile::stage("bin");
         gpu.launch(bin::raster_bin_count(), bin_blocks, &queues)?;
         let starts: Global<u32> = queues.starts.with_policy();
         self.scanner.exclusive_sum(starts.slice(0, counters), starts.slice(counters, 1))?;
+        estimate_load(gpu, &batch, queues, cost)?;
         gpu.launch(bin::raster_bin_fill(), bin_blocks, &queues)?;
 
         profile::stage("coarse");
-        gpu.launch(
-            coarse::raster_coarse(),
-            gpu.resident_blocks(coarse::raster_coarse())?,
-            &queues,
-        )?;
+        gpu.launch_persistent(coarse::raster_coarse(), &queues)?;
         Ok(queues)
     }
 
     /// Waits for the frame, and says whether it is good. If a queue overflowed, this makes room
     /// for the next try: in larger queues if they fit, else by smaller batches.
     pub fn end_frame(&mut self) -> Result<bool> {
-        self.host_tallies.resize(self.passes_run as usize, Tally::default());
-        self.tallies.read_into(0, bytemuck::cast_slice_mut(&mut self.host_tallies))?;
-        let need = self.host_tallies.iter().copied().fold(Tally::default(), larger);
-        let room = self.room();
+        let words = self.tallies.finish((self.passes_run * Tally::WORDS) as usize)?;
+        let read = |words| bytemuck::pod_read_unaligned(bytemuck::cast_slice(words));
+        let need = words.chunks(Tally::WORDS as usize).map(read).fold(Tally::default(), larger);
+        if !self.fit_watchdog(need.load) {
+            return Ok(false);
+        }
+        let room = self.buffers.room();
         if need.triangles <= room.triangles
             && need.to_clip <= room.to_clip
             && need.entries <= room.entries
@@ -165,18 +189,120 @@ impl Passes {
         // Spare room, so that a moving camera seldom makes a frame run twice.
         let roomy = Tally {
             triangles: need.triangles / 4 * 5 + 8,
-            to_clip: need.to_clip / 4 * 5 + 8,
+            to_clip: need.to_clip.saturating_mul(2),
             entries: need.entries / 4 * 5 + 8,
+            ..Tally::default()
         };
         let excess = bytes_for(roomy)
             .div_ceil(self.byte_limit()?.max(1))
             .max(roomy.entries.div_ceil(MAX_ENTRIES));
-        if excess > 1 && self.batch_len > 1 {
-            self.batch_len = u64::from(self.batch_len).div_ceil(excess) as u32;
+        if excess > 1 && self.batch_len() > 1 {
+            self.batch_len = u64::from(self.batch_len()).div_ceil(excess) as u32;
         } else {
             self.allocate(larger(roomy, room))?;
         }
         Ok(false)
+    }
+
+    /// Says whether the frame's passes, of which the heaviest had this `load`, were all drawn. It
+    /// makes the batches smaller if not, and lets them grow again when the load has fallen.
+    fn fit_watchdog(&mut self, load: u32) -> bool {
+        let excess = load.div_ceil(Tally::FULL_LOAD);
+        if excess > 1 {
+            self.watchdog_len = self.batch_len().div_ceil(excess);
+        } else if load < Tally::FULL_LOAD / 4 {
+            let most = self.gpu.items_per_launch(SETUP_COST, 0);
+            self.watchdog_len = self.watchdog_len.saturating_mul(2).min(most);
+        }
+        excess <= 1
+    }
+
+    fn byte_limit(&self) -> Result<u64> {
+        match self.limit {
+            Some(bytes) => Ok(bytes as u64),
+            None => Ok((self.gpu.free_memory()? as u64 + bytes_for(self.buffers.room())) / 2),
+        }
+    }
+
+    /// After a failure there is no room at all, rather than queues whose lengths disagree.
+    fn allocate(&mut self, room: Tally) -> Result<()> {
+        let buffers = &mut self.buffers;
+        buffers.resize(room).or_else(|error| buffers.resize(Tally::default()).and(Err(error)))
+    }
+}
+
+fn next_tally<'a>(tallies: &'a mut Tallies, passes_run: &mut u32) -> Atomic<'a, u32> {
+    *passes_run += 1;
+    tallies.words().slice((*passes_run - 1) * Tally::WORDS, Tally::WORDS)
+}
+
+/// The clip queue has no room until a frame has needed some, so most views save this launch.
+fn launch_clip(gpu: &Gpu, job: &clip::Job) -> Result<()> {
+    profile::stage("clip");
+    let (kernel, room) = (clip::raster_clip(), job.queues.to_clip.len());
+    gpu.launch(kernel, room.div_ceil(clip::WARPS).min(gpu.resident_blocks(kernel)?), job)
+}
+
+/// A single triangle cannot be split, so it is drawn whatever it costs.
+fn estimate_load(gpu: &Gpu, batch: &Batch, queues: Queues, cost: u64) -> Result<()> {
+    let len = batch.end - batch.first;
+    if !gpu.has_watchdog() || len == 1 {
+        return Ok(());
+    }
+    let load_of_one = |most: u32| Tally::FULL_LOAD as f32 / most as f32;
+    let samples = u64::from(queues.strip.samples.count);
+    let job = watchdog::Job {
+        queues,
+        tile_load: load_of_one(gpu.items_per_launch(cost * samples, 0)),
+        serial_load: load_of_one(gpu.items_per_launch(0, cost)),
+    };
+    let blocks = len.div_ceil(watchdog::THREADS).min(watchdog::MOST_BLOCKS);
+    gpu.launch(watchdog::raster_estimate_load(), blocks, &job)
+}
+
+struct ListBuffers {
+    lengths: Zeros<u32>,
+    by_cell: Buffer<u32>,
+    common: Buffer<u32>,
+}
+
+impl ListBuffers {
+    fn view(&mut self, cells: u32, slots: u32) -> Result<Lists<'_>> {
+        let room = (slots / cells * CELL_SHARES).min(slots);
+        self.by_cell.resize((cells * room) as usize)?;
+        self.common.resize(slots as usize)?;
+        let lengths = self.lengths.take(cells as usize)?.view_mut();
+        Ok(Lists {
+            lengths,
+            by_cell: self.by_cell.view_mut(),
+            room,
+            common: self.common.view_mut(),
+        })
+    }
+}
+
+struct QueueBuffers {
+    triangles: Buffer<Triangle>,
+    boxes: Buffer<PixelBox>,
+    to_clip: Buffer<ToClip>,
+    starts: Buffer<u32>,
+    entries: Buffer<Entry>,
+    tile_bits: Buffer<u32>,
+}
+
+impl QueueBuffers {
+    fn view<'a>(&'a mut self, strip: Strip, slices: u32, tally: Atomic<'a, u32>) -> Queues<'a> {
+        Queues {
+            strip,
+            tally,
+            triangles: self.triangles.view_mut(),
+            boxes: self.boxes.view_mut(),
+            to_clip: self.to_clip.view_mut(),
+            slices,
+            starts: self.starts.view_mut(),
+            entries: self.entries.view_mut(),
+            tile_bits: self.tile_bits.view_mut(),
+        }
     }
 
     fn room(&self) -> Tally {
@@ -184,19 +310,8 @@ impl Passes {
             triangles: self.triangles.len() as u32,
             to_clip: self.to_clip.len() as u32,
             entries: self.entries.len() as u64,
+            ..Tally::default()
         }
-    }
-
-    fn byte_limit(&self) -> Result<u64> {
-        match self.limit {
-            Some(bytes) => Ok(bytes as u64),
-            None => Ok((self.gpu.free_memory()? as u64 + bytes_for(self.room())) / 2),
-        }
-    }
-
-    /// After a failure there is no room at all, rather than queues whose lengths disagree.
-    fn allocate(&mut self, room: Tally) -> Result<()> {
-        self.resize(room).or_else(|error| self.resize(Tally::default()).and(Err(error)))
     }
 
     fn resize(&mut self, room: Tally) -> Result<()> {
@@ -213,11 +328,15 @@ fn larger(a: Tally, b: Tally) -> Tally {
         triangles: a.triangles.max(b.triangles),
         to_clip: a.to_clip.max(b.to_clip),
         entries: a.entries.max(b.entries),
+        load: a.load.max(b.load),
+        ..Tally::default()
     }
 }
 
 fn bytes_for(room: Tally) -> u64 {
-    let each_triangle = size_of::<Triangle>() + size_of::<PixelBox>();
+    let each_triangle = size_of::<Triangle>()
+        + size_of::<PixelBox>()
+        + (CELL_SHARES as usize + 1) * size_of::<u32>();
     // An entry has a bit for each of a bin's 64 tiles.
     let each_entry = size_of::<Entry>() + size_of::<u64>();
     u64::from(room.triangles) * each_triangle as u64

@@ -6,7 +6,6 @@
 use bytemuck::{Pod, Zeroable};
 use glam::Vec3;
 use lanepipe_intrinsics::ReadOnly;
-use lanepipe_intrinsics::bits::set_bits;
 use lanepipe_intrinsics::float::{floor_to_i32, fma};
 
 use crate::bounds::{Aabb, COORDINATE_MARGIN};
@@ -72,11 +71,10 @@ impl BinaryNode {
     /// Marks a child that is a leaf.
     pub const LEAF: u32 = 1 << 31;
 
-    /// `boxes` are those of the wide node's slots.
+    /// The node of two children with these boxes, which it widens.
     #[inline(always)]
-    pub fn new(boxes: &[Aabb; WIDTH], slots: [u32; 2], children: [u32; 2]) -> Self {
-        let (left, right) =
-            (union_of(boxes, slots[0]).widened(), union_of(boxes, slots[1]).widened());
+    pub fn new(boxes: [Aabb; 2], slots: [u32; 2], children: [u32; 2]) -> Self {
+        let (left, right) = (boxes[0].widened(), boxes[1].widened());
         let half_size = |bounds: Aabb| (bounds.high - bounds.low) * 0.5;
         Self {
             centres: [left.centre(), right.centre()],
@@ -85,12 +83,6 @@ impl BinaryNode {
             slots,
         }
     }
-}
-
-/// The box of some slots, given as a bit each.
-#[inline(always)]
-pub fn union_of(boxes: &[Aabb; WIDTH], slots: u32) -> Aabb {
-    set_bits(slots).fold(Aabb::EMPTY, |all, slot| all.union(boxes[slot as usize % WIDTH]))
 }
 
 /// What a wide node's slots hold, a nibble each: `1000` a node, and `0001`, `0011` or `0111` a leaf
@@ -169,9 +161,9 @@ impl WideNode {
     /// Encoding and testing each round three times at the size of the bias, by 1/512 of a step.
     const STEP_MARGIN: f32 = 1.0 / 64.0;
 
-    /// `all` is the union of `boxes`.
+    /// A node whose grid spans `all`. Its planes are still to be set.
     #[inline(always)]
-    pub fn new(all: Aabb, boxes: &[Aabb; WIDTH], contents: Contents) -> Self {
+    pub fn around(all: Aabb, contents: Contents) -> Self {
         let all = all.widened();
         // The grid begins a step early and ends a step late, however `origin` is rounded.
         let rounding = all.reach() * COORDINATE_MARGIN;
@@ -186,22 +178,22 @@ impl WideNode {
             planes: [[0; WIDTH / 2]; 3],
         };
         node.origin = low - node.step() * (Self::BYTE_BIAS + 1.0);
-
-        let per_step = 1.0 / node.step();
-        for (slot, bounds) in boxes.iter().enumerate() {
-            let bounds = bounds.widened();
-            let (low, high) = (bounds.low - node.origin, bounds.high - node.origin);
-            for axis in 0..3 {
-                let byte = |offset: f32, nudge: f32| {
-                    floor_to_i32(fma(offset, per_step[axis], nudge - Self::BYTE_BIAS)).clamp(0, 255)
-                        as u32
-                };
-                let pair = byte(low[axis], -Self::STEP_MARGIN)
-                    | byte(high[axis], 1.0 + Self::STEP_MARGIN) << 8;
-                node.planes[axis][slot / 2] |= pair << (16 * (slot % 2));
-            }
-        }
         node
+    }
+
+    /// For each axis, the bytes of the low and the high plane that enclose a child's box.
+    #[inline(always)]
+    pub fn quantize(&self, bounds: Aabb) -> [u32; 3] {
+        let (bounds, per_step) = (bounds.widened(), 1.0 / self.step());
+        let (low, high) = (bounds.low - self.origin, bounds.high - self.origin);
+        let planes = |axis: usize| {
+            let byte = |offset: f32, nudge: f32| {
+                let steps = fma(offset, per_step[axis], nudge - Self::BYTE_BIAS);
+                floor_to_i32(steps).clamp(0, 255) as u32
+            };
+            byte(low[axis], -Self::STEP_MARGIN) | byte(high[axis], 1.0 + Self::STEP_MARGIN) << 8
+        };
+        [planes(0), planes(1), planes(2)]
     }
 
     /// The distance between neighbouring planes, along each axis.

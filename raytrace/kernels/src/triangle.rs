@@ -10,6 +10,7 @@
 //! the ray's interval in the triangle's own box, which every node above it contains.
 
 use glam::{Vec2, Vec3};
+use lanepipe_intrinsics::bits::select;
 use lanepipe_intrinsics::float::fma;
 
 use crate::bounds::{greatest, least, max, min, swap_if};
@@ -59,10 +60,10 @@ impl ShearedRay {
             let (y, z) = swap_if(along_y, v.y, z);
             Vec3::new(x, y, z)
         };
-        let (x, y) = (u32::from(along_x), u32::from(along_y));
+        let (x, y) = (select(along_x, 2, 0), select(along_y, 2, 1));
         let inverse = swap(inverse);
         Self {
-            axes: [2 * x, 1 + y, 2 - 2 * x - y],
+            axes: [x, y, 3 - x - y],
             origin: swap(ray.origin),
             slope: swap(ray.direction).truncate() * inverse.z,
             inverse,
@@ -87,7 +88,8 @@ impl ShearedRay {
         if least(weights.abs()) == 0.0 {
             weights = settle_zeros(weights, vertices);
         }
-        take(self.locate(id, rows, weights))
+        let (hit, is_valid) = self.locate(id, rows, weights);
+        if is_valid { take(hit) } else { R::default() }
     }
 
     /// A triangle's vertices as the ray sees them: it runs through the origin of their plane.
@@ -97,9 +99,9 @@ impl ShearedRay {
         [shear(xs.x, ys.x, zs.x), shear(xs.y, ys.y, zs.y), shear(xs.z, ys.z, zs.z)]
     }
 
-    /// The point of a triangle that has these weights. Its `t` is NaN if it is no hit after all.
+    /// The point of a triangle that has these weights, and whether it is a hit after all.
     #[inline(always)]
-    fn locate(&self, id: u32, [xs, ys, zs]: [Vec3; 3], weights: Vec3) -> Hit {
+    fn locate(&self, id: u32, [xs, ys, zs]: [Vec3; 3], weights: Vec3) -> (Hit, bool) {
         let area = weights.x + weights.y + weights.z;
         let weights = weights * (1.0 / area);
         let ts = zs * self.inverse.z;
@@ -112,8 +114,7 @@ impl ShearedRay {
         let in_box = t <= fma(BOX_SLACK, max(greatest(ts), -least(ts)), leave);
         let has_area = (area.abs() >= f32::MIN_POSITIVE) & (area.abs() <= f32::MAX);
         // Adding zero turns -0 into +0.
-        let t = if in_box & has_area { t + 0.0 } else { f32::NAN };
-        Hit { t, id, u: weights.y.abs(), v: weights.z.abs() }
+        (Hit { t: t + 0.0, id, u: weights.y.abs(), v: weights.z.abs() }, in_box & has_area)
     }
 }
 

@@ -3,6 +3,7 @@
 
 mod morton;
 mod reference;
+mod reinsert;
 mod sah;
 mod sbvh;
 

@@ -10,7 +10,7 @@ use lanepipe_raytrace_kernels::build::Mesh;
 
 use super::reference::{Extent, Reference, extent_of, summarise};
 use super::sah::{self, Bins, Cut, Grid, ObjectSplit};
-use super::{Group, Leaves, Tree};
+use super::{Group, Leaves, PACK, Tree, reinsert};
 
 const BINS: usize = 16;
 /// An overlap below this share of the scene's area is not worth the search.
@@ -23,7 +23,12 @@ pub(super) fn build(mesh: &Mesh, leaves: Leaves) -> Result<Tree> {
     let least_overlap = extent(&references).half_area() * LEAST_OVERLAP;
     let most = (2 * references.len()).min(MOST_REFERENCES);
     let budget = most - references.len();
-    Tree::grow(Pieces { mesh, references, budget, least_overlap }, leaves, most)
+    let mut tree = Tree::grow(Pieces { mesh, references, budget, least_overlap }, leaves, most)?;
+    if tree.fork_count > 2 {
+        let leaf_size = if leaves == Leaves::Packs { PACK as u32 } else { 1 };
+        reinsert::improve(&mut tree.forks[..tree.fork_count], leaf_size);
+    }
+    Ok(tree)
 }
 
 fn extent(references: &[Reference]) -> Extent {

@@ -8,7 +8,7 @@ use std::ops::Range;
 
 use lanepipe_device::{Result, profile};
 use lanepipe_raytrace_kernels::bounds::Aabb;
-use lanepipe_raytrace_kernels::build::tree::{Fork, LEAF, Opened};
+use lanepipe_raytrace_kernels::build::tree::{Fork, LEAF};
 use lanepipe_raytrace_kernels::layout::WIDTH;
 use lanepipe_scenes::Scene;
 use rayon::prelude::*;
@@ -126,15 +126,14 @@ fn collapse(forks: &[Fork], nodes: &mut [Node]) -> Vec<Range<usize>> {
     let mut level = 0..sources.len();
     while !level.is_empty() {
         let made = &mut nodes[level.clone()];
-        made.par_iter_mut().zip(&sources).with_min_len(CHUNK).for_each(|(node, &source)| {
+        let work = made.par_iter_mut().zip(&sources).with_min_len(CHUNK);
+        work.for_each_init(Vec::new, |children, (node, &source)| {
             let (mut boxes, mut links) = ([Aabb::EMPTY; WIDTH], [NO_CHILD; WIDTH]);
-            let opened = Opened::new(source, |link| forks[link as usize]);
+            open(forks, (Aabb::EMPTY, source), WIDTH as u32, children);
             // A search for any hit takes the last slot first, and a large child is the best bet.
-            let (children, mut order) = (opened.children(), [0, 1, 2, 3, 4, 5, 6, 7]);
-            let order = &mut order[..children.len()];
-            order.sort_unstable_by_key(|&at| children[at].bounds.half_area().to_bits());
-            for (slot, child) in order.iter().map(|&at| children[at]).enumerate() {
-                (boxes[slot], links[slot]) = (child.bounds, child.link);
+            children.sort_by_key(|(bounds, _)| bounds.half_area().to_bits());
+            for (slot, child) in children.drain(..).enumerate() {
+                (boxes[slot], links[slot]) = child;
             }
             *node = Node::new(boxes, links);
         });
@@ -149,4 +148,16 @@ fn collapse(forks: &[Fork], nodes: &mut [Node]) -> Vec<Range<usize>> {
         level = level.end..level.end + sources.len();
     }
     levels
+}
+
+/// Lists the boxes and links that a subtree puts into `share` slots of a wide node.
+fn open(forks: &[Fork], subtree: (Aabb, u32), share: u32, children: &mut Vec<(Aabb, u32)>) {
+    let fork = (subtree.1 & LEAF == 0).then(|| &forks[subtree.1 as usize]);
+    match fork.map(|fork| (fork, fork.left_share(share))) {
+        Some((fork, left_share @ 1..)) => {
+            open(forks, (fork.boxes[0], fork.links[0]), left_share, children);
+            open(forks, (fork.boxes[1], fork.links[1]), share - left_share, children);
+        }
+        _ => children.push(subtree),
+    }
 }

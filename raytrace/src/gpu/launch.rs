@@ -1,14 +1,17 @@
 //! Tracing rays that lie in a GPU's memory.
 
 use lanepipe_device::{Error, Result, profile};
-use lanepipe_intrinsics::{Atomic, Kernel, ReadOnly, Streaming};
-use lanepipe_raytrace_kernels::traverse::{self, Batch};
+use lanepipe_intrinsics::{Atomic, Kernel, ReadOnly, Streaming, WARP_SIZE};
+use lanepipe_raytrace_kernels::traverse::{self, Batch, Quorum, RayQueue};
 
 use super::GpuBvh;
 use crate::{Answer, Coherence, Hit, HitFilter, Opaque, Ray, Steps};
 
 /// The rays from the host that go to the device at a time: 128 MiB.
 const BATCH: usize = 1 << 22;
+
+/// The warp instructions of one step of a traversal: a node, or a round of triangles.
+const STEP_COST: u64 = 256;
 
 /// A kernel that runs one of the two traversals.
 #[derive(Debug)]
@@ -23,16 +26,16 @@ pub enum Traversal<'a, A, F = Opaque> {
 /// anything, or the [`Steps`] to its closest hit.
 pub trait Query: Answer {
     #[doc(hidden)]
-    fn traversal<'a>(coherence: Coherence) -> Traversal<'a, Self>;
+    fn traversal<'a>(is_wide: bool) -> Traversal<'a, Self>;
 }
 
 macro_rules! queries {
     ($($answer:ty: $binary:ident, $wide:ident;)*) => {$(
         impl Query for $answer {
-            fn traversal<'a>(coherence: Coherence) -> Traversal<'a, Self> {
-                match coherence {
-                    Coherence::Coherent => Traversal::Binary(traverse::$binary()),
-                    Coherence::Incoherent => Traversal::Wide(traverse::$wide()),
+            fn traversal<'a>(is_wide: bool) -> Traversal<'a, Self> {
+                match is_wide {
+                    false => Traversal::Binary(traverse::$binary()),
+                    true => Traversal::Wide(traverse::$wide()),
                 }
             }
         }
@@ -46,7 +49,8 @@ queries! {
 }
 
 impl GpuBvh {
-    /// Traces `rays` into `answers`, without waiting for the result.
+    /// Traces `rays` into `answers`. It does not wait for the result, except on a card with a
+    /// display's watchdog, where costly rays take several launches.
     ///
     /// If `count` is not empty, only the first `count[0]` rays are traced. The kernel reads it, so
     /// an earlier kernel can fill a queue of rays with no wait for the host between them.
@@ -57,12 +61,16 @@ impl GpuBvh {
         count: ReadOnly<u32>,
         answers: Streaming<A>,
     ) -> Result<()> {
-        self.launch_filtered(A::traversal(coherence), rays, count, answers, Opaque)
+        let width = match coherence {
+            Coherence::Coherent => self.gpu.tuning().coherent_tree_width,
+            Coherence::Incoherent => self.gpu.tuning().incoherent_tree_width,
+        };
+        self.launch_filtered(A::traversal(width > 2), rays, count, answers, Opaque)
     }
 
     /// Like [`Self::launch`], with a kernel that was declared for the type of `filter`.
     #[doc(hidden)]
-    pub fn launch_filtered<'a, A: Answer, F: HitFilter + Sync>(
+    pub fn launch_filtered<'a, A: Answer, F: HitFilter + Copy + Sync>(
         &'a self,
         traversal: Traversal<'a, A, F>,
         rays: ReadOnly<'a, Ray>,
@@ -74,17 +82,36 @@ impl GpuBvh {
             let (rays, answers) = (rays.len(), answers.len());
             return Err(Error::Invalid(format!("{rays} rays do not fit {answers} answers")));
         }
-        let (kernel, most_blocks) = match traversal {
-            Traversal::Binary(kernel) => (kernel, u32::MAX),
-            Traversal::Wide(kernel) => (kernel, self.gpu.resident_blocks(kernel)?),
+        let (Traversal::Binary(kernel) | Traversal::Wide(kernel)) = traversal;
+        let resident = self.gpu.resident_blocks(kernel)?;
+        let warps = u64::from(resident * kernel.threads() / WARP_SIZE);
+        let step_limit = self.gpu.items_per_launch(warps * STEP_COST, STEP_COST);
+        let is_limited = step_limit != RayQueue::NO_LIMIT;
+        let mut blocks = rays.len().div_ceil(kernel.threads());
+        if is_limited || matches!(traversal, Traversal::Wide(_)) {
+            blocks = blocks.min(resident);
+        }
+        let tuning = self.gpu.tuning();
+        let quorum = Quorum {
+            refill: tuning.refill_lanes,
+            triangles: tuning.triangle_lanes,
+            leaves: tuning.leaf_lanes,
         };
+
         let mut buffer = self.queue.lock().unwrap_or_else(std::sync::PoisonError::into_inner);
-        // SAFETY: only the lifetime changes, to the one that the kernel's type names. The view is
-        // gone before the lock is.
-        let queue =
-            unsafe { std::mem::transmute::<Atomic<'_, u32>, Atomic<'a, u32>>(buffer.view_mut()) };
-        let batch = Batch { bvh: self.layout.view(), rays, count, answers, queue, filter };
-        self.gpu.launch(kernel, rays.len().div_ceil(kernel.threads()).min(most_blocks), &batch)
+        loop {
+            // SAFETY: only the lifetime changes, to the one that the kernel's type names. The view
+            // is gone before the buffer is used again.
+            let words = unsafe {
+                std::mem::transmute::<Atomic<'_, u32>, Atomic<'a, u32>>(buffer.view_mut())
+            };
+            let (bvh, queue) = (self.layout.view(), RayQueue { words, step_limit });
+            let batch = Batch { bvh, rays, count, answers, queue, quorum, filter };
+            self.gpu.launch(kernel, blocks, &batch)?;
+            if !is_limited || buffer.get(RayQueue::TAKEN as usize)? == 0 {
+                return Ok(());
+            }
+        }
     }
 
     /// Traces rays from the host, each batch with the traversal that suits it.

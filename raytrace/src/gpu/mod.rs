@@ -9,6 +9,7 @@ use std::sync::Mutex;
 use glam::Vec3;
 use lanepipe_device::{Buffer, Gpu, Result, profile};
 use lanepipe_raytrace_kernels::build::Mesh;
+use lanepipe_raytrace_kernels::traverse::RayQueue;
 use lanepipe_scenes::Scene;
 
 use self::cluster::Clusterer;
@@ -30,7 +31,7 @@ pub struct GpuBvh {
     layout: Layout,
     /// The memory of [`Self::rebuild`], once it has been called.
     clusterer: Option<Clusterer>,
-    /// The wide traversal's ray queue. Launches run in order, so they can share it.
+    /// The words of the traversals' ray queue. Launches run in order, so they can share it.
     queue: Mutex<Buffer<u32>>,
 }
 
@@ -42,7 +43,7 @@ impl GpuBvh {
             triangles: gpu.alloc(0)?,
             layout: Layout::new(gpu)?,
             clusterer: None,
-            queue: Mutex::new(gpu.zeroed(2)?),
+            queue: Mutex::new(gpu.zeroed(RayQueue::WORDS)?),
         };
         bvh.write_mesh(scene)?;
         match (scene.triangles().len(), builder) {

@@ -1,7 +1,9 @@
 //! Hits are those of brute force, bit for bit. A failure names the trial that repeats it.
 
-use lanepipe_device::Device;
-use lanepipe_raytrace::conformance::{self, check, trials};
+use lanepipe_device::conformance::same;
+use lanepipe_device::{Device, EmuOptions, Gpu, profile};
+use lanepipe_raytrace::conformance::{self, COHERENCES, brute_force, check, launch, trials};
+use lanepipe_raytrace::{Builder, Bvh, Hit, Opaque};
 
 use crate::devices;
 
@@ -47,4 +49,36 @@ fn no_ray_escapes_a_closed_mesh() {
 #[test]
 fn a_refitted_tree_gives_the_hits_of_brute_force() {
     conformance::refit(&Device::Cpu, 2000).unwrap();
+}
+
+#[test]
+fn a_watchdog_splits_a_batch_of_rays_and_loses_none() {
+    let (trial, device) = (trials::soup(6, 700), Gpu::emu().with_launch_budget(1 << 12).into());
+    let rays = trial.rays.repeat(20);
+    let expected = brute_force(&trial.scene, &rays, &Opaque);
+    let Bvh::Gpu(bvh) = Bvh::build(&device, &trial.scene, Builder::Sah).unwrap() else {
+        unreachable!()
+    };
+    for coherence in COHERENCES {
+        let trace = || launch::<Hit>(&bvh, coherence, &rays).unwrap();
+        let (hits, profile) = profile::record(&device, trace).unwrap();
+        assert!(profile.kernels.len() > 1, "{coherence:?}");
+        same("hits", &expected, &hits).unwrap();
+    }
+}
+
+#[test]
+fn deep_trees_overflow_the_shared_stack_and_lose_no_hit() {
+    let device = Gpu::emu_with(EmuOptions::default().counters(true).checks(true)).into();
+    let trial = trials::nested(3000);
+    let expected = brute_force(&trial.scene, &trial.rays, &Opaque);
+    let Bvh::Gpu(bvh) = Bvh::build(&device, &trial.scene, Builder::Sah).unwrap() else {
+        unreachable!()
+    };
+    for coherence in COHERENCES {
+        let trace = || launch::<Hit>(&bvh, coherence, &trial.rays).unwrap();
+        let (hits, profile) = profile::record(&device, trace).unwrap();
+        assert!(profile.counters.iter().any(|(name, _)| name == "stack spills"), "{coherence:?}");
+        same("hits", &expected, &hits).unwrap();
+    }
 }

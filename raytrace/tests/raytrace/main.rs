@@ -3,7 +3,7 @@
 mod hits;
 mod render;
 
-use lanepipe_device::conformance::{Effort, assert_on_emu};
+use lanepipe_device::conformance::{Effort, assert_clean_on_emu};
 use lanepipe_device::{Device, Gpu};
 
 fn devices() -> [Device; 2] {
@@ -11,8 +11,8 @@ fn devices() -> [Device; 2] {
 }
 
 #[test]
-fn the_emulator_conforms() {
-    assert_on_emu(lanepipe_raytrace::conformance::CASES, Effort::Quick);
+fn the_kernels_conform_and_break_no_rule_in_a_shuffled_order() {
+    assert_clean_on_emu(lanepipe_raytrace::conformance::CASES, Effort::Quick);
 }
 
 #[test]

@@ -1,94 +1,60 @@
 //! `lanepipe bench intrinsics`
 
-use std::path::PathBuf;
-
 use anyhow::Result;
-use lanepipe_benches::ablation::{self, ABLATIONS};
+use lanepipe_benches::ablation::{ABLATIONS, Ablator, Times};
 use lanepipe_benches::measure::Measurement;
 use lanepipe_benches::run::Machine;
-use lanepipe_benches::work::{Task, Work};
+use lanepipe_benches::work::Work;
+use lanepipe_device::tuning::Workload;
 use lanepipe_device::{Choice, Gpu};
-use lanepipe_raster::{Options, Pipeline};
 use lanepipe_raytrace::Builder;
-use lanepipe_raytrace::render::{self, Settings};
-use lanepipe_scenes::{Size, UpAxis};
-use lanepipe_voxel::{Grid, Mode};
+use lanepipe_raytrace::render::{Mode, Settings};
 use serde_json::json;
 
-use super::RunsArgs;
-use crate::options::{CameraArgs, DeviceArgs, SceneArgs};
+use super::pipelines::{Args, Pipelines};
 
 /// The emulator's counter for each of the ablated tricks, in their order.
 const COUNTERS: [&str; 4] =
     ["lanemask:lanes", "prmt:lanes", "ld.global.nc:lanes", "ld.global.cg:lanes"];
 const PIPELINES: [&str; 4] = ["binned", "hybrid", "voxels", "paths"];
 
-#[derive(clap::Args)]
-pub struct Args {
-    /// The scene for the pipelines
-    #[arg(default_value = "builtin:showcase")]
-    scene: PathBuf,
-    /// Use a small image and grid, as a simulator needs. This is the default with no card
-    #[arg(long)]
-    quick: bool,
-    /// Print JSON
-    #[arg(long)]
-    json: bool,
-    #[command(flatten)]
-    runs: RunsArgs,
-    /// The camera for the pipelines
-    #[arg(long, value_name = "F.json")]
-    camera: Option<PathBuf>,
-    #[command(flatten)]
-    device: DeviceArgs,
-}
-
 pub fn run(args: Args) -> Result<()> {
-    let device = args.device.open()?;
-    let card = device.gpu().filter(|gpu| gpu.kind() == Choice::Cuda);
-    let (size, side) = if args.quick || card.is_none() {
-        (Size::new(96, 54)?, 128)
-    } else {
-        (Size::FULL_HD, 1024)
-    };
-    let scene = SceneArgs { scene: args.scene.clone(), up: UpAxis::Y }.load()?;
-    let wishes =
-        CameraArgs { camera: args.camera.clone(), size: Some(size), ..CameraArgs::default() };
-    let (camera, size) = wishes.choose(&scene)?;
-    let raster =
-        |pipeline| Work::Raster { options: Options::default().pipeline(pipeline), shade: None };
-    let works = [
-        raster(Pipeline::Binned),
-        raster(Pipeline::Hybrid),
-        Work::Voxels { grid: Grid::around(scene.bounds(), [side; 3])?, mode: Mode::Conservative },
-        Work::Picture {
-            settings: Settings::new(render::Mode::Path),
-            samples: 1,
-            builder: Builder::Sah,
-        },
-    ];
-    let task = Task { scene, camera, size, work: works[0] };
-    match card {
-        Some(card) => time(&args, card, task, works),
-        None => count(&args, task, works),
-    }
+    args.device.run(args.device.open()?, |device| {
+        let pipelines = args.load(device)?;
+        let works = [
+            pipelines.work(Workload::Binned),
+            pipelines.work(Workload::Hybrid),
+            pipelines.work(Workload::Voxels),
+            Work::Picture {
+                settings: Settings::new(Mode::Path),
+                samples: 1,
+                builder: Builder::Sah,
+            },
+        ];
+        match device.gpu().filter(|gpu| gpu.kind() == Choice::Cuda) {
+            Some(card) => time(&args, card, pipelines, works),
+            None => count(&args, pipelines, works),
+        }
+    })
 }
 
-fn time(args: &Args, card: &Gpu, mut task: Task, works: [Work; 4]) -> Result<()> {
+fn time(args: &Args, card: &Gpu, mut pipelines: Pipelines, works: [Work; 4]) -> Result<()> {
     let (machine, costs) =
         (Machine::of(&card.clone().into()), lanepipe_operations::cost::measure(card)?);
-    let mut times = Vec::new();
+    let (ablator, mut times) = (Ablator::new(card)?, Vec::new());
     for work in works {
-        task.work = work;
-        times.push(ablation::measure(&task, args.runs.repeats())?);
+        times.push(ablator.measure(pipelines.task(work), args.runs.repeats())?);
     }
     if args.json {
         let costs = costs.iter().map(|cost| {
             json!({ "name": cost.name, "latency_cycles": cost.latency, "issue_cycles": cost.issue_interval })
         });
         let ablations = PIPELINES.iter().zip(&times).flat_map(|(pipeline, times)| {
-            ABLATIONS.iter().zip(&times[1..]).map(move |(ablation, without)| {
-                json!({ "pipeline": pipeline, "trick": ablation.trick, "with": times[0], "without": without })
+            ABLATIONS.iter().zip(&times.ablated).map(move |(ablation, without)| {
+                json!({
+                    "pipeline": pipeline, "trick": ablation.trick, "is_used": without.is_some(),
+                    "with": times.shipped, "without": without.unwrap_or(times.shipped),
+                })
             })
         });
         let (costs, ablations) = (Vec::from_iter(costs), Vec::from_iter(ablations));
@@ -102,23 +68,23 @@ fn time(args: &Args, card: &Gpu, mut task: Task, works: [Work; 4]) -> Result<()>
         say!("{:<24}{:>10.1}{:>14.2}", it.name, it.latency, it.issue_interval)
     })?;
     say!("\n{}", row("the output is the same in all", PIPELINES))?;
-    say!("{}", row("as shipped", times.iter().map(|times| times[0])))?;
+    say!("{}", row("as shipped", times.iter().map(|times| times.shipped)))?;
     for (index, ablation) in ABLATIONS.iter().enumerate() {
-        let ratios = times
-            .iter()
-            .map(|times| format!("{:.2}x", times[index + 1].median_ms / times[0].median_ms));
+        let ratios = times.iter().map(|Times { shipped, ablated }| match ablated[index] {
+            Some(without) => format!("{:.2}x", without.median_ms / shipped.median_ms),
+            None => "not used".into(),
+        });
         say!("{}", row(&format!("{} for {}", ablation.instead, ablation.trick), ratios))?;
     }
     Ok(())
 }
 
-fn count(args: &Args, mut task: Task, works: [Work; 4]) -> Result<()> {
+fn count(args: &Args, mut pipelines: Pipelines, works: [Work; 4]) -> Result<()> {
     note!("Cycles and ablations need a card. These are the executions by single threads on emu.");
     let mut counts = Vec::new();
     for work in works {
-        task.work = work;
         let mut measurement = Measurement::default();
-        measurement.count(&task)?;
+        measurement.count(pipelines.task(work))?;
         let stages = measurement.stages();
         counts.push(
             COUNTERS.map(|name| {

@@ -1,11 +1,14 @@
 //! `lanepipe bench`
 
+mod card;
 mod compare;
 #[cfg(feature = "viewer")]
 mod interop;
 mod intrinsics;
+mod pipelines;
 mod single;
 mod suite;
+mod sweep;
 mod task;
 
 use anyhow::Result;
@@ -23,7 +26,11 @@ pub enum Command {
     /// Compare two runs of the suite, and fail on a changed output or a regression
     Compare(compare::Args),
     /// Measure each toolkit operation, and what it is worth inside the pipelines
-    Intrinsics(intrinsics::Args),
+    Intrinsics(pipelines::Args),
+    /// Time other values of the kernels' thresholds and launch shapes
+    Sweep(pipelines::Args),
+    /// Check and time everything on an NVIDIA card, in under 8 minutes, for a report
+    Card(card::Args),
     /// Time GL interop against a copy through the host, with no window
     #[cfg(feature = "viewer")]
     Interop(interop::Args),
@@ -37,6 +44,8 @@ pub fn run(command: Command) -> Result<()> {
         Command::Suite(args) => suite::run(args),
         Command::Compare(args) => compare::run(args),
         Command::Intrinsics(args) => intrinsics::run(args),
+        Command::Sweep(args) => sweep::run(args),
+        Command::Card(args) => card::run(args),
         #[cfg(feature = "viewer")]
         Command::Interop(args) => interop::run(args),
     }

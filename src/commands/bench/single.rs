@@ -1,11 +1,12 @@
 //! `lanepipe bench raster`, `trace` and `voxelize`
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use lanepipe_benches::compare::or_dash;
 use lanepipe_benches::measure::{Measurement, time_build};
 use lanepipe_benches::run::Machine;
 use lanepipe_benches::timing::Timing;
-use lanepipe_benches::work::Work;
+use lanepipe_benches::work::{Task, Work};
+use lanepipe_device::Device;
 use serde_json::{Map, Value, json};
 
 use super::RunsArgs;
@@ -28,11 +29,14 @@ pub struct Args<P: Pipeline> {
 
 pub fn run<P: Pipeline>(args: Args<P>) -> Result<()> {
     let (device, task) = (args.device.open()?, args.task.load()?);
+    args.device.run(device, |device| measure(&args, device, &task))
+}
+
+fn measure<P: Pipeline>(args: &Args<P>, device: &Device, task: &Task) -> Result<()> {
     let mut measurement = Measurement::default();
-    let outcome = measurement.time(&device, &task, args.runs.repeats())?;
-    let Timing { median_ms, spread_ms, runs } =
-        measurement.total().context("there were no runs")?;
-    let (machine, triangles) = (Machine::of(&device), task.scene.triangles().len());
+    let outcome = measurement.time(device, task, args.runs.repeats())?;
+    let Timing { median_ms, spread_ms, runs } = measurement.timing()?;
+    let (machine, triangles) = (Machine::of(device), task.scene.triangles().len());
     let millions_per_second = |count: u64| count as f64 / median_ms / 1e3;
 
     let mut facts = Map::new();
@@ -51,7 +55,7 @@ pub fn run<P: Pipeline>(args: Args<P>) -> Result<()> {
         _ => add("mtriangles_per_s", millions_per_second(triangles as u64).into()),
     };
     if let Some(builder) = task.builder() {
-        let build = time_build(&device, &task.scene, builder, args.runs.repeats())?;
+        let build = time_build(device, &task.scene, builder, args.runs.repeats())?;
         add("bvh", builder.to_string().into());
         add("build_ms", json!(build.map(|time| time.median_ms)));
     }

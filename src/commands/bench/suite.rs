@@ -54,21 +54,26 @@ struct Trial {
 
 pub fn run(args: Args) -> Result<()> {
     Outputs::check([&args.output])?;
-    let mut trials = trials(&args)?;
-    let device = args.device.open()?;
+    // A faulty manifest is reported before any device is opened.
+    trials(&args)?;
+    args.device.run(args.device.open()?, |device| record(&args, device))
+}
+
+fn record(args: &Args, device: &Device) -> Result<()> {
+    let mut trials = trials(args)?;
     let rounds = if args.no_times { 1 } else { ROUNDS };
     let bar = progress(u64::from(rounds) * trials.len() as u64, "measuring");
     for _ in 0..rounds {
         for trial in &mut trials {
             trial
-                .run(&device, !args.no_times)
+                .run(device, !args.no_times)
                 .with_context(|| format!("case {:?}", trial.entry.name))?;
             bar.inc(1);
         }
     }
     drop(bar);
 
-    let mut machine = Machine::of(&device);
+    let mut machine = Machine::of(device);
     if args.no_times {
         (machine.name, machine.driver) = (None, None);
     }

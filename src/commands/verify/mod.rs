@@ -54,12 +54,14 @@ pub struct Args {
     camera: CameraArgs,
 }
 
-#[derive(Default)]
 struct Tally {
+    gpu: Gpu,
     only: String,
     passed: u32,
     failed: u32,
     skipped: u32,
+    /// Those that came after the card's context was lost.
+    not_run: u32,
     has_evidence: bool,
 }
 
@@ -67,7 +69,7 @@ pub fn run(args: Args) -> Result<()> {
     let gpu = open(&args)?;
     let is_quick = args.quick || gpu.kind() == Choice::Emu && !args.full;
     let effort = if is_quick { Effort::Quick } else { Effort::Full };
-    let mut tally = Tally { only: args.only.clone().unwrap_or_default(), ..Tally::default() };
+    let mut tally = Tally::new(gpu.clone(), args.only.clone().unwrap_or_default());
     say!("{} against {}", Device::Gpu(gpu.clone()), Device::Cpu)?;
     match &args.scene {
         Some(scene) => {
@@ -78,9 +80,12 @@ pub fn run(args: Args) -> Result<()> {
         }
         None => check_suite(&mut tally, &gpu, effort)?,
     }
-    let Tally { passed, failed, skipped, only, .. } = tally;
+    let Tally { passed, failed, skipped, not_run, only, .. } = tally;
     ensure!(passed + failed + skipped > 0, "--only: no check's name contains {only:?}");
-    say!("{passed} passed, {failed} failed, {skipped} skipped")?;
+    if not_run > 0 {
+        say!("skipped  the {not_run} later checks: they cannot run after that error")?;
+    }
+    say!("{passed} passed, {failed} failed, {} skipped", skipped + not_run)?;
     ensure!(failed == 0, "{} does not conform", gpu.kind());
     Ok(())
 }
@@ -175,8 +180,16 @@ fn check_scene(
 }
 
 impl Tally {
+    fn new(gpu: Gpu, only: String) -> Self {
+        Self { gpu, only, passed: 0, failed: 0, skipped: 0, not_run: 0, has_evidence: false }
+    }
+
     fn check(&mut self, name: &str, run: impl FnOnce() -> Result<(), Failure>) -> Result<()> {
         if !name.contains(&self.only) {
+            return Ok(());
+        }
+        if self.gpu.is_lost() {
+            self.not_run += 1;
             return Ok(());
         }
         let start = Instant::now();
@@ -200,7 +213,9 @@ impl Tally {
     }
 
     fn skip(&mut self, name: &str, why: &str) -> Result<()> {
-        if name.contains(&self.only) {
+        if name.contains(&self.only) && self.gpu.is_lost() {
+            self.not_run += 1;
+        } else if name.contains(&self.only) {
             self.skipped += 1;
             say!("skipped  {name}: {why}")?;
         }

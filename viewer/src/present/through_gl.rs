@@ -139,7 +139,7 @@ impl Presenter for ThroughGl {
 
     fn take_back(&mut self, buffer: MappedGlBuffer, drawn: Option<Size>) -> Result<()> {
         let shared = self.shared.as_mut().context("no buffer was lent")?;
-        shared.unmap(buffer)?;
+        shared.unmap(buffer).inspect_err(|_| self.is_refused = true)?;
         if let Some(size) = drawn {
             shared.copy_to(&mut self.frame, size);
             self.is_frame_shared = true;

@@ -122,7 +122,13 @@ impl Slab {
 
     #[inline(always)]
     pub fn word_index(&self, voxel: IVec3) -> u32 {
-        self.tile_index(voxel >> TILE_SHIFT) * TILE_WORDS + word_in_tile(voxel)
+        // This is the tile's first word plus `word_in_tile`, arranged to need no masks.
+        let (at, tile) = (voxel.as_uvec3(), voxel.as_uvec3() >> TILE_SHIFT);
+        let per_y = self.tiles.z * TILE_WORDS;
+        let per_x = self.tiles.y * per_y;
+        let start = (self.first_tile().x as u32 * per_x).wrapping_neg();
+        let tiles = tile.x * (per_x - TILE_WORDS) + tile.y * (per_y - TILE) + tile.z * TILE_WORDS;
+        (tiles + at.x * TILE + at.y).wrapping_add(start)
     }
 }
 

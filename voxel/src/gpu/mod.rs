@@ -19,8 +19,14 @@ use lanepipe_voxel_kernels::stages::solid::{
     voxel_fill_plain,
 };
 
-use self::queues::{Queues, launch_persistent};
+use self::queues::{Queues, launch_jobs};
 use crate::{Mode, ShaderKernels};
+
+/// The most warp instructions for a triangle in a tile: to draw it, to list its voxels or find
+/// where rays cross it, and to shade it.
+const DRAW_COST: u64 = 1 << 10;
+const CROSS_COST: u64 = 1 << 13;
+const SHADE_COST: u64 = 1 << 15;
 
 pub struct Driver {
     pub gpu: Gpu,
@@ -34,6 +40,7 @@ pub struct Driver {
 struct Scratch {
     queues: Queues,
     faces: Buffer<u32>,
+    merged: Buffer<u32>,
     sums: Buffer<u64>,
     keys: Buffer<u64>,
     total: Buffer<u64>,
@@ -47,6 +54,7 @@ impl Scratch {
         Ok(Self {
             queues: Queues::new(gpu)?,
             faces: gpu.alloc(0)?,
+            merged: gpu.alloc(0)?,
             sums: gpu.alloc(0)?,
             keys: gpu.alloc(0)?,
             total: gpu.alloc(0)?,
@@ -59,6 +67,8 @@ impl Scratch {
 
 impl Driver {
     pub fn new(gpu: &Gpu) -> Result<Self> {
+        // Thinner slabs are faster than memory that the driver has put on the host.
+        let gpu = &gpu.within_free_memory();
         let (words, starts, values) = (gpu.alloc(0)?, gpu.alloc(0)?, gpu.alloc(0)?);
         Ok(Self { gpu: gpu.clone(), words, starts, values, scratch: Scratch::new(gpu)? })
     }
@@ -93,15 +103,12 @@ impl Driver {
         let (queues, words) = (&mut self.scratch.queues, self.words.view_mut());
         queues.fill(input, direct.then_some(words))?;
         profile::stage("fine");
-        launch_persistent(
-            &self.gpu,
-            voxel_fine(),
-            &Fine { input: *input, bins: queues.bins(), words },
-        )
+        let fine = |bins| Fine { input: *input, bins, words };
+        launch_jobs(&self.gpu, voxel_fine(input), queues.bins(), DRAW_COST, fine)
     }
 
     fn launch_solid(&mut self, input: &Input) -> Result<()> {
-        let (gpu, Scratch { queues, faces, .. }) = (&self.gpu, &mut self.scratch);
+        let (gpu, Scratch { queues, faces, merged, .. }) = (&self.gpu, &mut self.scratch);
         let (input, slab) = (*input, input.slab);
         self.words.resize(slab.word_count() as usize)?;
         profile::stage("clear");
@@ -109,18 +116,18 @@ impl Driver {
         queues.fill(&input, None)?;
         let bins = queues.bins();
         profile::stage("cross");
-        launch_persistent(
-            gpu,
-            voxel_cross_faces(),
-            &CrossFaces { input, bins, faces: faces.view_mut() },
-        )?;
+        let crossed = faces.view_mut();
+        let cross = |bins| CrossFaces { input, bins, faces: crossed };
+        launch_jobs(gpu, voxel_cross_faces(&input), bins, CROSS_COST, cross)?;
         profile::stage("carry");
         let carry = CarryFaces { slab, faces: faces.view_mut() };
         gpu.launch_for(voxel_carry_faces(), CarryFaces::threads(slab), &carry)?;
         profile::stage("fill");
-        let fill = Fill { input, bins, faces: faces.view(), words: self.words.view_mut() };
-        launch_persistent(gpu, voxel_fill_crossed(), &fill)?;
-        gpu.launch_for(voxel_fill_plain(), slab.tile_count() * TILE, &fill)
+        zero(merged, (bins.pairs.len() / bins.job_size) as usize * Fill::MERGED_WORDS as usize)?;
+        let (merged, faces, words) = (merged.view_mut(), faces.view(), self.words.view_mut());
+        let fill = |bins| Fill { input, bins, merged, faces, words };
+        launch_jobs(gpu, voxel_fill_crossed(&input), bins, CROSS_COST, fill)?;
+        gpu.launch_for(voxel_fill_plain(), slab.tile_count() * TILE, &fill(bins))
     }
 
     /// Fills `starts` from `words`, and gives the number of set voxels.
@@ -151,16 +158,10 @@ impl Driver {
 
         profile::stage("shade");
         zero(sums, count * accumulator.words() as usize)?;
-        let shade = Shade {
-            input: *input,
-            bins: queues.bins(),
-            scene: *scene,
-            words: self.words.view(),
-            starts: self.starts.view(),
-            sums: sums.view_mut(),
-            shader: *shader,
-        };
-        launch_persistent(&self.gpu, S::blend_kernel(), &shade)?;
+        let (words, starts, blended) = (self.words.view(), self.starts.view(), sums.view_mut());
+        let (input, scene, shader) = (*input, *scene, *shader);
+        let shade = |bins| Shade { input, bins, scene, words, starts, sums: blended, shader };
+        launch_jobs(&self.gpu, S::blend_kernel(), queues.bins(), SHADE_COST, shade)?;
         profile::stage("resolve");
         let resolve = Resolve { sums: sums.view(), values: self.values.view_mut(), accumulator };
         self.gpu.launch_for(voxel_resolve(), count as u32, &resolve)
@@ -194,8 +195,8 @@ impl Driver {
                     profile::stage("list");
                     zero(total, 1)?;
                     let (keys, total) = (keys.view_mut(), total.view_mut());
-                    let list = List { input: *input, bins: queues.bins(), layout, keys, total };
-                    launch_persistent(gpu, voxel_list(), &list)
+                    let list = |bins| List { input: *input, bins, layout, keys, total };
+                    launch_jobs(gpu, voxel_list(), queues.bins(), CROSS_COST, list)
                 },
             )?;
             let Scratch { keys, total, sorter, .. } = &mut self.scratch;

@@ -1,18 +1,21 @@
 //! The setup and coarse stages, and the queues that they fill.
 
 use lanepipe_device::{Buffer, Error, Gpu, Result, profile};
-use lanepipe_intrinsics::{Atomic, Kernel};
+use lanepipe_intrinsics::{Atomic, Kernel, WARP_SIZE};
 use lanepipe_voxel_kernels::stages::coarse::{
     Coarse, voxel_count_pairs, voxel_make_jobs, voxel_store_pairs,
 };
-use lanepipe_voxel_kernels::stages::jobs::JOB_SIZE;
 use lanepipe_voxel_kernels::stages::setup::{Setup, voxel_setup, voxel_setup_queued};
-use lanepipe_voxel_kernels::stages::{Bins, Counter, Input, Job, Medium};
+use lanepipe_voxel_kernels::stages::{
+    Bins, Counter, HEADER_WORDS, Input, Job, JobWindow, MEDIUM_QUEUES, Medium,
+};
 
 use crate::Mode;
 
 /// The room for pairs before anything is known.
 const FIRST_PAIRS: usize = 1 << 12;
+/// The pairs in a job of a solid. Merging a tile's jobs costs more than in a surface.
+const SOLID_JOB_SIZE: u32 = 2048;
 
 pub struct Queues {
     gpu: Gpu,
@@ -21,6 +24,7 @@ pub struct Queues {
     large: Buffer<u32>,
     pairs: Buffer<u32>,
     jobs: Buffer<Job>,
+    job_size: u32,
 }
 
 impl Queues {
@@ -32,11 +36,14 @@ impl Queues {
             large: gpu.alloc(0)?,
             pairs: gpu.alloc(0)?,
             jobs: gpu.alloc(0)?,
+            job_size: 1,
         })
     }
 
     pub fn bins(&mut self) -> Bins<'_> {
         Bins {
+            job_size: self.job_size,
+            window: JobWindow { end: self.jobs.len() as u32, earlier_blocks: 0 },
             counters: self.counters.view_mut(),
             medium: self.medium.view_mut(),
             large: self.large.view_mut(),
@@ -49,17 +56,27 @@ impl Queues {
     pub fn fill(&mut self, input: &Input, words: Option<Atomic<u32>>) -> Result<()> {
         let (gpu, triangles, tiles) =
             (self.gpu.clone(), input.triangles.len(), input.slab.tile_count());
-        self.counters.resize((Counter::COUNT + tiles) as usize)?;
-        self.medium.reserve(triangles as usize)?;
+        let tuning = gpu.tuning();
+        self.job_size =
+            if input.mode == Mode::Solid { SOLID_JOB_SIZE } else { tuning.voxel_job_pairs };
+        self.counters.resize((HEADER_WORDS + tiles) as usize)?;
+        self.medium
+            .reserve((triangles as usize).next_multiple_of((MEDIUM_QUEUES * WARP_SIZE) as usize))?;
         self.large.reserve(triangles as usize)?;
         self.pairs.reserve(FIRST_PAIRS)?;
-        self.jobs
-            .reserve(self.pairs.len().min(tiles as usize) + self.pairs.len() / JOB_SIZE as usize)?;
+        self.jobs.reserve(
+            self.pairs.len().min(tiles as usize) + self.pairs.len() / self.job_size as usize,
+        )?;
 
         profile::stage("setup");
         self.counters.clear()?;
         let (input, bins) = (*input, self.bins());
-        let setup = Setup { input, bins, words: words.unwrap_or(Atomic::empty()) };
+        let setup = Setup {
+            input,
+            bins,
+            words: words.unwrap_or(Atomic::empty()),
+            small_side: tuning.voxel_small_side,
+        };
         if words.is_some() {
             let blocks = triangles.div_ceil(voxel_setup().threads());
             gpu.launch(voxel_setup(), blocks.min(gpu.resident_blocks(voxel_setup())?), &setup)?;
@@ -68,12 +85,10 @@ impl Queues {
         }
 
         profile::stage("coarse");
-        // A solid's tile is written by the one block that has seen all its crossings.
-        let job_size = if input.mode == Mode::Solid { u32::MAX } else { JOB_SIZE };
-        let coarse = Coarse { input, bins, job_size };
-        launch_persistent(&gpu, voxel_count_pairs(), &coarse)?;
+        let coarse = Coarse { input, bins };
+        gpu.launch_persistent(voxel_count_pairs(&input), &coarse)?;
         gpu.launch_for(voxel_make_jobs(), tiles, &coarse)?;
-        launch_persistent(&gpu, voxel_store_pairs(), &coarse)
+        gpu.launch_persistent(voxel_store_pairs(&input), &coarse)
     }
 
     /// Waits for the device. If the pairs did not fit, it makes room for another try and gives
@@ -94,7 +109,20 @@ impl Queues {
     }
 }
 
-/// Launches as many blocks as the device holds at once.
-pub fn launch_persistent<P: Sync>(gpu: &Gpu, kernel: Kernel<P>, params: &P) -> Result<()> {
-    gpu.launch(kernel, gpu.resident_blocks(kernel)?, params)
+/// Runs persistent blocks over all jobs, in as many launches as a watchdog calls for. A pair costs
+/// up to `instructions` warp instructions.
+pub fn launch_jobs<'a, P: Sync>(
+    gpu: &Gpu,
+    kernel: Kernel<P>,
+    bins: Bins<'a>,
+    instructions: u64,
+    params: impl Fn(Bins<'a>) -> P,
+) -> Result<()> {
+    let jobs_at_once = gpu.items_per_launch(instructions * u64::from(bins.job_size), 0);
+    let (blocks, jobs) = (gpu.resident_blocks(kernel)?, bins.jobs.len());
+    (0..jobs.div_ceil(jobs_at_once)).try_for_each(|earlier| {
+        let end = jobs_at_once.saturating_mul(earlier + 1).min(jobs);
+        let window = JobWindow { end, earlier_blocks: earlier * blocks };
+        gpu.launch(kernel, blocks, &params(Bins { window, ..bins }))
+    })
 }

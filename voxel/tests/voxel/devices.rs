@@ -87,6 +87,25 @@ fn a_crowded_tile_outgrows_its_queue_and_loses_nothing() {
 }
 
 #[test]
+fn a_watchdog_spreads_a_crowded_tile_over_launches_and_changes_nothing() {
+    let triangles: Vec<_> =
+        ball(5).iter().map(|corners| corners.map(|at| at * 14.0 + 16.0)).collect();
+    let (scene, grid) = (scene_of(&triangles), unit_voxels([32; 3]));
+    let device =
+        Device::Gpu(Gpu::emu_with(EmuOptions::default().checks(true)).with_launch_budget(1 << 20));
+    let work = || voxelize_on(&device, &scene, &grid, Mode::Solid);
+    let (solid, profile) = profile::record(&device, work).unwrap();
+    assert_eq!(solid, voxelize(&scene, &grid, Mode::Solid));
+    assert!(profile.kernels.iter().filter(|it| it.name == "voxel_fill_crossed").count() > 4);
+
+    let tables = Tables::new(&scene).unwrap();
+    let [cpu, emu] = [Device::Cpu, device].map(|device| {
+        Voxelizer::new(&device).unwrap().values(&tables, &grid, Mode::Thin, &TriangleId).unwrap()
+    });
+    assert_eq!(cpu.values(), emu.values());
+}
+
+#[test]
 fn a_moving_mesh_stays_on_the_device_and_allocates_once() {
     let (gpu, grid) = (Gpu::emu(), unit_voxels([70, 40, 40]));
     let ball = scene_of(&ball(1));

@@ -8,85 +8,48 @@ use glam::{DVec3, IVec2};
 
 use super::{ClipVertex, Cull, DepthPlane, GUARD_BAND, ScreenVertex, Triangle};
 
-const PLANES: usize = 6;
+pub const PLANES: u32 = 6;
 /// Each plane adds at most one corner.
-const MAX_CORNERS: usize = 3 + PLANES;
+pub const MAX_CORNERS: u32 = 3 + PLANES;
 /// The triangles in a fan over a clipped polygon.
-pub const MAX_PIECES: u32 = MAX_CORNERS as u32 - 2;
+pub const MAX_PIECES: u32 = MAX_CORNERS - 2;
 
 /// `x, y, z, w`.
-type Point = [f64; 4];
+pub type Point = [f64; 4];
 
-/// Calls `emit` for each piece of the triangle that is left, up to [`MAX_PIECES`] times.
 #[inline(always)]
-pub fn clip(id: u32, vertices: [ClipVertex; 3], cull: Cull, mut emit: impl FnMut(Triangle)) {
-    let parent = vertices.map(|ClipVertex { x, y, z, w }| [x, y, z, w].map(f64::from));
-    let mut polygon = Polygon::default();
-    parent.into_iter().for_each(|corner| polygon.push(corner));
-    for plane in 0..PLANES {
-        polygon = polygon.cut(plane);
-    }
-    let corners = polygon.corners();
-    // Only rounding, among coordinates of absurd size, can leave a corner behind the eye.
-    if !corners.iter().all(|&[.., w]| w >= f64::from(f32::MIN_POSITIVE)) {
-        return;
-    }
-    let plane = depth_plane(parent);
-    for pair in corners.windows(2).skip(1) {
-        if let Some(mut piece) =
-            Triangle::new(id, [snap(corners[0]), snap(pair[0]), snap(pair[1])], cull)
-        {
-            inherit(&mut piece, plane);
-            emit(piece);
-        }
-    }
+pub fn point(ClipVertex { x, y, z, w }: ClipVertex) -> Point {
+    [x.into(), y.into(), z.into(), w.into()]
 }
 
-#[derive(Default)]
-struct Polygon {
-    slots: [Point; MAX_CORNERS],
-    len: usize,
+#[inline(always)]
+pub fn is_inside(corner: Point, plane: u32) -> bool {
+    height(corner, plane) >= 0.0
 }
 
-impl Polygon {
-    #[inline(always)]
-    fn corners(&self) -> &[Point] {
-        &self.slots[..self.len.min(MAX_CORNERS)]
-    }
+/// Where the edge between two corners crosses `plane`, if it does.
+#[inline(always)]
+pub fn crossing(from: Point, to: Point, plane: u32) -> Option<Point> {
+    let (inside, outside) = match (is_inside(from, plane), is_inside(to, plane)) {
+        (true, false) => (from, to),
+        (false, true) => (to, from),
+        _ => return None,
+    };
+    let share = height(inside, plane) / (height(inside, plane) - height(outside, plane));
+    let along = |i: usize| inside[i] + share * (outside[i] - inside[i]);
+    Some([along(0), along(1), along(2), along(3)])
+}
 
-    #[inline(always)]
-    fn push(&mut self, corner: Point) {
-        if let Some(slot) = self.slots.get_mut(self.len) {
-            *slot = corner;
-            self.len += 1;
-        }
-    }
-
-    #[inline(always)]
-    fn cut(&self, plane: usize) -> Self {
-        let mut kept = Self::default();
-        let Some(&(mut previous)) = self.corners().last() else { return kept };
-        for &corner in self.corners() {
-            let is_inside = height(corner, plane) >= 0.0;
-            if is_inside != (height(previous, plane) >= 0.0) {
-                let (inside, outside) =
-                    if is_inside { (corner, previous) } else { (previous, corner) };
-                let share =
-                    height(inside, plane) / (height(inside, plane) - height(outside, plane));
-                kept.push(core::array::from_fn(|i| inside[i] + share * (outside[i] - inside[i])));
-            }
-            if is_inside {
-                kept.push(corner);
-            }
-            previous = corner;
-        }
-        kept
-    }
+/// Only rounding, among coordinates of absurd size, can leave a clipped corner behind the eye.
+/// The polygon is then not drawn.
+#[inline(always)]
+pub fn is_before_the_eye([.., w]: Point) -> bool {
+    w >= f64::from(f32::MIN_POSITIVE)
 }
 
 /// Positive inside the plane. For an uncut corner its sign is exact, as `ClipVertex::is_inside` is.
 #[inline(always)]
-fn height([x, y, z, w]: Point, plane: usize) -> f64 {
+fn height([x, y, z, w]: Point, plane: u32) -> f64 {
     let band = f64::from(GUARD_BAND) * w;
     match plane {
         0 => w - z,
@@ -100,7 +63,7 @@ fn height([x, y, z, w]: Point, plane: usize) -> f64 {
 
 /// An uncut corner snaps just as it does in an unclipped neighbour.
 #[inline(always)]
-fn snap(corner: Point) -> ScreenVertex {
+pub fn snap(corner: Point) -> ScreenVertex {
     let [x, y, z, w] = corner.map(|value| value as f32);
     let band = GUARD_BAND as f32 * w;
     let held = |value: f32| value.max(-band).min(band);
@@ -111,18 +74,20 @@ fn snap(corner: Point) -> ScreenVertex {
 /// The `plane` with `depth = plane . (x, y, 1)` in subpixels, which solves `z = plane . (x, y, w)`
 /// at the three corners. It holds whichever side of the eye they are on.
 #[inline(always)]
-fn depth_plane(corners: [Point; 3]) -> DVec3 {
+pub fn depth_plane(corners: [Point; 3]) -> DVec3 {
     let [a, b, c] = corners.map(|[x, y, _, w]| DVec3::new(x, y, w));
     let [za, zb, zc] = corners.map(|[_, _, z, _]| z);
     (b.cross(c) * za + c.cross(a) * zb + a.cross(b) * zc) / a.dot(b.cross(c))
 }
 
-/// Gives a piece its parent's plane. A parent that is seen edge on has none.
+/// Sets up a triangle of the fan, with its parent's `plane`. A parent that is seen edge on has none.
 #[inline(always)]
-fn inherit(piece: &mut Triangle, plane: DVec3) {
+pub fn piece(id: u32, corners: [ScreenVertex; 3], cull: Cull, plane: DVec3) -> Option<Triangle> {
+    let mut piece = Triangle::new(id, corners, cull)?;
     let anchor = plane.dot(piece.corners[0].as_dvec2().extend(1.0)) as f32;
     let slope = plane.truncate().as_vec2();
     if anchor.is_finite() && slope.is_finite() {
         piece.plane = DepthPlane { anchor, slope, ..piece.plane };
     }
+    Some(piece)
 }

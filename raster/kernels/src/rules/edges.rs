@@ -5,13 +5,13 @@
 //! over the bin. So it is shifted and clamped once, and stepped in 32 bits from there.
 
 use glam::{IVec2, IVec3, UVec2};
-use lanepipe_intrinsics::bits::funnel_shift_left;
+use lanepipe_intrinsics::bits::funnel_shift_right;
 
-use super::triangle::cross;
 use super::{SUBPIXEL_BITS, TILE};
 
-/// More than an edge function changes across a bin, and half of what 32 bits hold.
-const FAR_FROM_EDGE: i64 = 1 << 30;
+/// The bound on an edge function's upper 32 bits. After the shift that is half of what 32 bits
+/// hold, and more than the function changes across a bin.
+const FAR_FROM_EDGE: i32 = 1 << (30 + SUBPIXEL_BITS - 32);
 
 /// A triangle's three edge functions, over the 64 x 64 pixels from an origin on. A sample is
 /// covered where none is negative.
@@ -33,23 +33,44 @@ impl Edges {
 
     /// Edges that cover a point if the triangle may cover one within `reach` subpixels of it.
     #[inline(always)]
-    pub fn widened([a, b, c]: [IVec2; 3], origin: IVec2, reach: i32) -> Self {
-        #[inline(always)]
-        fn edge(from: IVec2, to: IVec2, origin: IVec2, reach: i32) -> i32 {
-            let along = to - from;
-            let is_top_or_left = (along.y < 0) | (along.y == 0) & (along.x > 0);
-            let margin = i64::from(reach) * i64::from(along.abs().element_sum());
-            let exact = cross(along, origin - from) + margin - i64::from(!is_top_or_left);
-            (exact >> SUBPIXEL_BITS).clamp(-FAR_FROM_EDGE, FAR_FROM_EDGE) as i32
-        }
+    pub fn widened(corners: [IVec2; 3], origin: IVec2, reach: i32) -> Self {
+        Self::with(
+            corners,
+            #[inline(always)]
+            |from, step| {
+                let margin = i64::from(reach as u32 * step.abs().element_sum() as u32);
+                let (x, y) = (i64::from(origin.x - from.x), i64::from(origin.y - from.y));
+                let exact = i64::from(step.x) * x
+                    + (i64::from(step.y) * y + (margin + i64::from(bias(step))));
+                let high = ((exact >> 32) as i32).clamp(-FAR_FROM_EDGE, FAR_FROM_EDGE - 1);
+                funnel_shift_right(exact as u32, high as u32, SUBPIXEL_BITS) as i32
+            },
+        )
+    }
+
+    /// Like [`new`](Self::new), if the corners and the origin lie within some 100 pixels of each
+    /// other. Then 32 bits hold the exact functions. Of other triangles it gives nonsense.
+    #[inline(always)]
+    pub fn of_small(corners: [IVec2; 3], origin: IVec2) -> Self {
+        Self::with(
+            corners,
+            #[inline(always)]
+            |from, step| {
+                let terms = step.wrapping_mul(origin - from);
+                terms.x.wrapping_add(terms.y).wrapping_add(bias(step)) >> SUBPIXEL_BITS
+            },
+        )
+    }
+
+    /// `edge` gives the value at the origin, from an edge's start and its steps in x and y.
+    #[inline(always)]
+    fn with([a, b, c]: [IVec2; 3], edge: impl Fn(IVec2, IVec2) -> i32) -> Self {
+        let step = |from: IVec2, to: IVec2| IVec2::new(from.y - to.y, to.x - from.x);
+        let (ab, bc, ca) = (step(a, b), step(b, c), step(c, a));
         Self {
-            at_origin: IVec3::new(
-                edge(a, b, origin, reach),
-                edge(b, c, origin, reach),
-                edge(c, a, origin, reach),
-            ),
-            step_x: IVec3::new(a.y - b.y, b.y - c.y, c.y - a.y),
-            step_y: IVec3::new(b.x - a.x, c.x - b.x, a.x - c.x),
+            at_origin: IVec3::new(edge(a, ab), edge(b, bc), edge(c, ca)),
+            step_x: IVec3::new(ab.x, bc.x, ca.x),
+            step_y: IVec3::new(ab.y, bc.y, ca.y),
         }
     }
 
@@ -64,30 +85,36 @@ impl Edges {
         values.x | values.y | values.z >= 0
     }
 
-    /// False only if no sample is covered in the square of `side` pixels at `corner`.
+    /// False only if no sample is covered in the rectangle of `size` pixels at `corner`.
     #[inline(always)]
-    pub fn may_touch(&self, corner: UVec2, side: u32) -> bool {
-        let rise = self.step_x.max(IVec3::ZERO) + self.step_y.max(IVec3::ZERO);
-        Self::is_inside(self.at(corner) + rise * (side as i32 - 1))
+    pub fn may_touch(&self, corner: UVec2, size: UVec2) -> bool {
+        let (step_x, step_y) = (self.step_x.max(IVec3::ZERO), self.step_y.max(IVec3::ZERO));
+        Self::is_inside(Self { at_origin: self.at(corner), step_x, step_y }.at(size - 1))
     }
 
-    /// The covered samples of the tile at the origin: bit `8 * y + x`. Only `rows` are looked at.
+    /// Edges with a sample for each tile, which is covered if the triangle may touch the tile.
     #[inline(always)]
-    pub fn coverage(&self, rows: core::ops::Range<u32>) -> u64 {
-        let fall = self.step_x.min(IVec3::ZERO) + self.step_y.min(IVec3::ZERO);
-        if Self::is_inside(self.at_origin + fall * (TILE as i32 - 1)) {
-            return u64::MAX;
+    pub fn of_tiles(&self) -> Self {
+        let rise = self.step_x.max(IVec3::ZERO) + self.step_y.max(IVec3::ZERO);
+        let side = TILE as i32;
+        Self {
+            at_origin: self.at_origin + rise * (side - 1),
+            step_x: self.step_x * side,
+            step_y: self.step_y * side,
         }
-        let mut mask = 0;
-        for y in rows {
-            // A funnel shift moves each sample's sign bit into the row.
-            let mut outside = 0;
-            for x in (0..TILE).rev() {
-                let values = self.at(UVec2::new(x, y));
-                outside = funnel_shift_left((values.x | values.y | values.z) as u32, outside, 1);
-            }
-            mask |= u64::from(outside ^ 0xff) << (y * TILE);
-        }
-        mask
     }
+
+    /// Whether every sample is covered in the rectangle of `size` pixels at the origin.
+    #[inline(always)]
+    pub fn covers(&self, size: UVec2) -> bool {
+        let (step_x, step_y) = (self.step_x.min(IVec3::ZERO), self.step_y.min(IVec3::ZERO));
+        Self::is_inside(Self { step_x, step_y, ..*self }.at(size - 1))
+    }
+}
+
+/// The top-left rule: 0 for an edge whose function rises to the right or, if it is level,
+/// downwards. For the others -1, so that a sample on the edge is outside.
+#[inline(always)]
+fn bias(step: IVec2) -> i32 {
+    (step.x - i32::from(step.y <= 0)) >> 31
 }

@@ -6,7 +6,7 @@
 //! | subpixel | 1/256 pixel | the image's centre |
 //! | pixel, tile, bin | 1, 8 and 64 pixels | the top left corner of a [`Strip`] |
 
-mod clip;
+pub mod clip;
 mod edges;
 mod paint;
 mod project;
@@ -14,13 +14,13 @@ mod select;
 mod strip;
 mod triangle;
 
-pub use clip::{MAX_PIECES, clip};
+pub use clip::MAX_PIECES;
 pub use edges::Edges;
 pub use paint::{Painter, Premultiplied};
 pub use project::{ClipVertex, Projection, ScreenVertex};
 pub use select::{Classes, Cull, Selection};
 pub use strip::{PixelBox, SamplePattern, Strip};
-pub use triangle::{DepthPlane, Key, NO_TRIANGLE, Triangle};
+pub use triangle::{DepthPlane, Key, KeyPlane, NO_TRIANGLE, Triangle};
 
 /// Vertices snap to 1/256 pixel.
 pub const SUBPIXEL_BITS: u32 = 8;

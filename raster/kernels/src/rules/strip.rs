@@ -2,7 +2,7 @@
 
 use bytemuck::{Pod, Zeroable};
 use glam::{IVec2, UVec2};
-use lanepipe_intrinsics::bits::{pack_halves, prmt};
+use lanepipe_intrinsics::bits::{highest_set, pack_halves, prmt};
 
 use super::{BIN, MAX_BINS, SUBPIXEL_BITS, SUBPIXELS, TILE, TILE_PIXELS};
 
@@ -37,6 +37,12 @@ impl SamplePattern {
         pattern
     }
 
+    /// The remainder and the quotient of `index` by the count, which is a power of two.
+    #[inline(always)]
+    pub fn split(&self, index: u32) -> (u32, u32) {
+        (index & (self.count - 1), index >> highest_set(self.count))
+    }
+
     /// From the pixel's centre, in subpixels. `prmt` picks the byte and extends its sign.
     #[inline(always)]
     pub fn offset(&self, sample: u32) -> IVec2 {
@@ -63,6 +69,8 @@ pub struct Strip {
     pub samples: SamplePattern,
     /// The centre of its first pixel, in subpixels.
     origin: IVec2,
+    /// 2^31 over the tiles in a row, rounded up. Multiplying by it divides a tile's index exactly.
+    per_tile_row: u32,
 }
 
 impl Strip {
@@ -73,7 +81,15 @@ impl Strip {
             let size = UVec2::new(image.x, rows.min(image.y - top));
             let origin = (IVec2::new(1, 2 * top as i32 + 1) - image.as_ivec2()) * (SUBPIXELS / 2);
             let (tiles, bins) = (size.map(|n| n.div_ceil(TILE)), size.map(|n| n.div_ceil(BIN)));
-            Self { size, tiles, bins, top, samples, origin }
+            Self {
+                size,
+                tiles,
+                bins,
+                top,
+                samples,
+                origin,
+                per_tile_row: (1u32 << 31).div_ceil(tiles.x),
+            }
         })
     }
 
@@ -91,13 +107,20 @@ impl Strip {
 
     /// The pixels that have a sample in the box around three points, unless there are none.
     #[inline(always)]
-    pub fn pixels_around(&self, [a, b, c]: [IVec2; 3]) -> Option<PixelBox> {
+    pub fn pixels_around(&self, corners: [IVec2; 3]) -> Option<PixelBox> {
+        let (first, last) = self.pixel_range(corners);
+        ((first.x <= last.x) & (first.y <= last.y))
+            .then_some(PixelBox::new(first.as_uvec2(), last.as_uvec2()))
+    }
+
+    /// The first and the last of those pixels. If there are none, they are out of order.
+    #[inline(always)]
+    pub fn pixel_range(&self, [a, b, c]: [IVec2; 3]) -> (IVec2, IVec2) {
         let low = a.min(b).min(c) - (self.origin + self.samples.reach - (SUBPIXELS - 1));
         let high = a.max(b).max(c) - (self.origin - self.samples.reach);
         let first = (low >> SUBPIXEL_BITS).max(IVec2::ZERO);
         let last = (high >> SUBPIXEL_BITS).min(self.size.as_ivec2() - 1);
-        ((first.x <= last.x) & (first.y <= last.y))
-            .then_some(PixelBox::new(first.as_uvec2(), last.as_uvec2()))
+        (first, last)
     }
 
     /// The slots that each sample takes in a buffer: the pixels, rounded up to whole tiles.
@@ -117,7 +140,7 @@ impl Strip {
     #[inline(always)]
     pub fn pixel(&self, slot: u32) -> UVec2 {
         let (tile, within) = (slot / TILE_PIXELS, slot % TILE_PIXELS);
-        let row = tile / self.tiles.x.max(1);
+        let row = ((u64::from(tile) * u64::from(self.per_tile_row)) >> 31) as u32;
         UVec2::new(tile - row * self.tiles.x, row) * TILE + UVec2::new(within % TILE, within / TILE)
     }
 
@@ -149,7 +172,7 @@ impl PixelBox {
     pub const NONE: Self = Self([u32::MAX, 0]);
 
     #[inline(always)]
-    fn new(first: UVec2, last: UVec2) -> Self {
+    pub fn new(first: UVec2, last: UVec2) -> Self {
         Self([pack_halves(first.x, first.y), pack_halves(last.x, last.y)])
     }
 
@@ -161,6 +184,18 @@ impl PixelBox {
     #[inline(always)]
     pub fn last(self) -> UVec2 {
         UVec2::new(self.0[1] & 0xffff, self.0[1] >> 16)
+    }
+
+    #[inline(always)]
+    pub fn size(self) -> UVec2 {
+        (self.last() + 1).wrapping_sub(self.first())
+    }
+
+    /// Whether it shares a pixel with the rectangle of `size` pixels at `corner`.
+    #[inline(always)]
+    pub fn meets(self, corner: UVec2, size: UVec2) -> bool {
+        let (first, last, end) = (self.first(), self.last(), corner + size);
+        (first.x < end.x) & (first.y < end.y) & (last.x >= corner.x) & (last.y >= corner.y)
     }
 
     /// Its first and last pixel within the square of `side` pixels at `corner`, counted from there.

@@ -14,6 +14,8 @@ use super::queues::{Entry, Queues};
 use crate::rules::{BIN, MAX_BINS, PixelBox};
 
 pub const WARPS: u32 = 2;
+/// If 32 triangles make more entries than this, it is quicker to take them one by one.
+const MOST_TO_SHARE: u32 = 8 * WARP_SIZE;
 
 shared! {
     struct Scratch {
@@ -63,27 +65,35 @@ fn sort_slice(queues: &Queues, cursors: Shared<u32>, place: impl Fn(u32, Entry))
     for first_slot in thread::strided(slice.start, slice.end, WARP_SIZE) {
         let slot = first_slot + lane::id();
         let pixels = if slot < slice.end { queues.boxes.load(slot) } else { PixelBox::NONE };
-        let bins = if pixels == PixelBox::NONE { 0 } else { bin_span(pixels).element_product() };
+        let bins = bin_span(pixels).element_product();
 
         if warp::all(LaneMask::ALL, bins <= 1) {
             entries += u64::from(warp::ballot(LaneMask::ALL, bins == 1).count());
-            append(queues, cursors, (bins == 1).then_some((slot, pixels.first() / BIN)), &place);
+            append(queues, cursors, bins == 1, slot, pixels.first() / BIN, &place);
             continue;
         }
-        // The whole warp shares the bins of the large triangles.
         let spread = Spread::new(bins);
         entries += u64::from(spread.total());
-        for share in spread {
-            let pixels = warp::shuffle(LaneMask::ALL, pixels, share.owner);
-            let entry = share.is_some.then(|| {
-                let columns = bin_span(pixels).x.max(1);
-                (
-                    first_slot + share.owner,
-                    pixels.first() / BIN + UVec2::new(share.item % columns, share.item / columns),
-                )
-            });
-            append(queues, cursors, entry, &place);
+        if spread.total() > MOST_TO_SHARE {
+            for owner in warp::ballot(LaneMask::ALL, bins != 0).lanes() {
+                let pixels = warp::shuffle(LaneMask::ALL, pixels, owner);
+                append_alone(queues, cursors, first_slot + owner, pixels, &place);
+            }
+            continue;
         }
+        // The lanes share the triangles' entries evenly.
+        spread.for_each(
+            #[inline(always)]
+            |share| {
+                let pixels = warp::shuffle(LaneMask::ALL, pixels, share.owner);
+                let columns = bin_span(pixels).x;
+                // Most boxes that meet several bins meet two each way at most, and need no division.
+                let row =
+                    if columns <= 2 { share.item >> (columns / 2) } else { share.item / columns };
+                let bin = pixels.first() / BIN + UVec2::new(share.item - row * columns, row);
+                append(queues, cursors, share.is_some, first_slot + share.owner, bin, &place);
+            },
+        );
     }
     entries
 }
@@ -93,14 +103,16 @@ fn sort_slice(queues: &Queues, cursors: Shared<u32>, place: impl Fn(u32, Entry))
 fn append(
     queues: &Queues,
     cursors: Shared<u32>,
-    entry: Option<(u32, UVec2)>,
+    has_one: bool,
+    slot: u32,
+    bin: UVec2,
     place: &impl Fn(u32, Entry),
 ) {
-    let index = entry.map_or(u32::MAX, |(_, bin)| bin.y * queues.strip.bins.x + bin.x);
+    let index = if has_one { bin.y * queues.strip.bins.x + bin.x } else { u32::MAX };
     let peers = warp::match_any(LaneMask::ALL, index);
-    let first = if entry.is_some() { cursors.load(index) } else { 0 };
+    let first = if has_one { cursors.load(index) } else { 0 };
     warp::sync(LaneMask::ALL);
-    if let Some((slot, bin)) = entry {
+    if has_one {
         place(first.wrapping_add(peers.rank()), Entry { slot, bin: pack_halves(bin.x, bin.y) });
         probe::event("entry", || [slot, bin.x, bin.y + queues.strip.top / BIN, first, peers.0]);
         if lane::id() == peers.last() {
@@ -110,9 +122,34 @@ fn append(
     warp::sync(LaneMask::ALL);
 }
 
+/// Appends one triangle to all its bins, a lane for each column. No two lanes want the same bin.
+#[inline(always)]
+fn append_alone(
+    queues: &Queues,
+    cursors: Shared<u32>,
+    slot: u32,
+    pixels: PixelBox,
+    place: &impl Fn(u32, Entry),
+) {
+    let (first, end) = (pixels.first() / BIN, pixels.last() / BIN + 1);
+    for x in thread::strided(first.x + lane::id(), end.x, WARP_SIZE) {
+        for y in first.y..end.y {
+            let index = y * queues.strip.bins.x + x;
+            let position = cursors.load(index);
+            cursors.store(index, position.wrapping_add(1));
+            place(position, Entry { slot, bin: pack_halves(x, y) });
+            probe::event("entry", || {
+                [slot, x, y + queues.strip.top / BIN, position, 1 << lane::id()]
+            });
+        }
+    }
+    warp::sync(LaneMask::ALL);
+}
+
+/// The columns and rows of bins that a box meets: none for [`PixelBox::NONE`].
 #[inline(always)]
 fn bin_span(pixels: PixelBox) -> UVec2 {
-    pixels.last() / BIN - pixels.first() / BIN + 1
+    (pixels.last() / BIN + 1).saturating_sub(pixels.first() / BIN)
 }
 
 #[inline(always)]

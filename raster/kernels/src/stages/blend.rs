@@ -4,8 +4,8 @@
 use lanepipe_intrinsics::{Global, ReadOnly, WARP_SIZE, shared};
 
 use super::queues::Queues;
-use super::walk::{HALVES, Posted, RING, WARPS, Walk, farthest};
-use crate::rules::{Key, Painter, Premultiplied, TILE_PIXELS};
+use super::walk::{HALVES, RING, WARPS, Walk, farthest};
+use crate::rules::{Key, KeyPlane, Painter, Premultiplied, TILE_PIXELS};
 use crate::{FragmentShader, VertexShader};
 
 #[repr(C)]
@@ -18,7 +18,7 @@ pub struct Job<'a, S> {
 
 shared! {
     pub struct Scratch {
-        posted: [Posted; WARPS * WARP_SIZE],
+        planes: [KeyPlane; WARPS * WARP_SIZE],
         colors: [Premultiplied; WARPS * TILE_PIXELS],
         keys: [u64; WARPS * TILE_PIXELS],
         ring: [u32; WARPS * RING],
@@ -27,7 +27,10 @@ shared! {
 
 #[inline(always)]
 pub fn run<S: VertexShader + FragmentShader>(job: &Job<S>, scratch: Scratch) {
-    let Some(mut walk) = Walk::begin(&job.queues, scratch.ring, scratch.posted) else { return };
+    let Some(mut walk) = Walk::begin(&job.queues, scratch.ring, scratch.planes) else { return };
+    if !walk.has_triangles() {
+        return;
+    }
     let (colors, keys) = (scratch.colors.of_warp(TILE_PIXELS), scratch.keys.of_warp(TILE_PIXELS));
     for half in HALVES {
         colors.store(Walk::index(half), job.colors.load(walk.slot(half)));
@@ -35,7 +38,8 @@ pub fn run<S: VertexShader + FragmentShader>(job: &Job<S>, scratch: Scratch) {
     }
 
     let farthest = farthest(keys);
-    while let Some(coverage) = walk.next_batch(farthest) {
+    while walk.has_triangles() {
+        let coverage = walk.next_batch(farthest);
         for half in HALVES {
             let (index, pixel) = (Walk::index(half), job.queues.strip.in_image(walk.pixel(half)));
             for key in walk.fragments(coverage, half) {

@@ -3,7 +3,8 @@
 use lanepipe_intrinsics::{Global, LaneMask, WARP_SIZE, kernel, shared, warp};
 
 use super::queues::Queues;
-use super::walk::{HALVES, Posted, RING, THREADS, WARPS, Walk};
+use super::walk::{HALVES, RING, THREADS, WARPS, Walk};
+use crate::rules::KeyPlane;
 
 /// Both images have one count per pixel, and are added to. An empty one is not wanted.
 #[repr(C)]
@@ -15,7 +16,7 @@ pub struct Job<'a> {
 
 shared! {
     struct Scratch {
-        posted: [Posted; WARPS * WARP_SIZE],
+        planes: [KeyPlane; WARPS * WARP_SIZE],
         ring: [u32; WARPS * RING],
     }
 }
@@ -24,26 +25,29 @@ kernel! { pub fn raster_census(Job<'a>) = run, threads = THREADS, shared = Scrat
 
 #[inline(always)]
 fn run(Job { queues, overdraw, tile_load }: &Job, scratch: Scratch) {
-    let Some(mut walk) = Walk::begin(queues, scratch.ring, scratch.posted) else { return };
+    let Some(mut walk) = Walk::begin(queues, scratch.ring, scratch.planes) else { return };
     let strip = &queues.strip;
     let in_strip =
         |half| u64::from(warp::ballot(LaneMask::ALL, strip.contains(walk.pixel(half))).0);
     let real_pixels = in_strip(0) | in_strip(1) << WARP_SIZE;
 
     let (mut at_pixel, mut in_tile) = ([0; 2], 0);
-    while let Some(coverage) = walk.next_batch(0) {
+    while walk.has_triangles() {
+        let coverage = walk.next_batch(0);
         in_tile += warp::ballot(LaneMask::ALL, coverage & real_pixels != 0).count();
         for half in HALVES {
             at_pixel[half as usize] += Walk::covering(coverage, half).count_ones();
         }
     }
 
-    for half in HALVES.filter(|&half| strip.contains(walk.pixel(half))) {
-        let index = strip.image_index(walk.pixel(half));
-        for (image, count) in [(overdraw, at_pixel[half as usize]), (tile_load, in_tile)] {
-            if !image.is_empty() {
-                image.store(index, image.load(index) + count);
-            }
+    let add = |image: &Global<u32>, pixel, count| {
+        if !image.is_empty() && count != 0 && strip.contains(pixel) {
+            let index = strip.image_index(pixel);
+            image.store(index, image.load(index) + count);
         }
+    };
+    for half in HALVES {
+        add(overdraw, walk.pixel(half), at_pixel[half as usize]);
+        add(tile_load, walk.pixel(half), in_tile);
     }
 }

@@ -8,6 +8,7 @@ use glam::UVec2;
 use lanepipe_intrinsics::{WARP_SIZE, kernel, lane, probe, thread, warp};
 
 use super::queues::{Entry, Queues};
+use super::spans::Spans;
 use crate::rules::{BIN, BIN_TILES, Edges, TILE};
 
 kernel! { pub fn raster_coarse(Queues<'a>) = run, threads = 256, min_blocks = 3 }
@@ -34,24 +35,13 @@ fn touched_tiles(queues: &Queues, Entry { slot, bin }: Entry) -> u64 {
     let (first, last) = queues.boxes.load(slot).within(corner, BIN);
     let (first, end) = (first / TILE, last / TILE + 1);
 
+    let columns = ((1 << end.x) - (1u32 << first.x)) as u64;
+
     // A box of at most 2 x 2 tiles is nearly all touched, and not worth fetching the corners for.
     if (end - first).max_element() <= 2 {
-        let row = (1 << end.x) - (1u64 << first.x);
-        return row << (first.y * BIN_TILES) | row << ((end.y - 1) * BIN_TILES);
+        return columns << (first.y * BIN_TILES) | columns << ((end.y - 1) * BIN_TILES);
     }
-    let strip = &queues.strip;
-    let edges = Edges::widened(
-        queues.triangles.load(slot).corners,
-        strip.centre(corner),
-        strip.samples.reach,
-    );
-    let mut tiles = 0;
-    for y in first.y..end.y {
-        let mut row = 0;
-        for x in first.x..end.x {
-            row |= u32::from(edges.may_touch(UVec2::new(x, y) * TILE, TILE)) << x;
-        }
-        tiles |= u64::from(row) << (y * BIN_TILES);
-    }
-    tiles
+    let (strip, corners) = (&queues.strip, queues.triangles.load(slot).corners);
+    let edges = Edges::widened(corners, strip.centre(corner), strip.samples.reach);
+    Spans::new(edges.of_tiles()).coverage(first.y..end.y) & (columns * 0x0101_0101_0101_0101)
 }

@@ -1,11 +1,13 @@
 //! The fine stage: a warp keeps one tile's keys in shared memory, and depth-tests its fragments.
 
 use glam::UVec2;
-use lanepipe_intrinsics::{Global, LaneMask, WARP_SIZE, kernel, probe, shared, warp};
+use lanepipe_intrinsics::bits::select;
+use lanepipe_intrinsics::{LaneMask, Shared, WARP_SIZE, kernel, probe, shared, warp};
 
 use super::queues::Queues;
-use super::walk::{HALVES, Posted, RING, THREADS, WARPS, Walk, farthest};
-use crate::rules::{Key, Painter, TILE_PIXELS};
+use super::target::Target;
+use super::walk::{HALVES, RING, THREADS, WARPS, Walk, farthest};
+use crate::rules::{Key, KeyPlane, Painter, Strip, TILE_PIXELS};
 use crate::{FragmentShader, VertexShader};
 
 /// Decides on fragments that have passed the depth test.
@@ -33,13 +35,13 @@ impl<S: VertexShader + FragmentShader> AlphaTest for Painter<'_, S> {
 #[repr(C)]
 pub struct Job<'a, T> {
     pub queues: Queues<'a>,
-    pub keys: Global<'a, u64>,
+    pub target: Target<'a>,
     pub alpha_test: T,
 }
 
 shared! {
     pub struct Scratch {
-        posted: [Posted; WARPS * WARP_SIZE],
+        planes: [KeyPlane; WARPS * WARP_SIZE],
         keys: [u64; WARPS * TILE_PIXELS],
         ring: [u32; WARPS * RING],
     }
@@ -48,19 +50,31 @@ shared! {
 kernel! { pub fn raster_fine(Job<'a, Opaque>) = run, threads = THREADS, min_blocks = 12, shared = Scratch }
 
 #[inline(always)]
-pub fn run<T: AlphaTest>(Job { queues, keys, alpha_test }: &Job<T>, scratch: Scratch) {
-    let Some(mut walk) = Walk::begin(queues, scratch.ring, scratch.posted) else { return };
-    let tile = scratch.keys.of_warp(TILE_PIXELS);
-    for half in HALVES {
-        tile.store(Walk::index(half), keys.load(walk.slot(half)));
+pub fn run<T: AlphaTest>(Job { queues, target, alpha_test }: &Job<T>, scratch: Scratch) {
+    let Some(mut walk) = Walk::begin(queues, scratch.ring, scratch.planes) else { return };
+    let (strip, top) = (&queues.strip, walk.pixel(0));
+    let loaded: [Key; 2] = target.load(strip, walk.sample, top);
+    let mut keys = loaded;
+    if walk.has_triangles() {
+        let tile = scratch.keys.of_warp(TILE_PIXELS);
+        for half in HALVES {
+            tile.store(Walk::index(half), loaded[half as usize].0);
+        }
+        draw(&mut walk, strip, tile, alpha_test);
+        keys = [Key(tile.load(Walk::index(0))), Key(tile.load(Walk::index(1)))];
     }
+    target.store(strip, walk.sample, top, loaded, keys);
+}
 
-    while let Some(coverage) = walk.next_batch(farthest(tile)) {
+#[inline(always)]
+fn draw(walk: &mut Walk, strip: &Strip, tile: Shared<u64>, alpha_test: &impl AlphaTest) {
+    while walk.has_triangles() {
+        let coverage = walk.next_batch(farthest(tile));
         if !warp::any(LaneMask::ALL, coverage != 0) {
             continue;
         }
         for half in HALVES {
-            let pixel = queues.strip.in_image(walk.pixel(half));
+            let pixel = strip.in_image(walk.pixel(half));
             let mut visible = Key(tile.load(Walk::index(half)));
             for key in walk.fragments(coverage, half) {
                 let wins = key > visible && alpha_test.passes(key.id(), pixel);
@@ -69,15 +83,9 @@ pub fn run<T: AlphaTest>(Job { queues, keys, alpha_test }: &Job<T>, scratch: Scr
                     let (depth, other) = (key.depth() as u32, visible.depth() as u32);
                     [pixel.x, pixel.y, key.id(), depth, visible.id(), other, wins.into()]
                 });
-                if wins {
-                    visible = key;
-                }
+                visible = select(wins, key, visible);
             }
             tile.store(Walk::index(half), visible.0);
         }
-    }
-
-    for half in HALVES {
-        keys.store(walk.slot(half), tile.load(Walk::index(half)));
     }
 }

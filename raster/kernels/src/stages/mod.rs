@@ -4,13 +4,21 @@
 //! | --- | --- | --- |
 //! | [`vertex`] | thread moves a vertex | positions |
 //! | [`setup`] | thread projects, culls and snaps a triangle | the triangle queue |
-//! | [`clip`] | thread cuts a triangle that leaves the view | its pieces, in its place in that queue |
+//! | [`clip`] | warp cuts a triangle that leaves the view | its pieces, in its place in that queue |
 //! | [`bin`] | warp sorts a slice of that queue | a queue for each bin of 64 x 64 pixels |
 //! | [`coarse`] | thread finds a triangle's tiles in a bin | a queue for each tile of 8 x 8 pixels |
 //! | [`fine`], [`blend`], [`census`] | warp [`walk`]s a tile's queue | its samples |
 //! | [`resolve`] | thread finishes a pixel | the images |
 //!
-//! All queues keep the order of submission, except in [`hybrid`], which replaces `setup`.
+//! All those queues keep the order of submission. Opaque triangles need no order, and the hybrid
+//! pipeline draws them in two stages, with `clip` between them:
+//!
+//! | stage | each | makes |
+//! | --- | --- | --- |
+//! | [`hybrid`] | warp sets up 32 triangles | the small ones' samples, and lists of the others |
+//! | [`large`] | warp draws those lists into 16 x 8 pixels | their samples |
+//!
+//! Where a display limits the time of a launch, [`watchdog`] runs before the tiles are drawn.
 
 pub mod bin;
 pub mod blend;
@@ -19,8 +27,12 @@ pub mod clip;
 pub mod coarse;
 pub mod fine;
 pub mod hybrid;
+pub mod large;
 pub mod queues;
 pub mod resolve;
 pub mod setup;
+pub mod spans;
+pub mod target;
 pub mod vertex;
 pub mod walk;
+pub mod watchdog;

@@ -56,20 +56,44 @@ pub struct Tally {
     pub triangles: u32,
     pub to_clip: u32,
     pub entries: u64,
+    /// The hybrid pipeline's common list, which cannot overflow.
+    pub common: u32,
+    /// The time that drawing is expected to take. Only a card with a watchdog counts it.
+    pub load: u32,
 }
 
 impl Tally {
-    pub const WORDS: u32 = 4;
+    pub const WORDS: u32 = 6;
+    /// The most load that one launch may take.
+    pub const FULL_LOAD: u32 = 1 << 16;
     const TRIANGLES: u32 = 0;
     const TO_CLIP: u32 = 1;
     const ENTRIES_LOW: u32 = 2;
     const ENTRIES_HIGH: u32 = 3;
+    const COMMON: u32 = 4;
+    pub(super) const LOAD: u32 = 5;
 }
 
 impl<'a> Queues<'a> {
     #[inline(always)]
     pub fn triangle_counter(&self) -> Atomic<'a, u32> {
         self.tally.slice(Tally::TRIANGLES, 1)
+    }
+
+    #[inline(always)]
+    pub fn common_counter(&self) -> Atomic<'a, u32> {
+        self.tally.slice(Tally::COMMON, 1)
+    }
+
+    #[inline(always)]
+    pub fn common_count(&self) -> u32 {
+        self.settled(Tally::COMMON)
+    }
+
+    /// A triangle that the other warps of this block will want too.
+    #[inline(always)]
+    pub fn cached_triangle(&self, slot: u32) -> Triangle {
+        self.triangles.with_policy::<Cached>().load(slot)
     }
 
     #[inline(always)]
@@ -114,11 +138,17 @@ impl<'a> Queues<'a> {
         }
     }
 
-    /// The length of all the bins' queues, or 0 if they overflowed.
+    /// The length of all the bins' queues, or 0 if they overflowed or are not to be drawn.
     #[inline(always)]
     pub fn entry_count(&self) -> u32 {
         let (low, high) = (self.settled(Tally::ENTRIES_LOW), self.settled(Tally::ENTRIES_HIGH));
-        if high == 0 && low <= self.entries.len() { low } else { 0 }
+        if (high == 0) & (low <= self.entries.len()) & !self.is_overloaded() { low } else { 0 }
+    }
+
+    /// Whether drawing the pass would take longer than a watchdog allows.
+    #[inline(always)]
+    pub fn is_overloaded(&self) -> bool {
+        self.settled(Tally::LOAD) > Tally::FULL_LOAD
     }
 
     /// The words in a row of `tile_bits`.

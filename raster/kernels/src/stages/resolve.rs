@@ -8,7 +8,8 @@ use lanepipe_intrinsics::float::canonical;
 use lanepipe_intrinsics::{Global, ReadOnly, kernel, thread};
 use lanepipe_shading::{Rgba, View};
 
-use crate::rules::{Key, NO_TRIANGLE, Painter, Premultiplied, Projection, Strip};
+use super::target::Visibility;
+use crate::rules::{Key, NO_TRIANGLE, Painter, Premultiplied, Strip};
 use crate::{FragmentShader, VertexShader};
 
 pub const THREADS: u32 = 128;
@@ -17,10 +18,8 @@ pub const THREADS: u32 = 128;
 pub struct ArraysJob<'a> {
     pub strip: Strip,
     pub keys: ReadOnly<'a, u64>,
-    pub projection: Projection,
+    pub images: Visibility<'a>,
     pub mesh: Mesh<'a>,
-    pub ids: Global<'a, u32>,
-    pub depth: Global<'a, f32>,
     pub barycentrics: Global<'a, [f32; 2]>,
 }
 
@@ -30,16 +29,7 @@ kernel! { pub fn raster_resolve(ArraysJob<'a>) = arrays, threads = THREADS }
 fn arrays(job: &ArraysJob) {
     let Some((slot, pixel)) = own_pixel(&job.strip) else { return };
     let (key, index) = (Key(job.keys.load(slot)), job.strip.image_index(pixel));
-    if !job.ids.is_empty() {
-        job.ids.store(index, key.id());
-    }
-    if !job.depth.is_empty() {
-        let is_miss = key.id() == NO_TRIANGLE;
-        job.depth.store(
-            index,
-            if is_miss { f32::INFINITY } else { job.projection.distance(key.depth()) },
-        );
-    }
+    job.images.store(index, key);
     if !job.barycentrics.is_empty() {
         job.barycentrics.store(index, job.mesh.barycentrics(key.id(), job.strip.in_image(pixel)));
     }

@@ -4,14 +4,17 @@
 //! and a chain of partial sums across the blocks. The few that need clipping only reserve slots,
 //! so that the clipper's many registers do not slow all the others.
 
-use glam::Vec3;
-use lanepipe_intrinsics::queue::Chain;
+use bytemuck::Zeroable;
+use glam::{IVec2, Vec3};
+use lanepipe_intrinsics::queue::{self, Chain};
 use lanepipe_intrinsics::{
-    LaneMask, ReadOnly, WARP_SIZE, block, kernel, probe, shared, thread, warp,
+    LaneMask, ReadOnly, WARP_SIZE, block, kernel, lane, probe, shared, thread, warp,
 };
 
 use super::queues::{Queues, ToClip};
-use crate::rules::{ClipVertex, MAX_PIECES, PixelBox, Projection, Selection, Strip, Triangle};
+use crate::rules::{
+    ClipVertex, Cull, MAX_PIECES, PixelBox, Projection, ScreenVertex, Selection, Strip, Triangle,
+};
 
 pub const THREADS: u32 = 256;
 
@@ -29,39 +32,77 @@ pub struct Batch<'a> {
 }
 
 /// What becomes of a triangle.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq)]
+#[repr(u32)]
 pub enum Fate {
     Dropped,
-    Whole(Triangle, PixelBox),
+    Whole,
     Clipped,
+}
+
+/// A triangle after the cheap first half of setup. Its other fields count only if it is whole: in
+/// an enum they would hold their registers all around a kernel's loop.
+#[derive(Clone, Copy)]
+pub struct Projected {
+    pub fate: Fate,
+    pub pixels: PixelBox,
+    corners: [ScreenVertex; 3],
+    cull: Cull,
 }
 
 impl Batch<'_> {
     #[inline(always)]
-    pub fn project(&self, id: u32) -> [ClipVertex; 3] {
+    pub fn clip_vertices(&self, id: u32) -> [ClipVertex; 3] {
         let [a, b, c] = self.triangles.load(id);
         let (a, b, c) = (self.positions.load(a), self.positions.load(b), self.positions.load(c));
         [self.projection.apply(a), self.projection.apply(b), self.projection.apply(c)]
     }
 
-    /// The cheapest tests come first: in a dense mesh, most triangles fall between the samples.
+    /// In a dense mesh, most triangles end here: they fall between the samples.
     #[inline(always)]
-    pub fn set_up(&self, id: u32, strip: &Strip) -> Fate {
-        if id >= self.end {
-            return Fate::Dropped;
+    pub fn project(&self, id: u32, strip: &Strip) -> Projected {
+        let chosen = if id < self.end { self.selection.choose(id) } else { None };
+        let (corners, cull) = (Zeroable::zeroed(), chosen.unwrap_or(Cull::None));
+        let mut it = Projected { fate: Fate::Dropped, pixels: PixelBox::NONE, corners, cull };
+        if chosen.is_some() {
+            let [a, b, c] = self.clip_vertices(id);
+            if a.is_inside() & b.is_inside() & c.is_inside() {
+                let [a, b, c] = [a.snap(), b.snap(), c.snap()];
+                it.corners = [a, b, c];
+                let (first, last) = strip.pixel_range([a.at, b.at, c.at]);
+                it.pixels = PixelBox::new(first.as_uvec2(), last.as_uvec2());
+                let is_speck = (first == last) & (strip.samples.count == 1);
+                let is_missed =
+                    is_speck & misses([a.at, b.at, c.at], strip.centre(first.as_uvec2()));
+                if (first.x <= last.x) & (first.y <= last.y) & !is_missed {
+                    it.fate = Fate::Whole;
+                }
+            } else if ClipVertex::may_be_seen([a, b, c]) {
+                it.fate = Fate::Clipped;
+            }
         }
-        let Some(cull) = self.selection.choose(id) else { return Fate::Dropped };
-        let [a, b, c] = self.project(id);
-        if !(a.is_inside() & b.is_inside() & c.is_inside()) {
-            return if ClipVertex::may_be_seen([a, b, c]) { Fate::Clipped } else { Fate::Dropped };
-        }
-        let [a, b, c] = [a.snap(), b.snap(), c.snap()];
-        let Some(pixels) = strip.pixels_around([a.at, b.at, c.at]) else { return Fate::Dropped };
-        match Triangle::new(id, [a, b, c], cull) {
-            Some(triangle) => Fate::Whole(triangle, pixels),
-            None => Fate::Dropped,
-        }
+        it
     }
+}
+
+impl Projected {
+    /// The second half, which drops a triangle that has no area or is culled.
+    #[inline(always)]
+    pub fn set_up(&mut self, id: u32) -> Triangle {
+        if self.fate == Fate::Whole && !Triangle::is_drawn(self.corners, self.cull) {
+            self.fate = Fate::Dropped;
+        }
+        Triangle::unculled(id, self.corners)
+    }
+}
+
+/// True only if `sample` lies outside the triangle, whichever way that winds. Rounding the
+/// products can make an edge function zero, but never turns its sign.
+#[inline(always)]
+fn misses([a, b, c]: [IVec2; 3], sample: IVec2) -> bool {
+    let [a, b, c] = [(a - sample).as_vec2(), (b - sample).as_vec2(), (c - sample).as_vec2()];
+    let (u, v, w) = (a.perp_dot(b), b.perp_dot(c), c.perp_dot(a));
+    (u.min(v).min(w) < 0.0) & (u.max(v).max(w) > 0.0)
 }
 
 /// The slots that a warp needs in the triangle queue.
@@ -72,10 +113,10 @@ pub struct Claims {
 
 impl Claims {
     #[inline(always)]
-    pub fn gather(fate: &Fate) -> Self {
+    pub fn gather(fate: Fate) -> Self {
         Self {
-            whole: warp::ballot(LaneMask::ALL, matches!(fate, Fate::Whole(..))),
-            clipped: warp::ballot(LaneMask::ALL, matches!(fate, Fate::Clipped)),
+            whole: warp::ballot(LaneMask::ALL, fate == Fate::Whole),
+            clipped: warp::ballot(LaneMask::ALL, fate == Fate::Clipped),
         }
     }
 
@@ -84,19 +125,45 @@ impl Claims {
         self.whole.count() + self.clipped.count() * MAX_PIECES
     }
 
-    /// Queues the warp's triangles from `first_slot` on, in the order of their lanes.
+    /// Takes the slots with one atomic, wherever the queue ends now, and gives the first.
     #[inline(always)]
-    pub fn enqueue(&self, queues: &Queues, first_slot: u32, id: u32, fate: Fate) {
-        let slot = first_slot + self.whole.rank() + self.clipped.rank() * MAX_PIECES;
-        if let Fate::Whole(triangle, pixels) = fate {
+    pub fn reserve(&self, queues: &Queues) -> u32 {
+        let counter = queues.triangle_counter();
+        if queue::is_ablated() {
+            let has = |lanes: LaneMask| u32::from(lanes.contains(lane::id()));
+            let own = has(self.whole) + has(self.clipped) * MAX_PIECES;
+            return if own == 0 { 0 } else { counter.fetch_add(0, own).wrapping_sub(self.rank()) };
+        }
+        queue::reserve(LaneMask::ALL, counter, self.slots())
+    }
+
+    /// The slots of the lanes before this one.
+    #[inline(always)]
+    fn rank(&self) -> u32 {
+        self.whole.rank() + self.clipped.rank() * MAX_PIECES
+    }
+
+    /// Queues the warp's triangles from `first_slot` on, in the order of their lanes. Gives this
+    /// lane's slot.
+    #[inline(always)]
+    pub fn enqueue(
+        &self,
+        queues: &Queues,
+        first_slot: u32,
+        id: u32,
+        triangle: Triangle,
+        pixels: PixelBox,
+    ) -> u32 {
+        let slot = first_slot + self.rank();
+        if self.whole.contains(lane::id()) {
             queues.put(slot, triangle, pixels);
             probe::event("slot", || [slot, first_slot, self.whole.0, self.clipped.0]);
         }
         if !self.clipped.is_empty() {
-            queues
-                .clip_queue()
-                .push(LaneMask::ALL, matches!(fate, Fate::Clipped).then_some(ToClip { id, slot }));
+            let to_clip = self.clipped.contains(lane::id()).then_some(ToClip { id, slot });
+            queues.clip_queue().push(LaneMask::ALL, to_clip);
         }
+        slot
     }
 }
 
@@ -120,12 +187,13 @@ kernel! { pub fn raster_setup(Job<'a>) = run, threads = THREADS, min_blocks = 4,
 fn run(Job { batch, queues, chain }: &Job, scratch: Scratch) {
     let ticket = chain.take_ticket(scratch.word);
     let id = batch.first + ticket * THREADS + thread::index();
-    let fate = batch.set_up(id, &queues.strip);
+    let mut projected = batch.project(id, &queues.strip);
+    let triangle = projected.set_up(id);
 
-    let claims = Claims::gather(&fate);
+    let claims = Claims::gather(projected.fate);
     let warps = block::sum_of_warps(scratch.warp_slots, claims.slots());
     let earlier_blocks = chain.sum_before(scratch.word, ticket, warps.total);
-    claims.enqueue(queues, earlier_blocks + warps.before, id, fate);
+    claims.enqueue(queues, earlier_blocks + warps.before, id, triangle, projected.pixels);
 
     if ticket == thread::block_count() - 1 && thread::index() == 0 {
         queues.triangle_counter().store(0, earlier_blocks + warps.total);

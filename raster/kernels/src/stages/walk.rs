@@ -7,72 +7,61 @@
 
 use core::ops::Range;
 
-use bytemuck::{Pod, Zeroable};
 use glam::{IVec2, UVec2};
 use lanepipe_intrinsics::bits::set_bits;
+use lanepipe_intrinsics::queue::WarpQueue;
+use lanepipe_intrinsics::warp::Spread;
 use lanepipe_intrinsics::{Coherent, LaneMask, Shared, WARP_SIZE, lane, probe, thread, warp};
 
 use super::queues::Queues;
+use super::spans::Spans;
 use crate::rules::{
-    BIN, BIN_TILES, DepthPlane, Edges, Key, SUBPIXEL_BITS, SUBPIXELS, TILE, TILE_PIXELS, Triangle,
+    BIN, BIN_TILES, Edges, Key, KeyPlane, SUBPIXEL_BITS, SUBPIXELS, TILE, TILE_PIXELS, Triangle,
 };
 
 /// Neighbouring tiles differ in their work, and a block lasts as long as its slowest warp.
 pub const WARPS: u32 = 2;
 pub const THREADS: u32 = WARPS * WARP_SIZE;
-/// Room for a batch that is one short, and for the next word's 32 entries.
-pub const RING: u32 = 2 * WARP_SIZE;
+/// The words of a warp's queue of entries.
+pub const RING: u32 = WarpQueue::<u32>::ROOM;
 /// A lane owns one pixel in the upper half of the tile and one in the lower.
 pub const HALVES: Range<u32> = 0..TILE_PIXELS / WARP_SIZE;
 
-/// What a pixel's owner needs to know of another lane's triangle.
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C, align(16))]
-pub struct Posted {
-    plane: DepthPlane,
-    /// From the triangle's first corner to the tile's first sample.
-    to_tile: IVec2,
-    id: u32,
-}
-
-/// One sample of every pixel of a tile. Warp `i` of the launch has the `i`th in a sample buffer.
+/// One sample of every pixel of a tile. A launch has a warp for each sample of each tile.
 pub struct Walk<'a> {
     queues: Queues<'a>,
-    first_slot: u32,
+    pub sample: u32,
     first_pixel: UVec2,
-    first_sample: IVec2,
     reader: Reader<'a>,
-    posted: Shared<Posted>,
+    /// Of the lanes' triangles, for the owners of the pixels to read.
+    planes: Shared<KeyPlane>,
 }
 
 impl<'a> Walk<'a> {
-    /// Gives nothing if this warp has no tile, or no triangle touches its tile.
+    /// Gives nothing if this warp has no tile.
     #[inline(always)]
-    pub fn begin(queues: &Queues<'a>, ring: Shared<u32>, posted: Shared<Posted>) -> Option<Self> {
-        let strip = &queues.strip;
-        let first_slot = thread::global_index() / WARP_SIZE * TILE_PIXELS;
-        let sample = first_slot / strip.layer_len().max(1);
-        if sample >= strip.samples.count || queues.entry_count() == 0 {
+    pub fn begin(queues: &Queues<'a>, ring: Shared<u32>, planes: Shared<KeyPlane>) -> Option<Self> {
+        let (strip, warp) = (&queues.strip, thread::global_index() / WARP_SIZE);
+        let (sample, tile) = strip.samples.split(warp);
+        if tile >= strip.tiles.element_product() {
             return None;
         }
-        let first_pixel = strip.pixel(first_slot - sample * strip.layer_len());
+        let first_pixel = strip.pixel(tile * TILE_PIXELS);
         let (bin, tile) = (first_pixel / BIN, first_pixel % BIN / TILE);
+        let start = |bin| queues.starts.load(bin * queues.slices);
         let bin = bin.y * strip.bins.x + bin.x;
-        let entries =
-            queues.starts.load(bin * queues.slices)..queues.starts.load((bin + 1) * queues.slices);
+        let entries = if queues.entry_count() == 0 { 0..0 } else { start(bin)..start(bin + 1) };
         let row = queues
             .tile_bits
             .slice((tile.y * BIN_TILES + tile.x) * queues.row_len(), queues.row_len());
+        let (reader, planes) = (Reader::new(row, entries, ring), planes.of_warp(WARP_SIZE));
+        Some(Self { queues: *queues, sample, first_pixel, reader, planes })
+    }
 
-        let mut reader = Reader::new(row, entries, ring.of_warp(RING));
-        reader.find_word().then_some(Self {
-            queues: *queues,
-            first_slot,
-            first_pixel,
-            first_sample: strip.centre(first_pixel) + strip.samples.offset(sample),
-            reader,
-            posted: posted.of_warp(WARP_SIZE),
-        })
+    /// Whether any triangle is left that touches the tile.
+    #[inline(always)]
+    pub fn has_triangles(&mut self) -> bool {
+        self.reader.fill()
     }
 
     /// The index in the tile of this lane's pixel in one half.
@@ -84,7 +73,8 @@ impl<'a> Walk<'a> {
     /// That pixel's slot in a sample buffer.
     #[inline(always)]
     pub fn slot(&self, half: u32) -> u32 {
-        self.first_slot + Self::index(half)
+        let strip = &self.queues.strip;
+        self.sample * strip.layer_len() + strip.slot(self.first_pixel) + Self::index(half)
     }
 
     /// That pixel, in the strip.
@@ -93,20 +83,24 @@ impl<'a> Walk<'a> {
         self.first_pixel + Self::within_tile(half)
     }
 
-    /// This lane's coverage mask in the next batch. No sample of the tile is farther than `farthest`.
+    /// Takes the next 32 triangles, and gives this lane's coverage mask. Hierarchical Z: the mask
+    /// of a triangle that lies behind `farthest`, the tile's farthest depth, is left empty.
     #[inline(always)]
-    pub fn next_batch(&mut self, farthest: i32) -> Option<u64> {
-        let (count, entry) = self.reader.next_batch()?;
+    pub fn next_batch(&mut self, farthest: i32) -> u64 {
         let mut coverage = 0;
-        if lane::id() < count {
+        if let Some(entry) = self.reader.entries.pop() {
             let triangle = self.queues.triangles.load(self.queues.entries.load(entry).slot);
-            let to_tile = self.first_sample - triangle.corners[0];
-            let nearest = triangle.plane.nearest_in(to_tile, (TILE as i32 - 1) * SUBPIXELS);
+            let plane = triangle.key_plane(self.first_sample());
+            let nearest = plane.nearest_in(UVec2::splat(TILE));
             if nearest >= farthest {
-                coverage = Edges::new(triangle.corners, self.first_sample)
-                    .coverage(self.rows_of(&triangle));
-                self.posted
-                    .store(lane::id(), Posted { plane: triangle.plane, to_tile, id: triangle.id });
+                let edges = Edges::new(triangle.corners, self.first_sample());
+                let is_whole = edges.covers(UVec2::splat(TILE));
+                coverage = if is_whole {
+                    u64::MAX
+                } else {
+                    Spans::new(edges).coverage(self.rows_of(&triangle))
+                };
+                self.planes.store(lane::id(), plane);
             }
             probe::event("coverage", || {
                 let UVec2 { x, y } = self.queues.strip.in_image(self.first_pixel);
@@ -115,7 +109,7 @@ impl<'a> Walk<'a> {
             });
         }
         warp::sync(LaneMask::ALL);
-        Some(coverage)
+        coverage
     }
 
     /// The lanes whose triangles cover this lane's pixel in one half.
@@ -127,11 +121,8 @@ impl<'a> Walk<'a> {
     /// The batch's fragments at this lane's pixel in one half, in order. All lanes must ask.
     #[inline(always)]
     pub fn fragments(&self, coverage: u64, half: u32) -> impl Iterator<Item = Key> + use<> {
-        let (posted, offset) = (self.posted, Self::within_tile(half).as_ivec2() * SUBPIXELS);
-        set_bits(Self::covering(coverage, half)).map(move |owner| {
-            let Posted { plane, to_tile, id } = posted.load(owner);
-            Key::new(plane.at(to_tile.x + offset.x, to_tile.y + offset.y), id)
-        })
+        let (planes, pixel) = (self.planes, Self::within_tile(half));
+        set_bits(Self::covering(coverage, half)).map(move |owner| planes.load(owner).at(pixel))
     }
 
     #[inline(always)]
@@ -141,10 +132,16 @@ impl<'a> Walk<'a> {
 
     #[inline(always)]
     fn rows_of(&self, triangle: &Triangle) -> Range<u32> {
-        let [a, b, c] = triangle.corners;
-        let first = (a.y.min(b.y).min(c.y) - self.first_sample.y + SUBPIXELS - 1) >> SUBPIXEL_BITS;
-        let last = (a.y.max(b.y).max(c.y) - self.first_sample.y) >> SUBPIXEL_BITS;
+        let ([a, b, c], top) = (triangle.corners, self.first_sample().y);
+        let first = (a.y.min(b.y).min(c.y) - top + SUBPIXELS - 1) >> SUBPIXEL_BITS;
+        let last = (a.y.max(b.y).max(c.y) - top) >> SUBPIXEL_BITS;
         first.max(0) as u32..(last + 1).clamp(0, TILE as i32) as u32
+    }
+
+    #[inline(always)]
+    fn first_sample(&self) -> IVec2 {
+        let strip = &self.queues.strip;
+        strip.centre(self.first_pixel) + strip.samples.offset(self.sample)
     }
 }
 
@@ -155,74 +152,66 @@ pub fn farthest(keys: Shared<u64>) -> i32 {
     warp::reduce(depth(0).min(depth(1)), i32::min)
 }
 
-/// Turns a tile's row of bits into full batches of entries. Only `word` differs between lanes.
+/// Turns a tile's row of bits into full batches of entries.
 struct Reader<'a> {
     row: Coherent<'a, u32>,
-    /// Those of the tile's bin.
-    entries: Range<u32>,
-    /// Lane `i` holds the word `32 - i` before this.
+    /// The range of queue entries in the tile's bin.
+    of_bin: Range<u32>,
+    /// The lanes hold the 32 words before this one.
     next_word: u32,
     word: u32,
-    /// The lanes whose words have bits that are not yet in the ring.
-    unread: LaneMask,
-    ring: Shared<u32>,
-    ring_start: u32,
-    ring_end: u32,
+    /// The set bits of those words that are not yet in `entries`.
+    unread: Spread,
+    entries: WarpQueue<u32>,
 }
 
 impl<'a> Reader<'a> {
     #[inline(always)]
-    fn new(row: Coherent<'a, u32>, entries: Range<u32>, ring: Shared<u32>) -> Self {
-        let next_word = entries.start / u32::BITS;
-        Self {
-            row,
-            entries,
-            next_word,
-            word: 0,
-            unread: LaneMask(0),
-            ring,
-            ring_start: 0,
-            ring_end: 0,
-        }
+    fn new(row: Coherent<'a, u32>, of_bin: Range<u32>, ring: Shared<u32>) -> Self {
+        let (next_word, entries) = (of_bin.start / u32::BITS, WarpQueue::new(ring));
+        let of_bin = if of_bin.is_empty() { 0..0 } else { of_bin };
+        Self { row, of_bin, next_word, word: 0, unread: Spread::default(), entries }
     }
 
-    /// The number of entries in the next batch, and this lane's if it is among them.
+    /// Reads on until there is a full batch or the bin ends, and says whether there are entries.
     #[inline(always)]
-    fn next_batch(&mut self) -> Option<(u32, u32)> {
-        warp::sync(LaneMask::ALL);
-        while self.ring_end - self.ring_start < WARP_SIZE && self.find_word() {
-            let holder = self.unread.first();
-            self.unread.0 &= self.unread.0 - 1;
-            let touching = LaneMask(warp::shuffle(LaneMask::ALL, self.word, holder));
-            if touching.contains(lane::id()) {
-                let entry = (self.next_word - WARP_SIZE + holder) * u32::BITS + lane::id();
-                self.ring.store((self.ring_end + touching.rank()) % RING, entry);
+    fn fill(&mut self) -> bool {
+        while !self.entries.is_full() {
+            if !self.unread.is_done() {
+                let bit = self.unread.deal();
+                let word = warp::shuffle(LaneMask::ALL, self.word, bit.owner);
+                let first = (self.next_word - WARP_SIZE + bit.owner) * u32::BITS;
+                self.entries.push(bit.is_some.then_some(first + nth_set(word, bit.item)));
+            } else if self.next_word * u32::BITS < self.of_bin.end {
+                self.load_words();
+            } else {
+                break;
             }
-            self.ring_end += touching.count();
         }
-        warp::sync(LaneMask::ALL);
-        let count = (self.ring_end - self.ring_start).min(WARP_SIZE);
-        let entry = if lane::id() < count {
-            self.ring.load((self.ring_start + lane::id()) % RING)
-        } else {
-            0
-        };
-        self.ring_start += count;
-        (count != 0).then_some((count, entry))
+        !self.entries.is_empty()
     }
 
-    /// Loads 32 words at a time until one has bits, or the bin ends.
     #[inline(always)]
-    fn find_word(&mut self) -> bool {
-        while self.unread.is_empty() && self.next_word * u32::BITS < self.entries.end {
-            let index = self.next_word + lane::id();
-            // The first and the last word are shared with other bins.
-            let from = |entry: u32| u32::MAX.unbounded_shl(entry.saturating_sub(index * u32::BITS));
-            let own = from(self.entries.start) & !from(self.entries.end);
-            self.word = if own == 0 { 0 } else { self.row.load(index) & own };
-            self.unread = warp::ballot(LaneMask::ALL, self.word != 0);
-            self.next_word += WARP_SIZE;
-        }
-        !self.unread.is_empty()
+    fn load_words(&mut self) {
+        let index = self.next_word + lane::id();
+        // The first and the last word are shared with other bins.
+        let from = |entry: u32| u32::MAX.unbounded_shl(entry.saturating_sub(index * u32::BITS));
+        let own = from(self.of_bin.start) & !from(self.of_bin.end);
+        self.word = if own == 0 { 0 } else { self.row.load(index) & own };
+        self.unread = Spread::new(self.word.count_ones());
+        self.next_word += WARP_SIZE;
     }
+}
+
+/// The position of set bit number `n`, by binary search.
+#[inline(always)]
+fn nth_set(word: u32, n: u32) -> u32 {
+    let mut position = 0;
+    for halvings in 0..5 {
+        let next = position + (16 >> halvings);
+        if (word << (u32::BITS - next)).count_ones() <= n {
+            position = next;
+        }
+    }
+    position
 }

@@ -1,28 +1,28 @@
-//! Turns a binary tree into the layouts, from the root down, a launch for each level of wide nodes.
+//! Turns a binary tree into the layouts, from the root down, in one launch.
 //!
-//! In: forks, the root first. Out: wide nodes level by level, their binary nodes, and the triangles.
+//! In: forks, the root first. Out: wide nodes, their binary nodes, and the triangles.
 //!
-//! A thread makes one wide node. It opens the node's fork, gives each child a slot, and takes room
-//! for the child nodes and the triangles with one atomic each. Nodes past the end of the output are
-//! counted and dropped, so that the host can make room and run again.
+//! An [`octet`] of lanes makes one wide node. It waits until the node's parent names its fork, opens
+//! that fork, gives each child a slot, and takes room for the child nodes and the triangles. If the
+//! nodes outgrow the output, the launch ends early, so that the host can make room and run again.
 
 use glam::Vec3;
-use lanepipe_intrinsics::bits::set_bits;
-use lanepipe_intrinsics::{Atomic, Global, ReadOnly, kernel, thread};
+use lanepipe_intrinsics::{
+    LaneMask, ReadOnly, Shared, WARP_SIZE, kernel, lane, shared, thread, warp,
+};
 
-use super::tree::{Child, Fork, LEAF, Opened};
-use super::{Mesh, Output};
-use crate::bounds::Aabb;
-use crate::layout::{BinaryNode, Contents, MAX_DEPTH, SPLITS, TriangleRow, WIDTH};
+use super::tree::{Fork, LEAF};
+use super::{Mesh, Output, Progress, octet};
+use crate::bounds::{Aabb, max};
+use crate::layout::{BinaryNode, Contents, SPLITS, TriangleRow, WIDTH};
 
-const THREADS: u32 = 64;
+const THREADS: u32 = 128;
+const ALL: LaneMask = LaneMask::ALL;
 
-/// The words of [`Collapse::counts`].
-pub const COUNTS: usize = MAX_DEPTH as usize + 2;
-/// The count of triangles takes the place of the root's level, whose size is known.
-const TRIANGLES: u32 = 0;
+/// Stands for the fork of a node that its parent has not named yet.
+const NO_FORK: u32 = u32::MAX;
 
-/// The parameters of [`collapse_level`].
+/// The parameters of [`collapse_tree`].
 #[derive(Clone, Copy, Debug)]
 #[repr(C)]
 pub struct Collapse<'a> {
@@ -30,72 +30,105 @@ pub struct Collapse<'a> {
     pub mesh: Mesh<'a>,
     /// The binary tree.
     pub forks: ReadOnly<'a, Fork>,
-    /// For each wide node but the root, the fork that it is made from. Its parent writes it.
-    pub sources: Global<'a, u32>,
-    /// Zeros before the first level. Word `i`, from 1 on, counts the nodes of level `i`.
-    pub counts: Atomic<'a, u32>,
-    /// Where the tree goes.
+    /// Where the tree goes. It has rows for exactly the binary tree's leaves.
     pub output: Output<'a>,
-    /// The level to make. The root's is 0.
-    pub level: u32,
+}
+
+shared! {
+    struct Scratch {
+        /// For each lane's split, the binary traversal's links to its two sides.
+        links: [u32; 2 * THREADS],
+    }
+}
+
+kernel! {
+    /// Makes all wide nodes. A launch of any size covers them.
+    pub fn collapse_tree(Collapse<'a>) = collapse, threads = THREADS, min_blocks = 6, shared = Scratch
 }
 
 #[inline(always)]
-fn collapse(job: &Collapse) {
-    let (mut start, mut end) = (0, 1);
-    for level in 1..job.level + 1 {
-        (start, end) = (end, end + job.counts.load(level));
-    }
-    for offset in thread::grid_stride(end.min(job.output.wide.len()).saturating_sub(start)) {
-        job.make_node(start + offset, end);
+fn collapse(job: &Collapse, scratch: Scratch) {
+    let progress = job.output.progress;
+    let links = scratch.links.slice(2 * (thread::index() - octet::member()), 2 * octet::LANES);
+    let (mut node, mut is_waiting) = (0, false);
+    loop {
+        if !warp::any(ALL, is_waiting) {
+            (node, is_waiting) = (progress.take_tickets(), true);
+        }
+        let fork = octet::read(if is_waiting { job.fork_of(node) } else { NO_FORK }, 0);
+        if warp::any(ALL, fork != NO_FORK) {
+            job.make_node(node, fork, links);
+            is_waiting &= fork == NO_FORK;
+        } else if warp::any(ALL, progress.0.load(Progress::FINISHED) != 0) {
+            return;
+        } else {
+            thread::spin();
+        }
     }
 }
 
 impl Collapse<'_> {
+    /// A parent leaves it in the node's word. That is never 0, which is the root's.
     #[inline(always)]
-    fn make_node(&self, index: u32, next_level: u32) {
-        let source = if index == 0 { 0 } else { self.sources.load(index) };
-        let opened = Opened::new(source, |link| self.forks.load(link));
-        let children = opened.children();
-        let slots = Slots::assign(children);
-
-        let mut boxes = [Aabb::EMPTY; WIDTH];
-        let mut bits = 0;
-        for (i, child) in children.iter().enumerate() {
-            boxes[slots.of(i) as usize] = child.bounds;
-            bits |=
-                if child.leaves == 0 { 8 } else { (1 << child.leaves) - 1 } << (4 * slots.of(i));
-        }
-        let take = |counter, kind: u32| self.counts.fetch_add(counter, (bits & kind).count_ones());
-        let contents = Contents {
-            bits,
-            first_node: next_level + take(self.level + 1, Contents::NODES),
-            first_triangle: take(TRIANGLES, Contents::TRIANGLES),
-        };
-        self.output.store_wide(index, &boxes, contents);
-
-        // Undoing the splits, the last first, joins the children into the binary nodes.
-        let mut sides = [(0, 0); WIDTH];
-        for (i, child) in children.iter().enumerate() {
-            sides[i] = (1 << slots.of(i), self.place(child, contents, slots.of(i)));
-        }
-        for i in (1..children.len()).rev() {
-            let from = children[i].split_from as usize % WIDTH;
-            let (left, right) = (sides[from], sides[i]);
-            let at = SPLITS * index + i as u32 - 1;
-            self.output
-                .binary
-                .store(at, BinaryNode::new(&boxes, [left.0, right.0], [left.1, right.1]));
-            sides[from] = (left.0 | right.0, at);
+    fn fork_of(&self, node: u32) -> u32 {
+        let words = self.output.progress.of_nodes();
+        match if node < words.len() { words.load(node) } else { 0 } {
+            0 if node != 0 => NO_FORK,
+            fork => fork,
         }
     }
 
-    /// Queues a child node or copies a leaf's triangles. Gives the binary traversal's link to it.
+    /// An octet with [`NO_FORK`] keeps in step, and writes nothing.
+    #[inline(always)]
+    fn make_node(&self, node: u32, fork: u32, links: Shared<u32>) {
+        let (child, split) = open(self.forks, fork);
+        let all = octet::reduce(child.bounds, Aabb::union);
+        let seat = Seat::assign(&child, all);
+        let contents = self.take_room(child.nibble << (4 * seat.slot));
+        if child.nibble != 0 {
+            links.store(child.side, self.place(&child, contents, seat.slot));
+        }
+        let node = (fork != NO_FORK).then_some(node);
+        self.output.store_wide(node, all, octet::read(child.bounds, seat.tenant), contents);
+
+        let slot_bit = u32::from(child.nibble != 0) << seat.slot;
+        self.store_splits(node.unwrap_or(0), &split, slot_bit, links);
+    }
+
+    /// Finds places for the children of the warp's nodes, with one atomic for the child nodes and
+    /// one for the triangles. `own_bits` is this lane's part of [`Contents::bits`].
+    #[inline(always)]
+    fn take_room(&self, own_bits: u32) -> Contents {
+        let words = self.output.progress.0;
+        // Both counts are small, so one sum serves them.
+        let own = u32::from(own_bits & Contents::NODES != 0) << 16
+            | (own_bits & Contents::TRIANGLES).count_ones();
+        let through = warp::inclusive_sum(own);
+        let mut first = [0; 2];
+        if lane::id() == WARP_SIZE - 1 {
+            let (nodes, triangles) = (through >> 16, through & 0xffff);
+            first[0] = 1 + words.fetch_add(Progress::NODES, nodes);
+            first[1] = words.fetch_add(Progress::TRIANGLES, triangles);
+            let has_all = 3 * (first[1] + triangles) == self.output.rows.len();
+            if has_all || first[0] + nodes > self.output.wide.len() {
+                words.store(Progress::FINISHED, 1);
+            }
+        }
+        let (first, before) =
+            (warp::shuffle(ALL, first, WARP_SIZE - 1), octet::read(through - own, 0));
+        Contents {
+            bits: octet::reduce(own_bits, |a, b| a | b),
+            first_node: first[0] + (before >> 16),
+            first_triangle: first[1] + (before & 0xffff),
+        }
+    }
+
+    /// Names a child node's fork, or copies a leaf's triangles. Gives the binary traversal's link.
     #[inline(always)]
     fn place(&self, child: &Child, contents: Contents, slot: u32) -> u32 {
         if let Some(node) = contents.node(slot) {
-            if node < self.sources.len() {
-                self.sources.store(node, child.link);
+            if node < self.output.wide.len() {
+                self.output.progress.of_nodes().store(node, child.link);
             }
             return SPLITS * node;
         }
@@ -114,44 +147,124 @@ impl Collapse<'_> {
         }
         BinaryNode::LEAF | places.start
     }
+
+    /// Writes the binary nodes of a wide node, its topmost split first.
+    #[inline(always)]
+    fn store_splits(&self, node: u32, split: &Split, slot_bit: u32, links: Shared<u32>) {
+        let is_lower = split.fork != NO_FORK && split.side != Split::TOP;
+        let lower_before = (octet::ballot(is_lower) & ((1 << octet::member()) - 1)).count_ones();
+        let index = SPLITS * node + if is_lower { 1 + lower_before } else { 0 };
+        if is_lower {
+            links.store(split.side, index);
+        }
+        // The slots' bits are distinct, so their sum over some lanes is their union.
+        let before = warp::exclusive_sum(slot_bit);
+        let left = before - octet::read(before, split.first);
+        let right = octet::read(before + slot_bit, split.last) - before;
+        warp::sync(ALL);
+        if split.fork != NO_FORK {
+            let children = [links.load(2 * octet::member()), links.load(2 * octet::member() + 1)];
+            let boxes = self.forks.load(split.fork).boxes;
+            self.output.binary.store(index, BinaryNode::new(boxes, [left, right], children));
+        }
+        warp::sync(ALL);
+    }
 }
 
-/// The slot of each child, a nibble each.
-#[derive(Clone, Copy)]
-struct Slots(u32);
+/// The child of a wide node that one lane stands for.
+struct Child {
+    bounds: Aabb,
+    /// Its place in the binary tree.
+    link: u32,
+    /// What it is, as in [`Contents`]: 0 if the lane has no child.
+    nibble: u32,
+    /// Twice the member that has the split above it, plus 1 if it lies to the right.
+    side: u32,
+}
 
-impl Slots {
+/// A fork inside a wide node. It belongs to the first member on its right side.
+struct Split {
+    fork: u32,
+    /// The first and the last member under it.
+    first: u32,
+    last: u32,
+    /// As in a [`Child`], or [`Self::TOP`].
+    side: u32,
+}
+
+impl Split {
+    const TOP: u32 = 0;
+}
+
+/// Follows the collapse's choices down from a fork. Each fork shares its members between its sides,
+/// and a lane goes where it is sent. The first of those that end at a child stands for it.
+#[inline(always)]
+fn open(forks: ReadOnly<Fork>, top: u32) -> (Child, Split) {
+    let member = octet::member();
+    let (mut first, mut last) = (0, octet::LANES - 1);
+    let mut child = Child { bounds: Aabb::EMPTY, link: top, nibble: 1, side: Split::TOP };
+    let mut split = Split { fork: NO_FORK, first, last, side: Split::TOP };
+    while child.link & LEAF == 0 {
+        let fork = forks.load(child.link);
+        let middle = first + fork.left_share(last + 1 - first);
+        if middle == first {
+            child.nibble = if fork.as_leaf == 0 { 8 } else { (1 << fork.as_leaf) - 1 };
+            break;
+        }
+        if member == middle {
+            split = Split { fork: child.link, first, last, side: child.side };
+        }
+        if member < middle {
+            (child.bounds, child.link, last) = (fork.boxes[0], fork.links[0], middle - 1);
+        } else {
+            (child.bounds, child.link, first) = (fork.boxes[1], fork.links[1], middle);
+        }
+        child.side = 2 * middle + u32::from(member >= middle);
+    }
+    if member != first || top == NO_FORK {
+        child.nibble = 0;
+    }
+    (child, split)
+}
+
+/// A member's part in the assignment of children to slots.
+struct Seat {
+    /// The slot of the member's child.
+    slot: u32,
+    /// The member whose child has the slot of this member's number.
+    tenant: u32,
+}
+
+impl Seat {
     /// Again and again, the child that lies farthest towards a free slot's corner takes that slot.
     #[inline(always)]
-    fn assign(children: &[Child]) -> Self {
-        let middle =
-            children.iter().fold(Aabb::EMPTY, |all, child| all.union(child.bounds)).centre();
-        let (mut waiting, mut free, mut slots) = ((1 << children.len()) - 1, 0xff, 0);
-        while waiting != 0 {
-            let mut best = (f32::NEG_INFINITY, 0, 0);
-            for i in set_bits(waiting) {
-                let offset = children[i as usize].bounds.centre() - middle;
-                for slot in 0..WIDTH as u32 {
-                    let side = |bit: u32| if slot & bit == 0 { -1.0 } else { 1.0 };
-                    let towards = offset.dot(Vec3::new(side(1), side(2), side(4)));
-                    if free >> slot & 1 != 0 && towards > best.0 {
-                        best = (towards, i, slot);
-                    }
-                }
-            }
-            let (_, i, slot) = best;
-            (waiting, free, slots) = (waiting ^ 1 << i, free ^ 1 << slot, slots | slot << (4 * i));
+    fn assign(child: &Child, all: Aabb) -> Self {
+        let offset = child.bounds.centre() - all.centre();
+        let size = (all.high - all.low).element_sum();
+        // A bid orders as its distance does, and has the member and the slot in its lowest bits.
+        let mut bids = [0; WIDTH];
+        for slot in 0..octet::LANES {
+            let side = |bit: u32| if slot & bit == 0 { -1.0 } else { 1.0 };
+            let towards = max(size + offset.dot(Vec3::new(side(1), side(2), side(4))), 0.0);
+            bids[slot as usize] = 1 << 31 | towards.to_bits() & !63 | octet::member() << 3 | slot;
         }
-        Self(slots)
+        let mut seat = Self { slot: 0, tenant: 0 };
+        let (mut is_waiting, mut taken) = (child.nibble != 0, 0);
+        while warp::any(ALL, is_waiting) {
+            let mut own = 0;
+            for slot in 0..octet::LANES {
+                own = own.max(if taken >> slot & 1 == 0 { bids[slot as usize] } else { 0 });
+            }
+            let best = octet::reduce(if is_waiting { own } else { 0 }, u32::max);
+            let (winner, slot) = (best >> 3 & 7, best & 7);
+            taken |= 1 << slot;
+            if best != 0 && winner == octet::member() {
+                (seat.slot, is_waiting) = (slot, false);
+            }
+            if best != 0 && slot == octet::member() {
+                seat.tenant = winner;
+            }
+        }
+        seat
     }
-
-    #[inline(always)]
-    fn of(self, child: usize) -> u32 {
-        self.0 >> (4 * child) & 7
-    }
-}
-
-kernel! {
-    /// Makes one level of wide nodes. A launch of any size covers it.
-    pub fn collapse_level(Collapse<'a>) = collapse, threads = THREADS, min_blocks = 8
 }

@@ -13,14 +13,17 @@
 pub mod cluster;
 pub mod collapse;
 pub mod morton;
+pub mod octet;
+mod progress;
 pub mod refit;
 pub mod tree;
 
 use glam::Vec3;
 use lanepipe_intrinsics::{Global, ReadOnly};
 
+pub use self::progress::Progress;
 use crate::bounds::Aabb;
-use crate::layout::{BinaryNode, Contents, TriangleRow, WIDTH, WideNode, union_of};
+use crate::layout::{BinaryNode, Contents, TriangleRow, WIDTH, WideNode};
 use crate::triangle::{NO_TRIANGLE, is_usable, rows};
 
 /// Indexed triangles.
@@ -61,23 +64,44 @@ pub struct Output<'a> {
     pub binary: Global<'a, BinaryNode>,
     /// Three rows for each triangle.
     pub rows: Global<'a, TriangleRow>,
+    /// How far the work has come.
+    pub progress: Progress<'a>,
 }
 
 impl Output<'_> {
+    /// Each octet writes a wide node, if it has one. `own` is the box in this member's slot, and
+    /// `all` is the union of the slots.
     #[inline(always)]
-    fn store_wide(&self, index: u32, boxes: &[Aabb; WIDTH], contents: Contents) {
-        let all = union_of(boxes, (1 << WIDTH) - 1);
-        self.bounds.store(index, all);
-        self.wide.store(index, WideNode::new(all, boxes, contents));
+    fn store_wide(&self, index: Option<u32>, all: Aabb, own: Aabb, contents: Contents) {
+        let mut node = WideNode::around(all, contents);
+        let planes = node.quantize(own);
+        node.planes =
+            [gather_planes(planes[0]), gather_planes(planes[1]), gather_planes(planes[2])];
+        if let (Some(index), 0) = (index, octet::member()) {
+            self.bounds.store(index, all);
+            self.wide.store(index, node);
+            if index == 0 {
+                self.progress.store_bounds(all);
+            }
+        }
     }
 
     /// Copies the triangle that `tag` names from the mesh, and gives its box.
     #[inline(always)]
     fn store_triangle(&self, index: u32, mesh: &Mesh, tag: u32) -> Aabb {
         let corners = mesh.corners(tag & !TriangleRow::LAST);
-        for (axis, coordinates) in (0..3).zip(rows(corners.unwrap_or(NO_TRIANGLE))) {
-            self.rows.store(3 * index + axis, TriangleRow { coordinates, tag });
+        let rows = rows(corners.unwrap_or(NO_TRIANGLE));
+        for axis in 0..3 {
+            self.rows
+                .store(3 * index + axis, TriangleRow { coordinates: rows[axis as usize], tag });
         }
         corners.map_or(Aabb::EMPTY, Aabb::of_triangle)
     }
+}
+
+/// The words that hold an octet's eight pairs of planes on one axis.
+#[inline(always)]
+fn gather_planes(own: u32) -> [u32; WIDTH / 2] {
+    let word = own | octet::read(own, octet::member() | 1) << 16;
+    [octet::read(word, 0), octet::read(word, 2), octet::read(word, 4), octet::read(word, 6)]
 }

@@ -2,12 +2,12 @@
 //!
 //! In: a mesh. Out: a key for each triangle, with the cell of its box's centre in the high bits and
 //! its id in the low ones. So keys are distinct, and there is no second array to sort.
-//! [`centre_bounds`] measures the grid, with one set of atomics per warp; [`morton_keys`] gives a
+//! [`centre_bounds`] measures the grid, with one set of atomics per block; [`morton_keys`] gives a
 //! thread to each triangle.
 
 use glam::Vec3;
 use lanepipe_intrinsics::float::floor_to_i32;
-use lanepipe_intrinsics::{Atomic, Global, ReadOnly, kernel, lane, thread, warp};
+use lanepipe_intrinsics::{Atomic, Global, ReadOnly, WARP_SIZE, block, kernel, shared, thread};
 
 use super::Mesh;
 use crate::bounds::{Aabb, greatest};
@@ -78,12 +78,18 @@ pub struct Measure<'a> {
     pub centres: Atomic<'a, u32>,
 }
 
+shared! {
+    struct Scratch {
+        of_warps: [Aabb; THREADS / WARP_SIZE],
+    }
+}
+
 #[inline(always)]
-fn measure(&Measure { mesh, centres }: &Measure) {
+fn measure(&Measure { mesh, centres }: &Measure, scratch: Scratch) {
     let own = thread::grid_stride(mesh.triangles.len())
         .fold(Aabb::EMPTY, |all, id| all.union(centre_of(&mesh, id)));
-    let all = warp::reduce(own, Aabb::union);
-    if lane::id() == 0 {
+    let all = block::reduce(scratch.of_warps, own, Aabb::union);
+    if thread::index() == 0 {
         for axis in 0..3 {
             centres.fetch_max(axis, to_ordered(-all.low[axis as usize]));
             centres.fetch_max(3 + axis, to_ordered(all.high[axis as usize]));
@@ -115,7 +121,7 @@ fn encode(&Encode { mesh, centres, keys }: &Encode) {
 
 kernel! {
     /// Finds the box of the triangles' centres. A launch of any size covers them all.
-    pub fn centre_bounds(Measure<'a>) = measure, threads = THREADS
+    pub fn centre_bounds(Measure<'a>) = measure, threads = THREADS, shared = Scratch
 }
 
 kernel! {

@@ -2,7 +2,7 @@
 //!
 //! The collapse is the dynamic programme of Ylitie, Karras and Laine (2017). On the way up, a
 //! [`Subtree`] knows its least SAH cost when it may fill one to seven slots of a wide node, and its
-//! [`Fork`] keeps the choices that reach those costs. On the way down, [`Opened`] follows them.
+//! [`Fork`] keeps the choices that reach those costs. On the way down, the collapse follows them.
 
 use bytemuck::{Pod, Zeroable};
 
@@ -13,7 +13,7 @@ use crate::layout::{Contents, WIDTH};
 pub const LEAF: u32 = 1 << 31;
 
 /// A triangle test, in visits of a wide node.
-const TRIANGLE_COST: f32 = 0.4;
+const TRIANGLE_COST: f32 = 1.0;
 
 /// The bits of one of a fork's choices.
 const CHOICE_BITS: u32 = 3;
@@ -30,12 +30,13 @@ pub struct Fork {
     /// For each share of 2 to 8 slots, how many go to the left child; 0 to stay whole, in one slot.
     choices: u32,
     /// Its triangles, if whole it is best made one leaf; 0 if it is best made a wide node.
-    as_leaf: u32,
+    pub as_leaf: u32,
 }
 
 impl Fork {
+    /// How many of `share` slots go to the left child; 0 if the fork stays whole.
     #[inline(always)]
-    fn left_share(&self, share: u32) -> u32 {
+    pub fn left_share(&self, share: u32) -> u32 {
         self.choices >> (CHOICE_BITS * share) & CHOICE
     }
 }
@@ -103,73 +104,5 @@ impl Subtree {
             }
         }
         (f32::from_bits(best & !CHOICE), best & CHOICE)
-    }
-}
-
-/// A child of a wide node.
-#[derive(Clone, Copy, Debug)]
-pub struct Child {
-    /// Its box.
-    pub bounds: Aabb,
-    /// Its place in the binary tree.
-    pub link: u32,
-    /// How many leaves of the binary tree it merges into one; 0 if it is a wide node.
-    pub leaves: u32,
-    /// The earlier child that it was split from. Child `i` came of the node's split `i - 1`.
-    pub split_from: u32,
-    share: u32,
-}
-
-/// The two to eight children of the wide node that a fork becomes.
-#[derive(Clone, Copy, Debug)]
-pub struct Opened {
-    children: [Child; WIDTH],
-    len: usize,
-}
-
-impl Opened {
-    /// Hands the fork `root` eight slots, and follows the choices down.
-    #[inline(always)]
-    pub fn new(root: u32, load: impl Fn(u32) -> Fork) -> Self {
-        let whole = Child {
-            bounds: Aabb::EMPTY,
-            link: root,
-            leaves: 0,
-            split_from: 0,
-            share: WIDTH as u32,
-        };
-        let mut opened = Self { children: [whole; WIDTH], len: 1 };
-        let mut at = 0;
-        while at < opened.len {
-            let child = &mut opened.children[at % WIDTH];
-            if child.link & LEAF != 0 {
-                child.leaves = 1;
-                at += 1;
-                continue;
-            }
-            let fork = load(child.link);
-            let (share, left_share) = (child.share, fork.left_share(child.share));
-            if left_share == 0 {
-                child.leaves = fork.as_leaf;
-                at += 1;
-                continue;
-            }
-            (child.bounds, child.link, child.share) = (fork.boxes[0], fork.links[0], left_share);
-            opened.children[opened.len % WIDTH] = Child {
-                bounds: fork.boxes[1],
-                link: fork.links[1],
-                leaves: 0,
-                split_from: at as u32,
-                share: share - left_share,
-            };
-            opened.len += 1;
-        }
-        opened
-    }
-
-    /// The children, in the order in which they were split off.
-    #[inline(always)]
-    pub fn children(&self) -> &[Child] {
-        &self.children[..self.len.min(WIDTH)]
     }
 }

@@ -135,9 +135,10 @@ pub fn shade<I: Integrator>(stage: &Shade) {
     for index in thread::grid_stride(count.next_multiple_of(lane::WARP_SIZE)) {
         let mut outcome = Outcome::default();
         if index < count {
-            let (ray, path) = (stage.traced.rays.load(index), stage.traced.paths.load(index));
+            let Reader { rays, paths, .. } = stage.traced;
+            let (ray, path) = (rays.load_uncached(index), paths.load_uncached(index));
             let (pixel, sample) = stage.wave.sample_in(path.slot, &stage.job.view);
-            let (bounce, hit) = (stage.bounce, stage.hits.load(index));
+            let (bounce, hit) = (stage.bounce, stage.hits.load_uncached(index));
             outcome = I::bounce(&stage.job, &Arrival { pixel, sample, bounce, ray, path, hit });
             if outcome.light != Rgba::default() {
                 stage.samples.store(path.slot, stage.samples.load(path.slot) + outcome.light);

@@ -1,16 +1,17 @@
 //! The classic traversal: a binary tree, "while-while" (Aila and Laine, 2009).
 //!
-//! In: a batch of rays. Out: an answer for each. A thread traces one ray. It descends *while* it is
-//! at a node, then tests triangles *while* its leaf has more. A warp's lanes meet again after each
-//! loop, so they run the same kind of step together, and when their rays are alike they also load
-//! the same nodes.
+//! In: a batch of rays. Out: an answer for each. A thread traces one ray. A warp descends *while* its
+//! lanes are at nodes, then tests triangles *while* their leaves have more. So lanes run the same
+//! kind of step together, and when their rays are alike they also load the same nodes. A vote ends
+//! the descent once enough lanes wait at leaves, or one long ray would hold up all the others.
 
 use glam::Vec3;
+use lanepipe_intrinsics::bits::select;
 use lanepipe_intrinsics::float::fma;
-use lanepipe_intrinsics::thread;
+use lanepipe_intrinsics::{LaneMask, shared, thread, warp};
 
-use super::stack::Levels;
-use super::{Batch, note_visit, overlap};
+use super::stack::{self, Overflow};
+use super::{Batch, RayQueue, note_visit, overlap};
 use crate::bounds::{T_MARGIN, finite_inverse};
 use crate::layout::BinaryNode;
 use crate::triangle::Search;
@@ -21,35 +22,105 @@ pub const THREADS: u32 = 64;
 /// 64 registers a thread, and as many blocks as an sm_75 SM takes.
 pub const MIN_BLOCKS: u32 = 16;
 
-/// Lies at the bottom of the stack. It looks like a leaf, so it ends the inner loop at no cost.
-const DONE: u32 = u32::MAX;
+/// The stack entries kept in shared memory. Few rays need more.
+const SHARED_LEVELS: u32 = 16;
 
-/// Traces the ray of this thread's index. Launch a thread for each.
-#[inline(always)]
-pub fn trace<A: Answer, F: HitFilter>(batch: &Batch<A, F>) {
-    let index = thread::global_index();
-    if index >= batch.ray_count() {
-        return;
+/// What an empty stack gives. It looks like a leaf, so it ends a descent at no cost.
+const DONE: u32 = u32::MAX;
+const ALL: LaneMask = LaneMask::ALL;
+
+shared! {
+    /// The lowest entries of each thread's stack.
+    pub struct Stacks {
+        entries: [u32; SHARED_LEVELS * THREADS],
     }
-    let ray = batch.rays.load(index);
+}
+
+type Stack<'a> = stack::Stack<'a, u32, THREADS>;
+
+/// Launch a thread for each ray. If the queue has a limit, warps take their rays from it instead:
+/// then launch as many blocks as the device holds at once.
+#[inline(always)]
+pub fn trace<A: Answer, F: HitFilter>(batch: &Batch<A, F>, stacks: Stacks) {
+    let (count, limit) = (batch.ray_count(), batch.queue.step_limit);
+    let mut overflow = Overflow::unset();
+    let mut steps = 0;
+    loop {
+        let taken = if limit == RayQueue::NO_LIMIT { None } else { batch.queue.take(true) };
+        let index = taken.unwrap_or(thread::global_index());
+        steps += trace_warp(batch, index, count, Stack::new(stacks.entries, &mut overflow, DONE));
+        if limit == RayQueue::NO_LIMIT {
+            return;
+        }
+        if warp::any(ALL, index >= count) || steps >= limit {
+            return batch.queue.leave(count);
+        }
+    }
+}
+
+/// Each lane traces the ray `index`, if there are that many. Gives the number of the warp's steps.
+#[inline(always)]
+fn trace_warp<A: Answer, F: HitFilter>(
+    batch: &Batch<A, F>,
+    index: u32,
+    count: u32,
+    mut stack: Stack,
+) -> u32 {
+    let ray = batch.load_ray(index);
     let mut search = Search::new(&ray, index);
     let inverse = finite_inverse(&ray, batch.bvh.reach);
     let slabs = Slabs { inverse, offset: -ray.origin * inverse };
 
-    let mut stack = Stack { entries: &mut Levels::unset(), len: 0 };
-    stack.push(DONE);
-    let mut at = if batch.can_hit(&ray) { 0 } else { DONE };
-    while at != DONE {
-        while at & BinaryNode::LEAF == 0 {
-            note_visit(&mut search, at);
-            at = descend(&batch.bvh.binary.load(at), &slabs, &search, &mut stack);
+    let is_node = |link: u32| link & BinaryNode::LEAF == 0;
+    let mut at = if (index < count) & batch.can_hit(&ray) { 0 } else { DONE };
+    let mut steps = 1;
+    loop {
+        let busy = warp::ballot(ALL, at != DONE).count();
+        if busy == 0 {
+            break;
         }
-        if at != DONE {
-            let found = test_leaf(batch, &mut search, at & !BinaryNode::LEAF);
-            at = if A::ANY_HIT && found { DONE } else { stack.pop() };
+        let too_few = busy * (32 - batch.quorum.leaves) / 32;
+        let mut descends = is_node(at);
+        loop {
+            steps += 1;
+            // A vote costs a sixth of a node, so it is taken after every third.
+            thrice(
+                #[inline(always)]
+                || {
+                    if descends {
+                        note_visit(&mut search, at);
+                        at = descend(&batch.bvh.binary.load(at), &slabs, &search, &mut stack);
+                        descends = is_node(at) & !stack.is_full();
+                    }
+                },
+            );
+            if warp::ballot(ALL, descends).count() <= too_few {
+                break;
+            }
+        }
+        if !is_node(at) && at != DONE {
+            if test_leaf(batch, &mut search, at & !BinaryNode::LEAF) && A::ANY_HIT {
+                stack.clear();
+            }
+            at = stack.pop();
+        }
+        if stack.is_full() | stack.has_spilled() {
+            if stack.is_full() {
+                stack.spill();
+            } else if at == DONE {
+                at = stack.pop_spilled();
+            }
         }
     }
-    batch.answers.store(index, search.answer());
+    if index < count {
+        batch.answers.store(index, search.answer());
+    }
+    steps
+}
+
+#[inline(always)]
+fn thrice(mut step: impl FnMut()) {
+    let _ = [step(), step(), step()];
 }
 
 /// Where to go after a node: to the nearer child that the ray meets, leaving the other for later.
@@ -58,12 +129,9 @@ fn descend(node: &BinaryNode, slabs: &Slabs, search: &Search, stack: &mut Stack)
     let (meets_left, left_t) = slabs.meet(node.centres[0], node.half_sizes[0], search);
     let (meets_right, right_t) = slabs.meet(node.centres[1], node.half_sizes[1], search);
     let [left, right] = node.children;
-    let right_first = !meets_left | (meets_right & (right_t < left_t));
-    let (first, second) = if right_first { (right, left) } else { (left, right) };
-    if meets_left & meets_right {
-        stack.push(second);
-    }
-    if meets_left | meets_right { first } else { stack.pop() }
+    let right_first = meets_right & (right_t < select(meets_left, left_t, f32::INFINITY));
+    let (first, second) = select(right_first, (right, left), (left, right));
+    stack.go_on(second, meets_left & meets_right, first, meets_left | meets_right)
 }
 
 /// Whether any triangle of a leaf became the best hit.
@@ -98,26 +166,5 @@ impl Slabs {
         }
         let (from, until) = overlap(enter, leave, search.tmin, search.best.t);
         (from <= until * (1.0 + T_MARGIN), from)
-    }
-}
-
-/// The entries lie apart, or the length would follow them into local memory.
-struct Stack<'a> {
-    entries: &'a mut Levels<u32>,
-    len: u32,
-}
-
-impl Stack<'_> {
-    #[inline(always)]
-    fn push(&mut self, child: u32) {
-        self.entries.set(self.len, child);
-        self.len += 1;
-    }
-
-    #[inline(always)]
-    fn pop(&mut self) -> u32 {
-        self.len -= 1;
-        // SAFETY: the traversal ends on popping `DONE`, so every pop matches a push.
-        unsafe { self.entries.get(self.len) }
     }
 }

@@ -13,11 +13,14 @@
 //! To trace with a [`HitFilter`], declare a pair of kernels like those below for it.
 
 pub mod binary;
+mod queue;
+mod slabs;
 mod stack;
 pub mod wide;
 
-use lanepipe_intrinsics::{Atomic, ReadOnly, Streaming, kernel, probe};
+use lanepipe_intrinsics::{ReadOnly, Streaming, kernel, probe};
 
+pub use self::queue::RayQueue;
 use crate::layout::{Bvh, TriangleRow};
 use crate::triangle::Search;
 use crate::{Hit, HitFilter, Opaque, Ray, Steps};
@@ -34,11 +37,24 @@ pub struct Batch<'a, A, F = Opaque> {
     pub count: ReadOnly<'a, u32>,
     /// An answer for each ray.
     pub answers: Streaming<'a, A>,
-    /// The wide traversal's queue: the rays taken, and the warps that have left. It starts as two
-    /// zeros, and each launch leaves it so.
-    pub queue: Atomic<'a, u32>,
+    /// The rays that are left.
+    pub queue: RayQueue<'a>,
+    /// When a warp turns from one kind of work to another.
+    pub quorum: Quorum,
     /// Which hits count.
     pub filter: F,
+}
+
+/// How many lanes of a warp it takes to start each kind of work.
+#[derive(Clone, Copy, Debug)]
+#[repr(C)]
+pub struct Quorum {
+    /// The idle lanes that are worth a refill, in the wide traversal.
+    pub refill: u32,
+    /// The lanes with triangles that are worth a round of tests, in the wide traversal.
+    pub triangles: u32,
+    /// The lanes at leaves that are worth a round of tests, in the binary traversal.
+    pub leaves: u32,
 }
 
 impl<A, F: HitFilter> Batch<'_, A, F> {
@@ -49,6 +65,12 @@ impl<A, F: HitFilter> Batch<'_, A, F> {
         } else {
             self.count.load(0).min(self.rays.len())
         }
+    }
+
+    /// A lane past the batch's end gets the last ray, so that it can keep in step with its warp.
+    #[inline(always)]
+    fn load_ray(&self, index: u32) -> Ray {
+        self.rays.load_uncached(index.min(self.rays.len() - 1))
     }
 
     /// Whether a ray has to visit the root.
@@ -95,18 +117,19 @@ fn overlap(enter: [f32; 3], leave: [f32; 3], tmin: f32, tmax: f32) -> (f32, f32)
 kernel! {
     /// The closest hits of coherent rays.
     pub fn binary_closest(Batch<'a, Hit>) = binary::trace,
-    threads = binary::THREADS, min_blocks = binary::MIN_BLOCKS
+    threads = binary::THREADS, min_blocks = binary::MIN_BLOCKS, shared = binary::Stacks
 }
 
 kernel! {
     /// Whether coherent rays hit anything.
     pub fn binary_any(Batch<'a, u32>) = binary::trace,
-    threads = binary::THREADS, min_blocks = binary::MIN_BLOCKS
+    threads = binary::THREADS, min_blocks = binary::MIN_BLOCKS, shared = binary::Stacks
 }
 
 kernel! {
     /// The work that [`binary_closest`] does.
-    pub fn binary_steps(Batch<'a, Steps>) = binary::trace, threads = binary::THREADS
+    pub fn binary_steps(Batch<'a, Steps>) = binary::trace,
+    threads = binary::THREADS, shared = binary::Stacks
 }
 
 kernel! {

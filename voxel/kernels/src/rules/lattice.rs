@@ -66,8 +66,9 @@ impl Lattice {
     pub fn snap(&self, corners: [Vec3; 3]) -> Triangle {
         let bits = [self.bits(corners[0]), self.bits(corners[1]), self.bits(corners[2])];
         // Far from the grid the bits no longer count steps, but they still sort.
-        let low = self.held_near(bits[0].min(bits[1]).min(bits[2]));
-        let high = self.held_near(bits[0].max(bits[1]).max(bits[2]));
+        let floor = IVec3::splat(self.zero - (2 << self.shift));
+        let low = bits[0].min(bits[1]).min(bits[2]).max(floor);
+        let high = bits[0].max(bits[1]).max(bits[2]).max(floor);
         Triangle { corners, bits, low, high }
     }
 
@@ -94,7 +95,7 @@ impl Lattice {
 pub struct Triangle {
     corners: [Vec3; 3],
     bits: [IVec3; 3],
-    /// Its bounds in lattice coordinates, held near the grid.
+    /// The bounds of those bits, held to no more than two voxels below the grid.
     low: IVec3,
     high: IVec3,
 }
@@ -111,8 +112,8 @@ impl Triangle {
     /// Whether it lies within a voxel of the grid, where 32 bits are enough.
     #[inline(always)]
     pub fn is_near(&self, lattice: &Lattice) -> bool {
-        (self.low.min_element() >= -1 << lattice.shift)
-            & self.high.cmple((lattice.size + 1) << lattice.shift).all()
+        (self.low.min_element() >= lattice.zero - (1 << lattice.shift))
+            & self.high.cmple(((lattice.size + 1) << lattice.shift) + lattice.zero).all()
     }
 
     /// The corners of a near triangle, in lattice coordinates.
@@ -144,19 +145,19 @@ impl Triangle {
     /// flip that voxel, but no ray through its centre meets the triangle sideways.
     #[inline(always)]
     pub fn reach(&self, lattice: &Lattice, mode: Mode) -> Region {
-        let voxel = |steps: IVec3| steps >> lattice.shift;
+        let voxel = |bits: IVec3, steps: i32| (bits + (steps - lattice.zero)) >> lattice.shift;
         // Voxels are closed, and snapping may have moved a vertex one whole step off a voxel plane.
-        let touched = Region { first: voxel(self.low - 2), last: voxel(self.high + 1) };
+        let touched = Region { first: voxel(self.low, -2), last: voxel(self.high, 1) };
         match mode {
             Mode::Conservative => touched,
             // A face on a voxel plane sets only the layer above it, unless the grid ends there.
             Mode::Thin => {
-                let first = voxel(self.low + 1).min(lattice.size - 1).max(touched.first);
+                let first = voxel(self.low, 1).min(lattice.size - 1).max(touched.first);
                 Region { first, ..touched }
             }
             Mode::Solid => {
                 let to_centre = (1 << (lattice.shift - 1)) - 1;
-                Region { first: voxel(self.low + to_centre), last: voxel(self.high + to_centre) }
+                Region { first: voxel(self.low, to_centre), last: voxel(self.high, to_centre) }
             }
         }
     }

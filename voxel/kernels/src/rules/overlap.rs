@@ -11,7 +11,8 @@
 
 use bytemuck::{Pod, Zeroable};
 use glam::{IVec2, IVec3};
-use lanepipe_intrinsics::float::{ceil, floor_to_i32, fma};
+use lanepipe_intrinsics::bits::select_by_sign;
+use lanepipe_intrinsics::float::{ceil, ceil_to_i32, floor_to_i32, fma};
 
 use super::Mode;
 use super::lattice::{Lattice, Triangle};
@@ -70,15 +71,25 @@ pub struct Interval {
 impl Interval {
     const ALL: Self = Self { low: f32::NEG_INFINITY, high: f32::INFINITY };
 
+    /// The part of it in `other`, if it begins at 0 or later.
+    ///
+    /// A GPU compares the bits as integers, of which Hopper takes three at once. Negative floats
+    /// then order wrongly among themselves, which is harmless: as a low end they lose to this
+    /// one's, and as a high end any of them means that nothing is left.
     #[inline(always)]
     fn within(self, other: Self) -> Self {
+        if cfg!(target_arch = "nvptx64") {
+            let [[low, high], [other_low, other_high]]: [[i32; 2]; 2] =
+                bytemuck::cast([self, other]);
+            return bytemuck::cast([low.max(other_low), high.min(other_high)]);
+        }
         Self { low: max(self.low, other.low), high: min(self.high, other.high) }
     }
 
     /// Its part that lies in all `bands` at `t`.
     #[inline(always)]
     fn within_bands(self, [a, b, c]: &[Band; 3], t: f32) -> Self {
-        self.within(a.at(t)).within(b.at(t).within(c.at(t)))
+        self.within(a.at(t)).within(b.at(t)).within(c.at(t))
     }
 }
 
@@ -202,7 +213,7 @@ struct Frame {
 impl Frame {
     #[inline(always)]
     fn new(whole: Region) -> Self {
-        let rows_are_y = u32::from(whole.size().y > whole.size().x);
+        let rows_are_y = select_by_sign(whole.size().x - whole.size().y, 1, 0);
         let turned = Self { origin: IVec3::ZERO, rows_are_y };
         Self { origin: turned.turn(whole.first), ..turned }
     }
@@ -295,7 +306,7 @@ impl Footprint {
             v,
             last_v: columns.high,
             column: start.truncate(),
-            step: frame.turn(IVec3::Y).truncate(),
+            step: IVec2::new(frame.rows_are_y as i32, 1 - frame.rows_are_y as i32),
             origin_z: start.z,
         }
     }
@@ -322,21 +333,62 @@ pub struct Row {
     origin_z: i32,
 }
 
+impl Row {
+    /// The same row, or one with no spans.
+    #[inline(always)]
+    pub fn only_if(self, is_wanted: bool) -> Self {
+        Self { last_v: if is_wanted { self.last_v } else { -1.0 }, ..self }
+    }
+
+    /// Calls `visit` with each cell of each span. It is one flat loop, so that lanes with long and
+    /// with short spans work together. `flatten` would keep its state in local memory.
+    #[inline(always)]
+    pub fn for_each_cell(mut self, mut visit: impl FnMut(IVec3)) {
+        let mut span = Span { first: IVec3::ZERO, last_z: -1 };
+        loop {
+            if span.first.z > span.last_z {
+                let Some(next) = self.next() else { return };
+                span = next;
+            }
+            if let Some(cell) = span.next() {
+                visit(cell);
+            }
+        }
+    }
+
+    /// The next column's span, and whether it is one.
+    #[inline(always)]
+    fn step(&mut self) -> (Span, bool) {
+        let (v, column) = (self.v, self.column);
+        (self.v, self.column) = (v + 1.0, column + self.step);
+        let z = self.depths.within(self.plane.at(v)).within_bands(&self.z_by_v, v);
+        let first = column.extend(self.origin_z.wrapping_add(ceil_to_i32(z.low)));
+        (Span { first, last_z: self.origin_z.wrapping_add(floor_to_i32(z.high)) }, z.low <= z.high)
+    }
+}
+
 impl Iterator for Row {
     type Item = Span;
 
     #[inline(always)]
     fn next(&mut self) -> Option<Span> {
         while self.v <= self.last_v {
-            let (v, column) = (self.v, self.column);
-            (self.v, self.column) = (v + 1.0, column + self.step);
-            let z = self.depths.within(self.plane.at(v)).within_bands(&self.z_by_v, v);
-            if z.low <= z.high {
-                let first = column.extend(self.origin_z - floor_to_i32(-z.low));
-                return Some(Span { first, last_z: self.origin_z + floor_to_i32(z.high) });
+            if let (span, true) = self.step() {
+                return Some(span);
             }
         }
         None
+    }
+
+    // `for_each` comes here, and runs one flat loop.
+    #[inline(always)]
+    fn fold<B, F: FnMut(B, Span) -> B>(mut self, mut folded: B, mut visit: F) -> B {
+        while self.v <= self.last_v {
+            if let (span, true) = self.step() {
+                folded = visit(folded, span);
+            }
+        }
+        folded
     }
 }
 

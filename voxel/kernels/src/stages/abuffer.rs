@@ -84,17 +84,17 @@ fn list(List { input, bins, layout, keys, total }: &List, memory: Memory) {
     let dealer = Dealer::new(memory.job, memory.dealer);
     while let Some(job) = dealer.take_job(bins, Counter::FirstPass) {
         let corner = job.tile.tile() << TILE_SHIFT;
-        for_each_row(input, bins, job, dealer, memory.records, |row| {
-            let count = row.map_or(0, |(_, row)| row.map(|span| span.cell_count()).sum());
+        for_each_row::<false>(input, bins, job, dealer, memory.records, |triangle, row| {
+            let count = row.map(|span| span.cell_count()).sum();
             let end = warp::inclusive_sum(count);
             let first = if lane::id() == LAST_LANE { total.fetch_add(0, end.into()) } else { 0 };
             let end = warp::shuffle(LaneMask::ALL, first, LAST_LANE) + u64::from(end);
-            if let Some((triangle, row)) = row
-                && end <= keys.len().into()
-            {
-                for (place, voxel) in (end as u32 - count..end as u32).zip(row.flatten()) {
+            if end <= keys.len().into() {
+                let mut place = end as u32 - count;
+                row.for_each_cell(|voxel| {
                     keys.store(place, layout.pack(corner + voxel, triangle));
-                }
+                    place += 1;
+                });
             }
         });
     }

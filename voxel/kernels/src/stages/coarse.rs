@@ -4,17 +4,15 @@
 //! place. A warp takes 32 medium triangles and deals their tiles evenly to its lanes. A large
 //! triangle gets a warp to itself, which scans it over tiles as the fine stage does over voxels.
 
-use bytemuck::Zeroable;
 use glam::IVec3;
 use lanepipe_intrinsics::queue::reserve;
 use lanepipe_intrinsics::warp::Spread;
 use lanepipe_intrinsics::{LaneMask, WARP_SIZE, kernel, lane, probe, thread, warp};
 
-use super::{Bins, Counter, Input, Job, Medium, PackedTile};
+use super::{Bins, Counter, Input, Job, MEDIUM_QUEUES, Medium, PackedTile};
 use crate::Mode;
 use crate::layout::Region;
 use crate::rules::crossing::Axis;
-use crate::rules::overlap::Footprint;
 
 const THREADS: u32 = 128;
 const NO_TILE: u32 = u32::MAX;
@@ -23,13 +21,11 @@ const NO_TILE: u32 = u32::MAX;
 pub struct Coarse<'a> {
     pub input: Input<'a>,
     pub bins: Bins<'a>,
-    /// The most pairs in one job.
-    pub job_size: u32,
 }
 
-kernel! {
+near_and_far! {
     /// Counts each tile's pairs. Blocks are persistent.
-    pub fn voxel_count_pairs(Coarse<'a>) = find_pairs::<false>, threads = THREADS, min_blocks = 5
+    pub fn voxel_count_pairs(Coarse<'a>) = count_pairs, threads = THREADS
 }
 
 kernel! {
@@ -37,51 +33,72 @@ kernel! {
     pub fn voxel_make_jobs(Coarse<'a>) = make_jobs, threads = THREADS
 }
 
-kernel! {
+near_and_far! {
     /// Stores the pairs. Blocks are persistent.
-    pub fn voxel_store_pairs(Coarse<'a>) = find_pairs::<true>, threads = THREADS, min_blocks = 5
+    pub fn voxel_store_pairs(Coarse<'a>) = store_pairs, threads = THREADS
 }
 
 #[inline(always)]
-fn find_pairs<const STORE: bool>(params: &Coarse) {
+fn count_pairs<const NEAR: bool>(params: &Coarse) {
+    find_pairs::<false, NEAR>(params);
+}
+
+#[inline(always)]
+fn store_pairs<const NEAR: bool>(params: &Coarse) {
+    find_pairs::<true, NEAR>(params);
+}
+
+#[inline(always)]
+fn find_pairs<const STORE: bool, const NEAR: bool>(params: &Coarse) {
     let warp = thread::global_index() / WARP_SIZE;
     let warps = thread::block_count() * (THREADS / WARP_SIZE);
     // Large triangles take longest, so they start first, and at the other end of the launch.
     let large = params.bins.large_queue();
     for index in thread::strided(warps - 1 - warp, large.len(), warps) {
-        pair_large::<STORE>(params, large.load(index));
+        pair_large::<STORE, NEAR>(params, large.load(index));
     }
-    let (medium, count) = (params.bins.medium_queue(), params.bins.medium_queue().len());
-    for first in thread::strided(warp * WARP_SIZE, count, warps * WARP_SIZE) {
-        let index = first + lane::id();
-        pair_medium::<STORE>(params, (index < count).then(|| medium.load(index)));
-    }
-}
-
-#[inline(always)]
-fn pair_medium<const STORE: bool>(Coarse { input, bins, .. }: &Coarse, own: Option<Medium>) {
-    for share in Spread::new(own.map_or(0, Medium::tile_count)) {
-        let medium = warp::shuffle(LaneMask::ALL, own.unwrap_or(Medium::zeroed()), share.owner);
-        let tile =
-            if share.is_some { input.slab.tile_index(medium.tile(share.item)) } else { NO_TILE };
-
-        // Neighbours in a mesh mostly share a tile. One of them takes places for all, and each
-        // finds its own by counting the peers in the lanes below it.
-        let peers = warp::match_any(LaneMask::ALL, tile);
-        let is_leader = share.is_some && peers.rank() == 0;
-        let first = if is_leader { bins.cursors().fetch_add(tile, peers.count()) } else { 0 };
-        if STORE {
-            let first = warp::shuffle(LaneMask::ALL, first, peers.first());
-            if share.is_some {
-                probe::event("pair", || [medium.triangle, tile, first, peers.0]);
-                store_pair(bins, first.wrapping_add(peers.rank()), medium.triangle);
-            }
+    // The warps take turns at the medium queues. Each has several, if there are few warps.
+    let turns = warps.next_multiple_of(MEDIUM_QUEUES);
+    for turn in thread::strided(warp, turns, warps) {
+        let medium = params.bins.medium_queue(turn);
+        let (count, stride) = (medium.len(), turns / MEDIUM_QUEUES * WARP_SIZE);
+        for first in thread::strided(turn / MEDIUM_QUEUES * WARP_SIZE, count, stride) {
+            let index = first + lane::id();
+            pair_medium::<STORE>(params, index < count, medium.load(index.min(count - 1)));
         }
     }
 }
 
 #[inline(always)]
-fn pair_large<const STORE: bool>(Coarse { input, bins, .. }: &Coarse, id: u32) {
+fn pair_medium<const STORE: bool>(Coarse { input, bins }: &Coarse, has_one: bool, own: Medium) {
+    Spread::new(if has_one { own.tile_count() } else { 0 }).for_each(
+        #[inline(always)]
+        |share| {
+            let medium = warp::shuffle(LaneMask::ALL, own, share.owner);
+            let tile = if share.is_some {
+                input.slab.tile_index(medium.tile(share.item))
+            } else {
+                NO_TILE
+            };
+
+            // Neighbours in a mesh mostly share a tile. One of them takes places for all, and each
+            // finds its own by counting the peers in the lanes below it.
+            let peers = warp::match_any(LaneMask::ALL, tile);
+            let is_leader = share.is_some && peers.rank() == 0;
+            let first = if is_leader { bins.cursors().fetch_add(tile, peers.count()) } else { 0 };
+            if STORE {
+                let first = warp::shuffle(LaneMask::ALL, first, peers.first());
+                if share.is_some {
+                    probe::event("pair", || [medium.triangle, tile, first, peers.0]);
+                    store_pair(bins, first.wrapping_add(peers.rank()), medium.triangle);
+                }
+            }
+        },
+    );
+}
+
+#[inline(always)]
+fn pair_large<const STORE: bool, const NEAR: bool>(Coarse { input, bins }: &Coarse, id: u32) {
     let pair = |tile: IVec3| {
         let place = bins.cursors().fetch_add(input.slab.tile_index(tile), 1);
         if STORE {
@@ -98,7 +115,7 @@ fn pair_large<const STORE: bool>(Coarse { input, bins, .. }: &Coarse, id: u32) {
             return;
         }
     }
-    let footprint = Footprint::new(&triangle, &input.lattice, &input.tile_cells, tiles, tiles);
+    let footprint = input.footprint::<NEAR>(&triangle, &input.tile_cells, tiles, tiles);
     for row in thread::strided(lane::id(), footprint.rows, WARP_SIZE) {
         footprint.row(row).flatten().for_each(pair);
     }
@@ -138,7 +155,7 @@ fn store_pair(bins: &Bins, place: u32, triangle: u32) {
 }
 
 #[inline(always)]
-fn make_jobs(Coarse { input, bins, job_size }: &Coarse) {
+fn make_jobs(Coarse { input, bins }: &Coarse) {
     let tile_index = thread::global_index();
     let is_tile = tile_index < input.slab.tile_count();
     let pairs = if is_tile { bins.cursors().load(tile_index) } else { 0 };
@@ -150,7 +167,7 @@ fn make_jobs(Coarse { input, bins, job_size }: &Coarse) {
     if end > u64::from(u32::MAX) {
         bins.counter(Counter::PairsWrapped).store(0, 1);
     }
-    let jobs = if end <= u64::from(bins.pairs.len()) { pairs.div_ceil(*job_size) } else { 0 };
+    let jobs = if end <= u64::from(bins.pairs.len()) { pairs.div_ceil(bins.job_size) } else { 0 };
     let first_job = reserve_each(bins, Counter::Jobs, jobs) as u32;
     if pairs == 0 {
         return;
@@ -159,9 +176,8 @@ fn make_jobs(Coarse { input, bins, job_size }: &Coarse) {
     let tile = PackedTile::new(input.slab.tile_at(tile_index), 0);
     // There is room for every job, unless the count of pairs has wrapped.
     for job in 0..jobs.min(bins.jobs.len().saturating_sub(first_job)) {
-        let done = job * job_size;
-        let (first_pair, pairs) = (first_pair as u32 + done, (pairs - done).min(*job_size));
-        bins.jobs.store(first_job + job, Job { tile, tile_index, first_pair, pairs });
+        let (first_pair, skipped) = (first_pair as u32, job * bins.job_size);
+        bins.jobs.store(first_job + job, Job { tile, first_pair, pairs, skipped });
     }
 }
 

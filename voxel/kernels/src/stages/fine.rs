@@ -4,7 +4,7 @@
 //! atomic on one word. Global memory sees only the words that are not empty, 32 to an instruction.
 
 use bytemuck::{Pod, Zeroable};
-use lanepipe_intrinsics::{Atomic, Shared, kernel, lane, shared, thread};
+use lanepipe_intrinsics::{Atomic, Shared, lane, shared, thread};
 
 use super::jobs::{Dealer, THREADS};
 use super::{Bins, Counter, Input, Job, report_span};
@@ -40,29 +40,39 @@ shared! {
     }
 }
 
-kernel! {
+near_and_far! {
     /// Draws the jobs. Blocks are persistent.
-    pub fn voxel_fine(Fine<'a>) = draw_jobs, threads = THREADS, min_blocks = 3, shared = Memory
+    pub fn voxel_fine(Fine<'a>) = draw_jobs, threads = THREADS, shared = Memory
 }
 
 #[inline(always)]
-fn draw_jobs(Fine { input, bins, words }: &Fine, memory: Memory) {
+fn draw_jobs<const NEAR: bool>(Fine { input, bins, words }: &Fine, memory: Memory) {
     let dealer = Dealer::new(memory.job, memory.dealer);
     for x in slices_of_warp() {
         memory.tile.store(x * PITCH + lane::id(), 0);
     }
     while let Some(job) = dealer.take_job(bins, Counter::FirstPass) {
         let corner = Region::of_tile(job.tile.tile()).first;
-        for_each_row(input, bins, job, dealer, memory.records, |row| {
-            let Some((id, row)) = row else { return };
-            for span in row {
-                let word = span.first.x as u32 * PITCH + span.first.y as u32;
-                report_span("tiled", id, corner + span.first, span.cell_count());
-                memory.tile.fetch_or(word, bit_range(span.first.z, span.last_z));
-            }
-        });
+        for_each_row::<NEAR>(
+            input,
+            bins,
+            job,
+            dealer,
+            memory.records,
+            #[inline(always)]
+            |id, row| {
+                row.for_each(
+                    #[inline(always)]
+                    |span| {
+                        let word = span.first.x as u32 * PITCH + span.first.y as u32;
+                        report_span("tiled", id, corner + span.first, span.cell_count());
+                        memory.tile.fetch_or(word, bit_range(span.first.z, span.last_z));
+                    },
+                );
+            },
+        );
         // Small triangles, and other jobs of this tile, write to the same words.
-        let tile = words.slice(job.tile_index * TILE_WORDS, TILE_WORDS);
+        let tile = words.slice(input.slab.tile_index(job.tile.tile()) * TILE_WORDS, TILE_WORDS);
         for x in slices_of_warp() {
             let bits = memory.tile.load(x * PITCH + lane::id());
             if bits != 0 {
@@ -81,15 +91,15 @@ pub fn slices_of_warp() -> impl Iterator<Item = u32> {
 }
 
 /// Calls `visit` with each triangle of `job` and each of its rows, in coordinates within the tile.
-/// Whole warps call it, idle lanes with `None`.
+/// Whole warps call it, idle lanes with an empty row.
 #[inline(always)]
-pub(super) fn for_each_row(
+pub(super) fn for_each_row<const NEAR: bool>(
     input: &Input,
     bins: &Bins,
     job: Job,
     dealer: Dealer,
     records: Shared<Record>,
-    mut visit: impl FnMut(Option<(u32, Row)>),
+    mut visit: impl FnMut(u32, Row),
 ) {
     let tile = Region::of_tile(job.tile.tile());
     dealer.deal(
@@ -98,19 +108,20 @@ pub(super) fn for_each_row(
         records,
         #[inline(always)]
         |id| {
-            let footprint = footprint_in(input, id, tile);
+            let footprint = footprint_in::<NEAR>(input, id, tile);
             (Record { footprint, triangle: id, padding: [0; 2] }, footprint.rows)
         },
         #[inline(always)]
-        |row| visit(row.map(|(record, row)| (record.triangle, record.footprint.row(row)))),
+        |is_some, record, row| visit(record.triangle, record.footprint.row(row).only_if(is_some)),
     );
 }
 
 // On the host, one copy serves every shader.
 #[cfg_attr(target_arch = "nvptx64", inline(always))]
-fn footprint_in(input: &Input, id: u32, tile: Region) -> Footprint {
+fn footprint_in<const NEAR: bool>(input: &Input, id: u32, tile: Region) -> Footprint {
     let triangle = input.triangle(id);
     let whole = input.voxels_of(&triangle);
-    Footprint::new(&triangle, &input.lattice, &input.voxel_cells, whole, whole.within(tile))
+    input
+        .footprint::<NEAR>(&triangle, &input.voxel_cells, whole, whole.within(tile))
         .relative_to(tile.first)
 }

@@ -12,9 +12,6 @@ use crate::layout::TILE;
 
 pub const THREADS: u32 = 128;
 
-/// The most pairs in a job whose tile can be split, so that one crowded tile busies many blocks.
-pub const JOB_SIZE: u32 = 2 * THREADS;
-
 /// A triangle has a row for each voxel along a tile's side and, in a solid, for each axis.
 const MAX_ROWS: u32 = 3 * TILE;
 /// A chunk is 32 rows: one round of one warp.
@@ -25,7 +22,7 @@ const MAX_CHUNKS: u32 = THREADS * MAX_ROWS / WARP_SIZE;
 pub struct Dealer {
     job: Shared<Job>,
     sums: Shared<u32>,
-    /// Where the rows of each record start.
+    /// For each record that has rows, where they start times 256, plus the thread that made it.
     starts: Shared<u32>,
     /// For each chunk, the lanes at which a record starts,
     heads: Shared<u32>,
@@ -51,16 +48,16 @@ impl Dealer {
     #[inline(always)]
     pub(super) fn take_job(self, bins: &Bins, pass: Counter) -> Option<Job> {
         let job = block::broadcast(self.job, || {
-            let index = bins.counter(pass).fetch_add(0, 1);
-            let count = bins.counter(Counter::Jobs).load(0).min(bins.jobs.len());
+            let index = bins.counter(pass).fetch_add(0, 1) - bins.window.earlier_blocks;
+            let count = bins.counter(Counter::Jobs).load(0).min(bins.window.end);
             if index < count { bins.jobs.load(index) } else { Job::zeroed() }
         });
         (job.pairs != 0).then_some(job)
     }
 
     /// Has `set_up` make a record and a number of rows for each triangle of `job`, then calls
-    /// `visit` with each row's record and number. Whole warps call `visit`, idle lanes with `None`.
-    /// It ends with a barrier.
+    /// `visit` with each row's record and number. Whole warps call `visit`: a lane that is left
+    /// over gets `false`, and a number past its record's rows. It ends with a barrier.
     #[inline(always)]
     pub(super) fn deal<R: Pod>(
         self,
@@ -68,32 +65,35 @@ impl Dealer {
         job: Job,
         records: Shared<R>,
         set_up: impl Fn(u32) -> (R, u32),
-        mut visit: impl FnMut(Option<(R, u32)>),
+        mut visit: impl FnMut(bool, R, u32),
     ) {
-        for done in thread::strided(0, job.pairs, THREADS) {
-            let pair = done + thread::index();
-            let (record, rows) = if pair < job.pairs {
-                set_up(bins.pairs.load(job.first_pair + pair))
-            } else {
-                (R::zeroed(), 0)
-            };
-            probe::count("pairs", (pair < job.pairs).into());
-            probe::count("rows", rows);
-            let total = self.lay_out(records, record, rows);
-            for first in thread::strided(thread::warp_index() * WARP_SIZE, total, THREADS) {
-                let place = first + lane::id();
-                visit((place < total).then(|| {
-                    let slot = self.slot_in(first / WARP_SIZE);
-                    (records.load(slot), place - self.starts.load(slot))
-                }));
+        let end = job.skipped + (job.pairs - job.skipped).min(bins.job_size);
+        let (mut next, end) = (job.first_pair + job.skipped, job.first_pair + end);
+        while next < end {
+            let mut rows = 0;
+            if thread::index() < end - next {
+                let record;
+                (record, rows) = set_up(bins.pairs.load(next + thread::index()));
+                records.store(thread::index(), record);
+                probe::count("pairs", 1);
+                probe::count("rows", rows);
+            }
+            let total = self.lay_out(rows);
+            let mut first = thread::warp_index() * WARP_SIZE;
+            while first < total {
+                let (place, start) =
+                    (first + lane::id(), self.starts.load(self.slot_in(first / WARP_SIZE)));
+                visit(place < total, records.load(start & 0xff), place - (start >> 8));
+                first += THREADS;
             }
             block::sync();
+            next = next.saturating_add(THREADS);
         }
     }
 
-    /// Stores the records that have rows, and marks where those start. It returns the total of rows.
+    /// Marks where each thread's rows start, and returns their total.
     #[inline(always)]
-    fn lay_out<R: Pod>(self, records: Shared<R>, record: R, rows: u32) -> u32 {
+    fn lay_out(self, rows: u32) -> u32 {
         for round in 0..MAX_CHUNKS / THREADS {
             self.heads.store(round * THREADS + thread::index(), 0);
         }
@@ -101,8 +101,7 @@ impl Dealer {
         let sums = block::exclusive_sum(self.sums, rows << 8 | u32::from(rows != 0));
         let (start, slot) = (sums.before >> 8, sums.before & 0xff);
         if rows != 0 {
-            records.store(slot, record);
-            self.starts.store(slot, start);
+            self.starts.store(slot, start << 8 | thread::index());
             self.heads.fetch_or(start / WARP_SIZE, 1 << (start % WARP_SIZE));
             for first in thread::strided(start.next_multiple_of(WARP_SIZE), start + rows, WARP_SIZE)
             {

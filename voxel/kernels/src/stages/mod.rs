@@ -12,6 +12,28 @@
 
 #![allow(missing_docs)]
 
+/// Declares two kernels for a function that is generic over `NEAR`, and picks one for an [`Input`].
+/// The 128-bit arithmetic of far triangles needs too many registers for 24 warps on an SM.
+macro_rules! near_and_far {
+    (
+        $(#[$meta:meta])* pub fn $name:ident($params:ty) = $run:ident, threads = $threads:expr
+        $(, shared = $shared:ty)?
+    ) => {
+        $(#[$meta])*
+        pub fn $name<'a>(input: &Input) -> lanepipe_intrinsics::Kernel<$params> {
+            lanepipe_intrinsics::kernel! {
+                fn near($params) = $run::<true>, name = stringify!($name),
+                threads = $threads, min_blocks = 24 * 32 / $threads $(, shared = $shared)?
+            }
+            lanepipe_intrinsics::kernel! {
+                fn far($params) = $run::<false>, name = concat!(stringify!($name), "_far"),
+                threads = $threads $(, shared = $shared)?
+            }
+            if input.is_all_near { near() } else { far() }
+        }
+    };
+}
+
 pub mod abuffer;
 pub mod coarse;
 pub mod fine;
@@ -31,7 +53,7 @@ use lanepipe_shading::SceneView;
 use crate::Mode;
 use crate::layout::{Region, Slab};
 use crate::rules::lattice::{Lattice, Triangle};
-use crate::rules::overlap::Cells;
+use crate::rules::overlap::{Cells, Footprint};
 
 /// What is to be voxelized, and into what.
 #[derive(Clone, Copy)]
@@ -44,13 +66,17 @@ pub struct Input<'a> {
     pub mode: Mode,
     pub voxel_cells: Cells,
     pub tile_cells: Cells,
+    /// Whether the whole scene lies within a voxel of the grid, as it does in the default grid.
+    pub is_all_near: bool,
 }
 
 impl<'a> Input<'a> {
     pub fn new(scene: &SceneView<'a>, lattice: Lattice, slab: Slab, mode: Mode) -> Self {
         let (voxel_cells, tile_cells) = (Cells::voxels(&lattice, mode), Cells::tiles(&lattice));
         let (positions, triangles) = (scene.positions, scene.triangles);
-        Self { positions, triangles, lattice, slab, mode, voxel_cells, tile_cells }
+        let [low, high] = scene.bounds;
+        let is_all_near = lattice.snap([low, high, high]).is_near(&lattice);
+        Self { positions, triangles, lattice, slab, mode, voxel_cells, tile_cells, is_all_near }
     }
 
     #[inline(always)]
@@ -63,6 +89,22 @@ impl<'a> Input<'a> {
         self.lattice.snap([self.positions.load(a), self.positions.load(b), self.positions.load(c)])
     }
 
+    /// As [`Footprint::new`], with no code for far triangles if all are `NEAR`.
+    #[inline(always)]
+    fn footprint<const NEAR: bool>(
+        &self,
+        triangle: &Triangle,
+        cells: &Cells,
+        whole: Region,
+        window: Region,
+    ) -> Footprint {
+        if NEAR {
+            Footprint::of_near(triangle, &self.lattice, cells, whole, window)
+        } else {
+            Footprint::new(triangle, &self.lattice, cells, whole, window)
+        }
+    }
+
     /// The box of a triangle's voxels in the whole grid, for a surface.
     #[inline(always)]
     pub fn voxels_of(&self, triangle: &Triangle) -> Region {
@@ -73,7 +115,6 @@ impl<'a> Input<'a> {
 /// The words at the start of [`Bins::counters`].
 #[derive(Clone, Copy)]
 pub enum Counter {
-    MediumTriangles,
     LargeTriangles,
     Pairs,
     /// Not 0 if there are 2^32 pairs or more.
@@ -90,19 +131,40 @@ impl Counter {
     pub const COUNT: u32 = Self::Disputed as u32 + 1;
 }
 
+/// The medium triangles have this many queues. An atomic counter serves one warp each cycle, and
+/// with a single one, setup would wait for it.
+pub const MEDIUM_QUEUES: u32 = 8;
+/// The words from one of their lengths to the next: a memory sector.
+const LENGTH_PITCH: u32 = 8;
+/// The words of [`Bins::counters`] before those of the tiles.
+pub const HEADER_WORDS: u32 = (1 + MEDIUM_QUEUES) * LENGTH_PITCH;
+const _: () = assert!(Counter::COUNT <= LENGTH_PITCH);
+
 /// The queues between the stages. Other blocks fill them, so they are read past the SM's cache.
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub struct Bins<'a> {
-    /// The [`Counter`]s, then a word for each tile: first the number of its pairs, and later the
-    /// place for its next. All start at 0.
+    /// The [`Counter`]s and the medium queues' lengths. Then a word for each tile: first the number
+    /// of its pairs, and later the place for its next. All start at 0.
     pub counters: Atomic<'a, u32>,
-    /// Both have room for every triangle.
+    /// Both have room for every triangle. Runs of 32 triangles take turns at the medium queues.
     pub medium: Coherent<'a, Medium>,
     pub large: Coherent<'a, u32>,
     /// The triangles of triangle/tile pairs, grouped by tile.
     pub pairs: Coherent<'a, u32>,
     pub jobs: Coherent<'a, Job>,
+    /// The most pairs in one job.
+    pub job_size: u32,
+    pub window: JobWindow,
+}
+
+/// The jobs that one launch takes, where a watchdog limits its time.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct JobWindow {
+    pub end: u32,
+    /// The blocks of the pass's earlier launches. Each moved its counter once without taking a job.
+    pub earlier_blocks: u32,
 }
 
 impl<'a> Bins<'a> {
@@ -113,12 +175,14 @@ impl<'a> Bins<'a> {
 
     #[inline(always)]
     fn cursors(&self) -> Atomic<'a, u32> {
-        self.counters.slice(Counter::COUNT, self.counters.len() - Counter::COUNT)
+        self.counters.slice(HEADER_WORDS, self.counters.len() - HEADER_WORDS)
     }
 
     #[inline(always)]
-    fn medium_queue(&self) -> AppendQueue<'a, Medium> {
-        AppendQueue::new(self.medium, self.counter(Counter::MediumTriangles))
+    fn medium_queue(&self, number: u32) -> AppendQueue<'a, Medium> {
+        let (number, room) = (number % MEDIUM_QUEUES, self.medium.len() / MEDIUM_QUEUES);
+        let length = self.counters.slice((1 + number) * LENGTH_PITCH, 1);
+        AppendQueue::new(self.medium.slice(number * room, room), length)
     }
 
     #[inline(always)]
@@ -165,12 +229,15 @@ impl Medium {
     const MAX_TILES: i32 = 12;
 
     #[inline(always)]
-    fn new(triangle: u32, tiles: Region) -> Option<Self> {
-        let (size, more) = (tiles.size(), (tiles.size() - 1).as_uvec3());
-        let fits =
-            size.max_element() <= Self::MAX_SIDE && size.element_product() <= Self::MAX_TILES;
-        let tiles = PackedTile::new(tiles.first, more.x | more.y << 2 | more.z << 4);
-        fits.then_some(Self { triangle, tiles })
+    fn fits(tiles: Region) -> bool {
+        let size = tiles.size();
+        (size.max_element() <= Self::MAX_SIDE) & (size.element_product() <= Self::MAX_TILES)
+    }
+
+    #[inline(always)]
+    fn new(triangle: u32, tiles: Region) -> Self {
+        let more = (tiles.size() - 1).as_uvec3();
+        Self { triangle, tiles: PackedTile::new(tiles.first, more.x | more.y << 2 | more.z << 4) }
     }
 
     #[inline(always)]
@@ -200,9 +267,11 @@ impl Medium {
 #[repr(C, align(16))]
 pub struct Job {
     tile: PackedTile,
-    tile_index: u32,
+    /// Where the tile's pairs begin, and how many they are.
     first_pair: u32,
     pairs: u32,
+    /// How many of them belong to the tile's earlier jobs.
+    skipped: u32,
 }
 
 /// Tells the emulator that a triangle sets `len` voxels along z, and by which route.

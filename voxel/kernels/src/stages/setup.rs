@@ -11,20 +11,18 @@
 //! lanes idle. So each warp gathers small triangles until it has 32.
 
 use glam::IVec3;
+use lanepipe_intrinsics::bits::funnel_shift_left;
+use lanepipe_intrinsics::queue::WarpQueue;
 use lanepipe_intrinsics::{Atomic, LaneMask, WARP_SIZE, kernel, lane, shared, thread, warp};
 
 use super::{Bins, Input, Medium, report_span};
 use crate::Mode;
-use crate::layout::{Region, TILE, TILE_WORDS, bit};
+use crate::layout::{Region, TILE_WORDS, bit};
 use crate::rules::crossing::centres;
 use crate::rules::lattice::Triangle;
-use crate::rules::overlap::Footprint;
 
 const THREADS: u32 = 128;
-
-/// The longest side of a small triangle's box. Past it, a thread's loops get too uneven and its
-/// atomics too many.
-const SMALL_SIDE: i32 = 6;
+const WARPS: u32 = THREADS / WARP_SIZE;
 
 #[repr(C)]
 pub struct Setup<'a> {
@@ -32,18 +30,19 @@ pub struct Setup<'a> {
     pub bins: Bins<'a>,
     /// The slab's bits, cleared. Only [`voxel_setup`] uses them.
     pub words: Atomic<'a, u32>,
+    /// The longest side of a small triangle's box.
+    pub small_side: u32,
 }
 
 shared! {
     pub struct Memory {
-        /// Each warp's small triangles: fewer than 32, and up to 32 new ones.
-        waiting: [u32; 2 * THREADS],
+        small: [u32; WARPS * WarpQueue::<u32>::ROOM],
     }
 }
 
 kernel! {
     /// Draws small triangles and queues the others. Blocks are persistent.
-    pub fn voxel_setup(Setup<'a>) = draw_or_queue, threads = THREADS, min_blocks = 5, shared = Memory
+    pub fn voxel_setup(Setup<'a>) = draw_or_queue, threads = THREADS, min_blocks = 6, shared = Memory
 }
 
 kernel! {
@@ -53,65 +52,43 @@ kernel! {
 
 #[inline(always)]
 fn draw_or_queue(params: &Setup, memory: Memory) {
-    let Setup { input, bins, .. } = params;
-    let waiting = memory.waiting.of_warp(2 * WARP_SIZE);
+    let (input, mut small) = (&params.input, WarpQueue::new(memory.small));
     let (count, stride) = (input.triangles.len(), thread::block_count() * THREADS);
     let mut id = thread::global_index();
     let mut indices = input.triangles.load(id.min(count - 1));
-    let mut gathered = 0;
     loop {
-        let has_more = id - lane::id() < count;
-        if has_more {
+        while id - lane::id() < count && !small.is_full() {
             let triangle = input.triangle_of(indices);
             // The next indices are on their way while this triangle is worked on.
             indices = input.triangles.load((id + stride).min(count - 1));
-            let class = if id < count { classify(input, &triangle) } else { Class::Unseen };
-            if let Class::Speck(voxels) = class {
-                draw_speck(params, id, voxels);
-            }
-            queue(bins, id, if let Class::Binned(voxels) = class { Some(voxels) } else { None });
-            let small = warp::ballot(LaneMask::ALL, class == Class::Small);
-            if class == Class::Small {
-                waiting.store(gathered + small.rank(), id);
-            }
-            gathered += small.count();
+            small.push(draw_or_queue_unless_small(params, id, &triangle).then_some(id));
             id += stride;
-        } else if gathered == 0 {
+        }
+        if small.is_empty() {
             return;
         }
-        if gathered >= WARP_SIZE || !has_more {
-            let taken = gathered.min(WARP_SIZE);
-            gathered -= taken;
-            warp::sync(LaneMask::ALL);
-            if lane::id() < taken {
-                draw_small(params, waiting.load(gathered + lane::id()));
-            }
-            warp::sync(LaneMask::ALL);
+        if let Some(id) = small.pop() {
+            draw_small(params, id);
         }
     }
 }
 
-#[derive(Clone, Copy, PartialEq)]
-enum Class {
-    Unseen,
-    Speck(Region),
-    Small,
-    Binned(Region),
-}
-
+/// Says whether the triangle is small, and so has yet to be drawn.
 #[inline(always)]
-fn classify(input: &Input, triangle: &Triangle) -> Class {
+fn draw_or_queue_unless_small(params: &Setup, id: u32, triangle: &Triangle) -> bool {
+    let Setup { input, bins, small_side, .. } = params;
     let reach = triangle.reach(&input.lattice, input.mode);
     let voxels = reach.within(input.slab.voxels);
-    if voxels.is_empty() || !triangle.is_drawn(&input.lattice) {
-        Class::Unseen
-    } else if !triangle.is_near(&input.lattice) || reach.size().max_element() > SMALL_SIDE {
-        Class::Binned(voxels)
-    } else if input.mode == Mode::Conservative && reach.size().element_sum() <= 1 + 1 + 2 {
-        Class::Speck(voxels)
-    } else {
-        Class::Small
+    let is_seen =
+        (id < input.triangles.len()) & !voxels.is_empty() & triangle.is_drawn(&input.lattice);
+    let is_direct =
+        triangle.is_near(&input.lattice) & (reach.size().max_element() <= *small_side as i32);
+    let is_speck = (input.mode == Mode::Conservative) & (reach.size().element_sum() <= 1 + 1 + 2);
+    if is_seen & is_direct & is_speck {
+        draw_speck(params, id, voxels);
     }
+    queue(bins, id, is_seen & !is_direct, voxels);
+    is_seen & is_direct & !is_speck
 }
 
 #[inline(always)]
@@ -131,32 +108,29 @@ fn draw_small(Setup { input, words, .. }: &Setup, id: u32) {
     let triangle = input.triangle(id);
     let whole = input.voxels_of(&triangle);
     let window = whole.within(input.slab.voxels);
-    let footprint =
-        Footprint::of_near(&triangle, &input.lattice, &input.voxel_cells, whole, window);
+    let footprint = input.footprint::<true>(&triangle, &input.voxel_cells, whole, window);
     for row in 0..footprint.rows {
-        for span in footprint.row(row) {
-            report_span("small", id, span.first, span.cell_count());
-            // A span may run on into the next tile.
-            let bits = u64::from((1u32 << span.cell_count()) - 1) << (span.first.z as u32 % TILE);
-            let word = input.slab.word_index(span.first);
-            words.fetch_or(word, bits as u32);
-            if bits >> TILE != 0 {
-                words.fetch_or(word + TILE_WORDS, (bits >> TILE) as u32);
-            }
-        }
+        footprint.row(row).for_each(
+            #[inline(always)]
+            |span| {
+                report_span("small", id, span.first, span.cell_count());
+                // A span may run on into the next tile.
+                let (ones, shift) = ((1 << span.cell_count()) - 1, span.first.z as u32);
+                let word = input.slab.word_index(span.first);
+                words.fetch_or(word, funnel_shift_left(0, ones, shift));
+                let rest = funnel_shift_left(ones, 0, shift);
+                if rest != 0 {
+                    words.fetch_or(word + TILE_WORDS, rest);
+                }
+            },
+        );
     }
 }
 
 #[inline(always)]
 fn queue_all(Setup { input, bins, .. }: &Setup) {
     let id = thread::global_index();
-    let voxels = if id < input.triangles.len() { voxels_to_bin(input, id) } else { None };
-    queue(bins, id, voxels);
-}
-
-#[inline(always)]
-fn voxels_to_bin(input: &Input, id: u32) -> Option<Region> {
-    let triangle = input.triangle(id);
+    let triangle = input.triangle(id.min(input.triangles.len() - 1));
     let (reach, slab) = (triangle.reach(&input.lattice, input.mode), input.slab.voxels);
     let is_seen = if input.mode == Mode::Solid {
         // A ray can meet it if it spans centres on two axes. It may lie before or after the slab.
@@ -164,16 +138,17 @@ fn voxels_to_bin(input: &Input, id: u32) -> Option<Region> {
     } else {
         !reach.within(slab).is_empty()
     };
-    (is_seen && triangle.is_drawn(&input.lattice)).then_some(reach.clamped_to(slab))
+    let is_queued = (id < input.triangles.len()) & is_seen & triangle.is_drawn(&input.lattice);
+    queue(bins, id, is_queued, reach.clamped_to(slab));
 }
 
-/// Queues the warp's triangles that have voxels.
+/// Queues some of the warp's 32 consecutive triangles, whose boxes are `voxels`.
 #[inline(always)]
-fn queue(bins: &Bins, id: u32, voxels: Option<Region>) {
-    if warp::any(LaneMask::ALL, voxels.is_some()) {
-        let medium = voxels.and_then(|voxels| Medium::new(id, voxels.tiles()));
-        bins.medium_queue().push(LaneMask::ALL, medium);
-        bins.large_queue()
-            .push(LaneMask::ALL, (voxels.is_some() && medium.is_none()).then_some(id));
+fn queue(bins: &Bins, id: u32, is_queued: bool, voxels: Region) {
+    if warp::any(LaneMask::ALL, is_queued) {
+        let (tiles, medium) = (voxels.tiles(), bins.medium_queue(id / WARP_SIZE));
+        let is_medium = is_queued && Medium::fits(tiles);
+        medium.push(LaneMask::ALL, is_medium.then_some(Medium::new(id, tiles)));
+        bins.large_queue().push(LaneMask::ALL, (is_queued & !is_medium).then_some(id));
     }
 }

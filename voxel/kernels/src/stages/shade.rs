@@ -44,15 +44,13 @@ pub fn shade_jobs<S: VoxelShader>(params: &Shade<S>, memory: Memory) {
     while let Some(job) = dealer.take_job(bins, Counter::SecondPass) {
         rank_tile(params, job, memory);
         let corner = job.tile.tile() << TILE_SHIFT;
-        for_each_row(input, bins, job, dealer, memory.records, |row| {
-            let Some((triangle, row)) = row else { return };
-            // One flat loop, so that lanes with long and with short spans shade together.
-            for voxel in row.flatten() {
+        for_each_row::<false>(input, bins, job, dealer, memory.records, |triangle, row| {
+            row.for_each_cell(|voxel| {
                 let fragment = Fragment::new(&input.lattice, corner + voxel, triangle);
                 let word = word_in_tile(voxel);
                 let rank = memory.ranks.load(word) + rank_in_word(memory.words.load(word), voxel.z);
                 blend::<S>(params.sums, rank, shader.shade(scene, &fragment));
-            }
+            });
         });
     }
 }
@@ -61,7 +59,8 @@ pub fn shade_jobs<S: VoxelShader>(params: &Shade<S>, memory: Memory) {
 fn rank_tile<S>(params: &Shade<S>, job: Job, memory: Memory) {
     const SHARE: u32 = TILE_WORDS / THREADS;
     const { assert!(TILE.is_multiple_of(SHARE)) };
-    let (tile, first) = (job.tile_index * TILE_WORDS, thread::index() * SHARE);
+    let (tile, first) =
+        (params.input.slab.tile_index(job.tile.tile()) * TILE_WORDS, thread::index() * SHARE);
     let mut rank = rank_of_word(params.words, params.starts, tile + first);
     for word in first..first + SHARE {
         let bits = params.words.load(tile + word);

@@ -9,6 +9,7 @@ use core::ops::Range;
 
 use bytemuck::{Pod, Zeroable};
 use glam::IVec3;
+use lanepipe_intrinsics::memory::fence;
 use lanepipe_intrinsics::{
     Atomic, Global, LaneMask, ReadOnly, Shared, Streaming, WARP_SIZE, block, kernel, lane, shared,
     thread, warp,
@@ -47,9 +48,9 @@ struct Rays {
 impl Rays {
     /// Calls `flip(v, w)` for each crossing.
     #[inline(always)]
-    fn cross(self, input: &Input, flip: impl FnMut(i32, i32)) {
+    fn cross<const NEAR: bool>(self, input: &Input, flip: impl FnMut(i32, i32)) {
         let Self { record, axis, u, columns } = self;
-        if record.is_near != 0 {
+        if NEAR || record.is_near != 0 {
             Projection::new(record.corners, axis, &input.lattice).cross_row(u, columns, flip);
         } else {
             let triangle = input.triangle(record.triangle);
@@ -82,13 +83,23 @@ fn for_each_row(
         };
         (record, record.ends[1] + rows(2))
     };
-    dealer.deal(bins, job, records, set_up, |row| {
-        let Some((record @ Record { centres: [first, last], ends, .. }, row)) = row else { return };
-        let axis = Axis(u32::from(row >= ends[0]) + u32::from(row >= ends[1]));
-        let (rows, columns) = rays(Region { first, last }, axis);
-        let u = rows.start + (row - axis.turn([0, ends[0], ends[1]])[2]) as i32;
-        visit(Rays { record, axis, u, columns });
-    });
+    dealer.deal(
+        bins,
+        job,
+        records,
+        set_up,
+        #[inline(always)]
+        |is_some, record, row| {
+            if !is_some {
+                return;
+            }
+            let Record { centres: [first, last], ends, .. } = record;
+            let axis = Axis(u32::from(row >= ends[0]) + u32::from(row >= ends[1]));
+            let (rows, columns) = rays(Region { first, last }, axis);
+            let u = rows.start + (row - axis.turn([0, ends[0], ends[1]])[2]) as i32;
+            visit(Rays { record, axis, u, columns });
+        },
+    );
 }
 
 #[repr(C)]
@@ -107,13 +118,16 @@ shared! {
     }
 }
 
-kernel! {
+near_and_far! {
     /// The first pass over the jobs. Blocks are persistent.
-    pub fn voxel_cross_faces(CrossFaces<'a>) = cross_faces, threads = THREADS, min_blocks = 4, shared = CrossMemory
+    pub fn voxel_cross_faces(CrossFaces<'a>) = cross_faces, threads = THREADS, shared = CrossMemory
 }
 
 #[inline(always)]
-fn cross_faces(CrossFaces { input, bins, faces }: &CrossFaces, memory: CrossMemory) {
+fn cross_faces<const NEAR: bool>(
+    CrossFaces { input, bins, faces }: &CrossFaces,
+    memory: CrossMemory,
+) {
     let (dealer, layout) = (Dealer::new(memory.job, memory.dealer), Faces(input.slab));
     while let Some(job) = dealer.take_job(bins, Counter::FirstPass) {
         let tile = job.tile.tile();
@@ -122,10 +136,12 @@ fn cross_faces(CrossFaces { input, bins, faces }: &CrossFaces, memory: CrossMemo
             let along = |cell: IVec3| axis.turn(cell.to_array())[2];
             let start = along(Region::of_tile(tile).first);
             let (mut before, mut within, mut after) = (0, 0, 0);
-            rays.cross(input, |v, w| match w - start {
-                ..0 => before |= bit(v),
-                0..32 => within |= bit(v),
-                _ => after |= bit(v),
+            rays.cross::<NEAR>(input, |v, w| {
+                // A `match` would choose among pointers, and so keep the masks in local memory.
+                let bit_if = |is_here: bool| if is_here { bit(v) } else { 0 };
+                before |= bit_if(w < start);
+                within |= bit_if((0..TILE as i32).contains(&(w - start)));
+                after |= bit_if(w - start >= TILE as i32);
             });
             let flip = |faces_on: u32, bits: u32| {
                 if bits != 0 {
@@ -178,10 +194,16 @@ fn carry_faces(CarryFaces { slab, faces }: &CarryFaces) {
 #[repr(C)]
 pub struct Fill<'a> {
     pub input: Input<'a>,
-    /// With one job for each tile that has pairs.
     pub bins: Bins<'a>,
+    /// Zeros: [`Fill::MERGED_WORDS`] for every `job_size` pairs.
+    pub merged: Atomic<'a, u32>,
     pub faces: ReadOnly<'a, u32>,
     pub words: Streaming<'a, u32>,
+}
+
+impl Fill<'_> {
+    /// The flips of a tile that has several jobs, and a count of the pairs that are in them.
+    pub const MERGED_WORDS: u32 = 3 * TILE_WORDS + 1;
 }
 
 shared! {
@@ -191,12 +213,13 @@ shared! {
         records: [Record; THREADS],
         /// A tile for each axis.
         flips: [u32; 3 * TILE * PITCH],
+        is_last: [u32; 1],
     }
 }
 
-kernel! {
+near_and_far! {
     /// The second pass over the jobs. Blocks are persistent.
-    pub fn voxel_fill_crossed(Fill<'a>) = fill_crossed, threads = THREADS, min_blocks = 4, shared = FillMemory
+    pub fn voxel_fill_crossed(Fill<'a>) = fill_crossed, threads = THREADS, shared = FillMemory
 }
 
 kernel! {
@@ -205,10 +228,9 @@ kernel! {
 }
 
 #[inline(always)]
-fn fill_crossed(params: &Fill, memory: FillMemory) {
+fn fill_crossed<const NEAR: bool>(params: &Fill, memory: FillMemory) {
     let Fill { input, bins, .. } = params;
     let (dealer, flips) = (Dealer::new(memory.job, memory.dealer), memory.flips);
-    let word = |axis: u32, x: u32, y: u32| (axis * TILE + x) * PITCH + y;
     while let Some(job) = dealer.take_job(bins, Counter::SecondPass) {
         for x in slices_of_warp() {
             (0..3).for_each(|axis| flips.store(word(axis, x, lane::id()), 0));
@@ -216,13 +238,17 @@ fn fill_crossed(params: &Fill, memory: FillMemory) {
         let corner = Region::of_tile(job.tile.tile()).first;
         for_each_row(input, bins, job, dealer, memory.records, |rays| {
             let (axis, u) = (rays.axis, rays.u);
-            rays.cross(input, |v, w| {
+            rays.cross::<NEAR>(input, |v, w| {
                 let voxel = (axis.turn_back([u, v, w]) - corner).as_uvec3();
                 if voxel.x | voxel.y | voxel.z < TILE {
                     flips.fetch_xor(word(axis.0, voxel.x, voxel.y), 1 << voxel.z);
                 }
             });
         });
+
+        if job.pairs > bins.job_size && !merge_flips(params, job, memory) {
+            continue;
+        }
 
         // Warp 0 runs the XOR along x and warp 1 along y. Along z it stays within a word.
         let axis = thread::warp_index();
@@ -240,6 +266,40 @@ fn fill_crossed(params: &Fill, memory: FillMemory) {
             [along(0), along(1), running_xor(along(2))]
         });
     }
+}
+
+#[inline(always)]
+fn word(axis: u32, x: u32, y: u32) -> u32 {
+    (axis * TILE + x) * PITCH + y
+}
+
+/// The jobs of a crowded tile XOR their flips together in global memory. The last to finish reads
+/// them back and returns true, to go on and write the tile.
+#[inline(always)]
+fn merge_flips(Fill { bins, merged, .. }: &Fill, job: Job, memory: FillMemory) -> bool {
+    let first = job.first_pair / bins.job_size * Fill::MERGED_WORDS;
+    let own_words = || thread::strided(thread::index(), 3 * TILE_WORDS, THREADS);
+    let in_shared = |index: u32| index / TILE * PITCH + index % TILE;
+    for index in own_words() {
+        let flips = memory.flips.load(in_shared(index));
+        if flips != 0 {
+            merged.fetch_xor(first + index, flips);
+        }
+    }
+    fence();
+    block::sync();
+    let is_last = block::broadcast(memory.is_last, || {
+        let own = (job.pairs - job.skipped).min(bins.job_size);
+        let before = merged.fetch_add(first + 3 * TILE_WORDS, own);
+        fence();
+        u32::from(before + own == job.pairs)
+    });
+    if is_last != 0 {
+        own_words()
+            .for_each(|index| memory.flips.store(in_shared(index), merged.load(first + index)));
+        block::sync();
+    }
+    is_last != 0
 }
 
 #[inline(always)]
@@ -263,7 +323,7 @@ fn fill_plain(params: &Fill) {
 /// axis, the parity of the crossings within the tile.
 #[inline(always)]
 fn write_slices(
-    Fill { input, bins, faces, words }: &Fill,
+    Fill { input, bins, faces, words, .. }: &Fill,
     tile: IVec3,
     slices: impl Iterator<Item = u32>,
     crossed: impl Fn(u32) -> [u32; 3],
