@@ -62,7 +62,7 @@ knobs! {
     /// The bin stage's warps, as a percentage of those that the card holds.
     bin_warps_percent = 100, Binned, [25, 50];
     /// The longest side of a triangle that one thread draws straight into the grid, in voxels.
-    voxel_small_side = 6, Voxels, [4, 10];
+    voxel_small_side = 4, Voxels, [3, 6, 10];
     /// The most triangles in a job, so that a crowded tile busies many blocks.
     voxel_job_pairs = 128, Voxels, [64, 256];
     /// The children of a node in the tree that coherent rays take: 2 or 8.

@@ -30,6 +30,12 @@ impl Tallies {
         self.words.buffer.view_mut()
     }
 
+    /// Waits for the run so far, and gives its first `reported` words. The run may go on.
+    pub fn peek(&self, reported: usize) -> Result<Vec<u32>> {
+        let mut words = vec![0; reported];
+        self.words.buffer.read_into(0, &mut words).map(|()| words)
+    }
+
     /// Waits for the run, and gives its first `reported` words.
     pub fn finish(&mut self, reported: usize) -> Result<&[u32]> {
         let gpu = self.words.buffer.gpu().clone();

@@ -19,7 +19,7 @@ use lanepipe_voxel_kernels::stages::solid::{
     voxel_fill_plain,
 };
 
-use self::queues::{Queues, launch_jobs};
+use self::queues::{Jobs, Queues, launch_jobs};
 use crate::{Mode, ShaderKernels};
 
 /// The most warp instructions for a triangle in a tile: to draw it, to list its voxels or find
@@ -81,16 +81,20 @@ impl Driver {
     /// Fills `words`, and says whether the mesh of a solid is open.
     pub fn draw(&mut self, input: &Input) -> Result<bool> {
         if input.mode == Mode::Solid {
-            self.until_pairs_fit(|this| this.launch_solid(input))
+            self.until_pairs_fit(Jobs::Done, |this| this.launch_solid(input))
         } else {
-            self.until_pairs_fit(|this| this.launch_surface(input, true))
+            self.until_pairs_fit(Jobs::Done, |this| this.launch_surface(input, true))
         }
     }
 
-    fn until_pairs_fit(&mut self, launch: impl Fn(&mut Self) -> Result<()>) -> Result<bool> {
+    fn until_pairs_fit(
+        &mut self,
+        jobs: Jobs,
+        launch: impl Fn(&mut Self) -> Result<()>,
+    ) -> Result<bool> {
         loop {
             launch(self)?;
-            if let Some(is_open) = self.scratch.queues.finish()? {
+            if let Some(is_open) = self.scratch.queues.finish(jobs)? {
                 return Ok(is_open);
             }
         }
@@ -151,7 +155,7 @@ impl Driver {
         scene: &SceneView,
         shader: &S,
     ) -> Result<()> {
-        self.until_pairs_fit(|this| this.launch_surface(input, false))?;
+        self.until_pairs_fit(Jobs::Kept, |this| this.launch_surface(input, false))?;
         let (count, accumulator) = (self.index()? as usize, Accumulator::of::<S>());
         let Scratch { queues, sums, .. } = &mut self.scratch;
         self.values.resize(count)?;
@@ -190,6 +194,7 @@ impl Driver {
         }
         loop {
             self.until_pairs_fit(
+                Jobs::Done,
                 |Self { gpu, scratch: Scratch { queues, keys, total, .. }, .. }| {
                     queues.fill(input, None)?;
                     profile::stage("list");

@@ -2,6 +2,7 @@
 
 use lanepipe_device::{Buffer, Error, Gpu, Result, profile};
 use lanepipe_intrinsics::{Atomic, Kernel, WARP_SIZE};
+use lanepipe_primitives::Tallies;
 use lanepipe_voxel_kernels::stages::coarse::{
     Coarse, voxel_count_pairs, voxel_make_jobs, voxel_store_pairs,
 };
@@ -17,9 +18,17 @@ const FIRST_PAIRS: usize = 1 << 12;
 /// The pairs in a job of a solid. Merging a tile's jobs costs more than in a surface.
 const SOLID_JOB_SIZE: u32 = 2048;
 
+/// What becomes of the jobs when the host has read the counters.
+#[derive(Clone, Copy)]
+pub enum Jobs {
+    Done,
+    /// Another pass will go through them.
+    Kept,
+}
+
 pub struct Queues {
     gpu: Gpu,
-    counters: Buffer<u32>,
+    counters: Tallies,
     medium: Buffer<Medium>,
     large: Buffer<u32>,
     pairs: Buffer<u32>,
@@ -31,7 +40,7 @@ impl Queues {
     pub fn new(gpu: &Gpu) -> Result<Self> {
         Ok(Self {
             gpu: gpu.clone(),
-            counters: gpu.alloc(0)?,
+            counters: Tallies::new(gpu)?,
             medium: gpu.alloc(0)?,
             large: gpu.alloc(0)?,
             pairs: gpu.alloc(0)?,
@@ -44,7 +53,7 @@ impl Queues {
         Bins {
             job_size: self.job_size,
             window: JobWindow { end: self.jobs.len() as u32, earlier_blocks: 0 },
-            counters: self.counters.view_mut(),
+            counters: self.counters.words(),
             medium: self.medium.view_mut(),
             large: self.large.view_mut(),
             pairs: self.pairs.view_mut(),
@@ -59,7 +68,6 @@ impl Queues {
         let tuning = gpu.tuning();
         self.job_size =
             if input.mode == Mode::Solid { SOLID_JOB_SIZE } else { tuning.voxel_job_pairs };
-        self.counters.resize((HEADER_WORDS + tiles) as usize)?;
         self.medium
             .reserve((triangles as usize).next_multiple_of((MEDIUM_QUEUES * WARP_SIZE) as usize))?;
         self.large.reserve(triangles as usize)?;
@@ -69,7 +77,7 @@ impl Queues {
         )?;
 
         profile::stage("setup");
-        self.counters.clear()?;
+        self.counters.begin((HEADER_WORDS + tiles) as usize)?;
         let (input, bins) = (*input, self.bins());
         let setup = Setup {
             input,
@@ -93,9 +101,11 @@ impl Queues {
 
     /// Waits for the device. If the pairs did not fit, it makes room for another try and gives
     /// nothing. Otherwise it says whether a solid's rays disagreed.
-    pub fn finish(&mut self) -> Result<Option<bool>> {
-        let mut counters = [0; Counter::COUNT as usize];
-        self.counters.read_into(0, &mut counters)?;
+    pub fn finish(&mut self, jobs: Jobs) -> Result<Option<bool>> {
+        let counters = match jobs {
+            Jobs::Done => self.counters.finish(Counter::COUNT as usize)?.to_vec(),
+            Jobs::Kept => self.counters.peek(Counter::COUNT as usize)?,
+        };
         if counters[Counter::PairsWrapped as usize] != 0 {
             return Err(Error::Invalid("the scene makes 2^32 or more triangle/tile pairs".into()));
         }

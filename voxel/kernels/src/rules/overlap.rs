@@ -340,6 +340,15 @@ impl Row {
         Self { last_v: if is_wanted { self.last_v } else { -1.0 }, ..self }
     }
 
+    /// Calls `visit` with each column's span, and whether it is one. Only its x and y are valid if not.
+    #[inline(always)]
+    pub fn for_each_column(mut self, mut visit: impl FnMut(Span, bool)) {
+        while self.v <= self.last_v {
+            let (span, is_span) = self.step();
+            visit(span, is_span);
+        }
+    }
+
     /// Calls `visit` with each cell of each span. It is one flat loop, so that lanes with long and
     /// with short spans work together. `flatten` would keep its state in local memory.
     #[inline(always)]

@@ -4,6 +4,7 @@
 //! atomic on one word. Global memory sees only the words that are not empty, 32 to an instruction.
 
 use bytemuck::{Pod, Zeroable};
+use lanepipe_intrinsics::bits::select;
 use lanepipe_intrinsics::{Atomic, Shared, lane, shared, thread};
 
 use super::jobs::{Dealer, THREADS};
@@ -61,12 +62,16 @@ fn draw_jobs<const NEAR: bool>(Fine { input, bins, words }: &Fine, memory: Memor
             memory.records,
             #[inline(always)]
             |id, row| {
-                row.for_each(
+                row.for_each_column(
                     #[inline(always)]
-                    |span| {
+                    |span, is_span| {
                         let word = span.first.x as u32 * PITCH + span.first.y as u32;
-                        report_span("tiled", id, corner + span.first, span.cell_count());
-                        memory.tile.fetch_or(word, bit_range(span.first.z, span.last_z));
+                        if is_span {
+                            report_span("tiled", id, corner + span.first, span.cell_count());
+                        }
+                        // Few columns miss, so an OR of nothing costs less than a branch.
+                        let bits = select(is_span, bit_range(span.first.z, span.last_z), 0);
+                        memory.tile.fetch_or(word, bits);
                     },
                 );
             },
