@@ -66,6 +66,11 @@ def test_a_lost_context_is_reported_once() -> None:
     assert "drives a display" in report and "later checks" in report
 
 
+def test_a_kernels_fault_is_not_hidden_by_the_cpu() -> None:
+    command = f"env PTXSIM_WATCHDOG=100 {SIMULATED} {LANEPIPE} bench suite -o run.json"
+    assert "error 702" in run(command, 1).stderr
+
+
 @pytest.mark.parametrize(
     "command",
     [f"raster {ROOM}", f"trace {ROOM}", "voxelize builtin:cornell --grid 512 --size 640x480"],
@@ -98,3 +103,22 @@ def test_voxel_slabs_do_not_wait_for_the_driver_to_refuse() -> None:
     assert "OUT_OF_MEMORY" not in run(f"{short} --device cuda -o card.binvox").stderr
     run(f"{LANEPIPE} {command} --device cpu -o cpu.binvox")
     assert Path("card.binvox").read_bytes() == Path("cpu.binvox").read_bytes()
+
+
+@pytest.mark.parametrize(
+    ("command", "limit"),
+    [
+        ("raster panes.obj --eye 0,0,2 --target 0,0,0 --fov 40 --size 128x128 -o {}.png", 1 << 28),
+        ("trace builtin:slivers:4000 --size 256x256 --bvh sah --ids {}.npy", 1 << 29),
+        ("voxelize builtin:huge:12000 --mode solid --grid 64 -o {}.npy", 1 << 26),
+    ],
+)
+def test_work_that_would_outlast_a_watchdog_is_split(command: str, limit: int) -> None:
+    Path("glass.mtl").write_text("newmtl glass\nKd 1 0 0\nd 0.1\n")
+    panes = (f"v -9 -9 {z}e-4\nv 9 -9 {z}e-4\nv 0 9 {z}e-4\nf -3 -2 -1\n" for z in range(600))
+    Path("panes.obj").write_text("mtllib glass.mtl\nusemtl glass\n" + "".join(panes))
+    small_card = f"env PTXSIM_SMS=1 PTXSIM_STATS=1 PTXSIM_WATCHDOG={limit} {SIMULATED}"
+    notes = run(f"{small_card} {LANEPIPE} {command.format('card')} --device cuda").stderr
+    assert max(map(int, re.findall(r"warp_instructions=(\d+)", notes))) > limit
+    run(f"{LANEPIPE} {command.format('cpu')} --device cpu")
+    assert next(Path().glob("card.*")).read_bytes() == next(Path().glob("cpu.*")).read_bytes()

@@ -74,3 +74,22 @@ def test_a_copy_of_the_custom_shader_runs_on_every_device() -> None:
     library = Path("src/lib.rs")
     library.write_text(library.read_text().replace("2.0 * vertex", "3.0 * vertex"))
     assert "run `lanepipe ptx`" in run(f"{SIMULATED} cargo run -- cuda 60x45", 1).stderr
+
+
+def test_a_copy_of_the_toolkit_examples_guards_its_own_kernels() -> None:
+    shutil.copytree(ROOT / "examples/toolkit", ".", dirs_exist_ok=True)
+    manifest, patch = Path("Cargo.toml"), from_readme("toml").split("\n\n")[1]
+    text = re.sub(r'path = "\.\..*?"', f'git = "{ROOT.as_uri()}"', manifest.read_text())
+    text = text.replace("edition.workspace = true", 'edition = "2024"')
+    manifest.write_text(re.sub(r".*workspace = true\n", "", text) + patch)
+
+    def record(name: str) -> str:
+        return run(f"cargo bench --profile dev --bench guard -- --no-times -o {name}").stderr
+
+    record("before.json")
+    stencil = Path("src/stencil.rs")
+    stencil.write_text(stencil.read_text().replace("TILE: u32 = 256", "TILE: u32 = 64"))
+    assert "sizes are left out" in record("after.json")
+    report = run(f"{LANEPIPE} bench compare before.json after.json --require counters", 1)
+    assert "4 of 6 cases" in report.stderr and "barrier:warps" in report.stdout
+    run(f"{LANEPIPE} bench compare before.json after.json --only polynomial")

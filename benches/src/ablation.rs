@@ -6,6 +6,7 @@ use anyhow::{Result, ensure};
 use lanepipe_device::{Device, Gpu};
 use lanepipe_intrinsics::kernel::Entry;
 
+use crate::kernels::code_of;
 use crate::measure::{Measurement, Repeats};
 use crate::timing::Timing;
 use crate::work::Task;
@@ -80,9 +81,7 @@ impl Ablator {
 
 impl Ablation {
     fn changes(&self, kernel: &Entry) -> bool {
-        let heading = format!("{}(", kernel.name);
-        let mut entries = kernel.module.ptx.split(".entry ");
-        let code = entries.find(|code| code.starts_with(&heading)).unwrap_or_default();
+        let code = code_of(kernel);
         !(self.rewrite)(code).lines().eq(code.lines())
     }
 }

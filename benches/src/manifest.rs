@@ -1,19 +1,23 @@
-//! A list of cases in TOML. The built-in suites are manifests too.
+//! A list of cases, and a policy, in TOML. The built-in suites are manifests too.
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, anyhow, ensure};
+use anyhow::{Result, anyhow, bail, ensure};
 use serde::Deserialize;
+
+use crate::policy::Rule;
 
 const FORMAT: u32 = 1;
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-struct Manifest {
+pub struct Manifest {
     #[serde(rename = "format")]
     _format: Option<u32>,
+    #[serde(default, rename = "case")]
+    pub cases: Vec<Entry>,
     #[serde(default)]
-    case: Vec<Entry>,
+    pub policy: Vec<Rule>,
 }
 
 #[derive(Clone, Debug, Deserialize)]
@@ -66,14 +70,14 @@ pub fn builtin(large: bool) -> Vec<Entry> {
     } else {
         include_str!("../suites/small.toml")
     };
-    parse(text, Path::new("")).expect("the built-in suites are valid")
+    parse(text, Path::new("")).expect("the built-in suites are valid").cases
 }
 
-pub fn load(path: &Path) -> Result<Vec<Entry>> {
+pub fn load(path: &Path) -> Result<Manifest> {
     crate::read_text(path, |text| parse(text, path.parent().unwrap_or(path)))
 }
 
-fn parse(text: &str, folder: &Path) -> Result<Vec<Entry>> {
+fn parse(text: &str, folder: &Path) -> Result<Manifest> {
     #[derive(Deserialize)]
     struct Header {
         format: Option<u32>,
@@ -84,7 +88,15 @@ fn parse(text: &str, folder: &Path) -> Result<Vec<Entry>> {
     };
     let format = toml::from_str::<Header>(text).map_err(on_one_line)?.format.unwrap_or(FORMAT);
     ensure!(format == FORMAT, "it has format {format}, and this release reads format {FORMAT}");
-    let entries = toml::from_str::<Manifest>(text).map_err(on_one_line)?.case;
-    ensure!(!entries.is_empty(), "it has no [[case]]");
-    Ok(entries.into_iter().map(|entry| Entry { folder: folder.to_owned(), ..entry }).collect())
+    let mut manifest: Manifest = toml::from_str(text).map_err(on_one_line)?;
+    ensure!(
+        !manifest.cases.is_empty() || !manifest.policy.is_empty(),
+        "it has no [[case]] and no [[policy]]"
+    );
+    if let Some(key) = manifest.policy.iter().flat_map(|rule| rule.unknown.keys()).next() {
+        bail!("[[policy]]: the key {key:?} is unknown");
+    }
+    manifest.policy.iter().try_for_each(Rule::check)?;
+    manifest.cases.iter_mut().for_each(|entry| entry.folder = folder.to_owned());
+    Ok(manifest)
 }

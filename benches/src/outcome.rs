@@ -1,14 +1,15 @@
-//! What a piece of work produced: a hash, a few counts and a small picture.
+//! What a piece of work produced (a hash, a few counts and a small picture), and from what.
 
 use std::collections::{BTreeMap, HashSet};
 use std::io::Cursor;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
+use bytemuck::cast_slice;
 use image::{ImageFormat, Rgb, RgbImage};
 use lanepipe_raster::{Images, NO_TRIANGLE};
 use lanepipe_raytrace::Hit;
 use lanepipe_raytrace::sets::RaySet;
-use lanepipe_scenes::Size;
+use lanepipe_scenes::{CameraFile, Scene, Size};
 use lanepipe_shading::{Rgba, heat, id_color};
 use lanepipe_voxel::Occupancy;
 use serde::{Deserialize, Serialize};
@@ -19,7 +20,7 @@ const THUMBNAIL_SIDE: u32 = 160;
 /// The pixels that `RaySet::Primary` takes together.
 const RAY_TILE: [u32; 2] = [8, 4];
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Outcome {
     /// Of every bit of the result. It is the same on every device.
     pub hash: String,
@@ -27,9 +28,52 @@ pub struct Outcome {
     pub thumbnail: Thumbnail,
 }
 
-/// A PNG file in Base64.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+/// A PNG file in Base64, or nothing.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Thumbnail(String);
+
+/// The hash of each input, by its name.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Inputs(pub BTreeMap<String, String>);
+
+impl Inputs {
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    pub(crate) fn add<'a>(&mut self, name: &str, parts: impl IntoIterator<Item = &'a [u8]>) {
+        let mut hasher = Xxh3::new();
+        for part in parts {
+            hasher.update(&(part.len() as u64).to_le_bytes());
+            hasher.update(part);
+        }
+        self.0.insert(name.to_owned(), format!("{:016x}", hasher.digest()));
+    }
+
+    /// It hashes what was loaded, so that saving a file in another way changes nothing.
+    pub(crate) fn add_scene(&mut self, scene: &Scene) {
+        let geometry = [
+            cast_slice(scene.positions()),
+            cast_slice(scene.triangles()),
+            cast_slice(scene.normals()),
+            cast_slice(scene.tangents()),
+            cast_slice(scene.uvs(0)),
+            cast_slice(scene.uvs(1)),
+        ];
+        self.add("geometry", geometry);
+        let settings = format!("{:?}", (scene.materials(), scene.textures(), scene.lights()));
+        let arrays =
+            [settings.as_bytes(), cast_slice(scene.material_ids()), cast_slice(scene.colors())];
+        let texels = scene.textures().iter().map(|texture| cast_slice(texture.pixels()));
+        self.add("materials or lights", arrays.into_iter().chain(texels));
+        if let Some(camera) = scene.camera() {
+            self.add(
+                "the scene's own camera",
+                [CameraFile::new(camera, None).to_json().as_bytes()],
+            );
+        }
+    }
+}
 
 impl Outcome {
     fn new<const N: usize>(hash: u64, counts: [(&str, u64); N], thumbnail: Thumbnail) -> Self {
@@ -39,8 +83,8 @@ impl Outcome {
 
     pub fn of_frame(Images { size, color, ids, depth, .. }: &Images) -> Self {
         let mut hasher = Xxh3::new();
-        for words in [ids, bytemuck::cast_slice(depth), color] {
-            hasher.update(bytemuck::cast_slice::<u32, u8>(words));
+        for words in [ids, cast_slice(depth), color] {
+            hasher.update(cast_slice::<u32, u8>(words));
         }
         let covered = || ids.iter().filter(|&&id| id != NO_TRIANGLE);
         let counts = [
@@ -57,7 +101,7 @@ impl Outcome {
         let ids: Vec<u32> = if set.is_any_hit() {
             words.iter().map(|&hit| if hit != 0 { 0 } else { NO_TRIANGLE }).collect()
         } else {
-            bytemuck::cast_slice::<_, Hit>(words).iter().map(|hit| hit.id).collect()
+            cast_slice::<_, Hit>(words).iter().map(|hit| hit.id).collect()
         };
         let hits = ids.iter().filter(|&&id| id != NO_TRIANGLE).count();
         let (width, height) = (size.width(), size.height());
@@ -73,16 +117,12 @@ impl Outcome {
         };
         let pixel = |x, y| color_of(ids.get(ray_at(x, y)).copied().unwrap_or(NO_TRIANGLE));
         let counts = [("rays", ids.len() as u64), ("hits", hits as u64)];
-        Self::new(
-            xxh3_64(bytemuck::cast_slice(words)),
-            counts,
-            Thumbnail::new(width, height, pixel),
-        )
+        Self::new(xxh3_64(cast_slice(words)), counts, Thumbnail::new(width, height, pixel))
     }
 
     pub fn of_picture(size: Size, linear: &[Rgba], srgba8: &[u32]) -> Self {
         let thumbnail = Thumbnail::of_rows(size, |index| srgba8[index]);
-        Self::new(xxh3_64(bytemuck::cast_slice(linear)), [], thumbnail)
+        Self::new(xxh3_64(cast_slice(linear)), [], thumbnail)
     }
 
     /// The hash is a sum over the voxels, so that it does not depend on their order in memory. The
@@ -107,7 +147,7 @@ fn color_of(id: u32) -> u32 {
 }
 
 impl Thumbnail {
-    fn of_rows(size: Size, pixel: impl Fn(usize) -> u32) -> Self {
+    pub(crate) fn of_rows(size: Size, pixel: impl Fn(usize) -> u32) -> Self {
         Self::new(size.width(), size.height(), |x, y| pixel((y * size.width() + x) as usize))
     }
 

@@ -5,21 +5,36 @@ use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 use lanepipe_device::{Choice, Device};
-use lanepipe_scenes::output::Outputs;
 use serde::{Deserialize, Serialize};
 
-use crate::outcome::Outcome;
+use crate::outcome::{Inputs, Outcome};
+use crate::policy::Rule;
 use crate::timing::Timing;
 
 /// It rises only with a change that older releases would misread.
 pub const FORMAT: u64 = 1;
+/// How the names of the stages that build a tree begin.
+pub const BUILD_PREFIX: &str = "build: ";
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Run {
     pub format: u64,
     /// The release that made it.
     pub lanepipe: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub label: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub commit: Option<String>,
+    /// In UTC, as RFC 3339 writes it, so that dates order as text.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub date: Option<String>,
     pub device: Machine,
+    /// What counted the registers.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub compiler: Option<String>,
+    /// That of its manifests.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub policy: Vec<Rule>,
     pub cases: Vec<Case>,
 }
 
@@ -41,9 +56,24 @@ pub struct Case {
     pub definition: String,
     #[serde(flatten)]
     pub outcome: Outcome,
+    #[serde(default, skip_serializing_if = "Inputs::is_empty")]
+    pub inputs: Inputs,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub time: Option<Timing>,
+    /// Of the tree that it needs. It is no part of `time`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub build_time: Option<Timing>,
     pub stages: Vec<Stage>,
+    /// By name.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub kernels: BTreeMap<String, Code>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Code {
+    pub ptx_instructions: u32,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub registers: Option<u32>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -53,6 +83,12 @@ pub struct Stage {
     pub time: Option<Timing>,
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub counters: BTreeMap<String, u64>,
+}
+
+impl Stage {
+    pub fn is_of_build(&self) -> bool {
+        self.name.starts_with(BUILD_PREFIX)
+    }
 }
 
 impl Machine {
@@ -84,8 +120,28 @@ fn processor() -> String {
 }
 
 impl Run {
-    pub fn new(device: Machine, cases: Vec<Case>) -> Self {
-        Self { format: FORMAT, lanepipe: env!("CARGO_PKG_VERSION").to_owned(), device, cases }
+    pub fn new(device: Machine) -> Self {
+        Self {
+            format: FORMAT,
+            lanepipe: env!("CARGO_PKG_VERSION").to_owned(),
+            label: None,
+            commit: None,
+            date: None,
+            device,
+            compiler: None,
+            policy: Vec::new(),
+            cases: Vec::new(),
+        }
+    }
+
+    pub fn case(&self, name: &str) -> Option<&Case> {
+        self.cases.iter().find(|case| case.name == name)
+    }
+
+    pub fn describe(&self) -> String {
+        let origin = [&self.label, &self.commit, &self.date].into_iter().flatten();
+        let start = format!("lanepipe {} on {}", self.lanepipe, self.device.describe());
+        origin.fold(start, |line, part| format!("{line}, {part}"))
     }
 
     pub fn load(path: &Path) -> Result<Self> {
@@ -103,15 +159,7 @@ impl Run {
         for case in &run.cases {
             ensure!(names.insert(&case.name), "two cases are called {:?}", case.name);
         }
+        run.policy.iter().try_for_each(Rule::check)?;
         Ok(run)
-    }
-
-    pub fn save(&self, path: &Path) -> Result<()> {
-        let mut files = Outputs::new();
-        files.file(path, |file| {
-            serde_json::to_writer_pretty(&mut *file, self)?;
-            std::io::Write::write_all(file, b"\n")
-        })?;
-        Ok(files.commit()?)
     }
 }

@@ -26,7 +26,8 @@ pub struct Tolerance {
     pub milliseconds: f64,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
 pub enum Verdict {
     Slower,
     Faster,
@@ -52,18 +53,22 @@ impl Timing {
     /// How `later` compares with this.
     pub fn verdict(self, later: Self, tolerance: Tolerance) -> Verdict {
         let change = later.median_ms - self.median_ms;
-        let matters =
-            tolerance.milliseconds.max(tolerance.share * self.median_ms.min(later.median_ms));
-        let noise = self.spread_ms + later.spread_ms;
-        if self.runs.min(later.runs) < FEWEST_RUNS {
+        let share = tolerance.share * self.median_ms.min(later.median_ms);
+        let (matters, noise) =
+            (tolerance.milliseconds.max(share), self.spread_ms + later.spread_ms);
+        if !self.has_enough_runs() || !later.has_enough_runs() {
             Verdict::Inconclusive
         } else if change.abs() > matters.max(SPREADS * noise) {
             if change > 0.0 { Verdict::Slower } else { Verdict::Faster }
-        } else if change.abs().max(noise) <= matters {
+        } else if change.abs().max(noise) <= matters && change.abs() <= share.max(SPREADS * noise) {
             Verdict::Same
         } else {
             Verdict::Inconclusive
         }
+    }
+
+    pub fn has_enough_runs(self) -> bool {
+        self.runs >= FEWEST_RUNS
     }
 }
 

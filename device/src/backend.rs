@@ -54,6 +54,10 @@ pub trait Backend: Any + Send + Sync {
 
     fn launch(&self, launch: Launch) -> Result<()>;
     fn resident_blocks(&self, entry: Entry) -> Result<u32>;
+    /// Those of one thread, if the kernel is compiled for a card.
+    fn registers(&self, _entry: Entry) -> Result<Option<u32>> {
+        Ok(None)
+    }
     fn synchronize(&self) -> Result<()>;
     fn timeline(self: Arc<Self>) -> Box<dyn Timeline>;
 }

@@ -45,3 +45,11 @@ pub fn cards() -> Result<Vec<CardFacts>> {
     #[cfg(not(feature = "cuda"))]
     Err(crate::gpu::no_cuda_feature())
 }
+
+/// Whether an NVIDIA driver is installed, and this build can use one.
+pub fn has_driver() -> bool {
+    #[cfg(feature = "cuda")]
+    return crate::cuda::has_driver();
+    #[cfg(not(feature = "cuda"))]
+    false
+}

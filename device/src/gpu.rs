@@ -5,6 +5,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use bytemuck::Pod;
+use lanepipe_intrinsics::kernel::Entry;
 use lanepipe_intrinsics::{Kernel, WARP_SIZE};
 
 use crate::backend::{Backend, Launch};
@@ -202,6 +203,12 @@ impl Gpu {
     /// How many blocks of `kernel` fill the device: the launch size for persistent blocks.
     pub fn resident_blocks<P>(&self, kernel: Kernel<P>) -> Result<u32> {
         self.backend.resident_blocks(kernel.entry)
+    }
+
+    /// The registers that a card gives each thread of a kernel.
+    #[doc(hidden)]
+    pub fn registers(&self, kernel: Entry) -> Result<Option<u32>> {
+        self.backend.registers(kernel)
     }
 
     /// Waits for all work so far, that of lent streams included.

@@ -32,6 +32,9 @@ mod hardware;
 mod image;
 #[doc(hidden)]
 pub mod notices;
+#[doc(hidden)]
+#[allow(missing_docs)]
+pub mod nvtx;
 mod pinned;
 pub mod profile;
 mod sketch;
@@ -44,6 +47,8 @@ pub use counters::Counters;
 pub use device::{Choice, Device};
 pub use emu::EmuOptions;
 pub use error::{Error, KernelFault, Result};
+#[doc(hidden)]
+pub use facts::has_driver;
 pub use facts::{CardFacts, cards};
 pub use foreign::{PtxArgument, PtxModule};
 pub use gl::{GlBuffer, MappedGlBuffer};

@@ -1,5 +1,6 @@
 //! Times a pipeline and its stages: with events on a card, and with the host's clock elsewhere.
 //! An emulator with [`EmuOptions::counters`](crate::EmuOptions::counters) also counts their work.
+//! Where NVIDIA's NVTX library can be loaded, each recorded stage is a range for its profilers.
 //!
 //! ```
 //! use lanepipe_device::{Device, profile};
@@ -21,7 +22,7 @@ use std::time::Duration;
 use lanepipe_intrinsics::kernel::Entry;
 
 use crate::backend::{HostTimeline, Timeline};
-use crate::{Counters, Device, Error, Result};
+use crate::{Counters, Device, Error, Result, nvtx};
 
 /// Where a piece of work spent its time.
 #[derive(Clone, Debug, Default)]
@@ -36,6 +37,9 @@ pub struct Profile {
     /// The kernel of each launch.
     #[doc(hidden)]
     pub kernels: Vec<Entry>,
+    /// Each run of a stage: its name, its start and its length.
+    #[doc(hidden)]
+    pub spans: Vec<(&'static str, Duration, Duration)>,
 }
 
 /// All the work done under one name.
@@ -48,6 +52,8 @@ pub struct Stage {
     pub time: Duration,
     /// Of its launches. Only a counting emulator has any.
     pub counters: Counters,
+    /// How many kernels it launched.
+    pub launches: u32,
 }
 
 struct Recording {
@@ -56,7 +62,10 @@ struct Recording {
     names: Vec<&'static str>,
     /// Each launch's counters, and how many of `names` had begun by then.
     launches: Vec<(usize, Counters)>,
-    kernels: Vec<Entry>,
+    /// Each launch's kernel, in the same way.
+    kernels: Vec<(usize, Entry)>,
+    /// The running stage's.
+    range: Option<nvtx::Range>,
     wants_stages: bool,
     failure: Option<Error>,
 }
@@ -71,6 +80,8 @@ pub fn stage(name: &'static str) {
     RECORDING.with_borrow_mut(|recording| {
         if let Some(recording) = recording.as_mut().filter(|recording| recording.wants_stages) {
             recording.names.push(name);
+            drop(recording.range.take());
+            recording.range = Some(nvtx::Range::new(name));
             recording.failure = recording.timeline.mark().err().or(recording.failure.take());
         }
     });
@@ -79,7 +90,7 @@ pub fn stage(name: &'static str) {
 pub(crate) fn note_launch(kernel: Entry) {
     RECORDING.with_borrow_mut(|recording| {
         if let Some(recording) = recording {
-            recording.kernels.push(kernel);
+            recording.kernels.push((recording.names.len(), kernel));
         }
     });
 }
@@ -126,6 +137,7 @@ fn measure<R>(
         names: Vec::new(),
         launches: Vec::new(),
         kernels: Vec::new(),
+        range: None,
         wants_stages,
         failure: None,
     };
@@ -143,21 +155,33 @@ impl Recording {
         self.failure.map_or(Ok(()), Err)?;
         self.timeline.mark()?;
         let spans = self.timeline.spans()?;
-        let mut stages: Vec<Stage> = Vec::new();
+        let (mut stages, mut runs, mut start) = (Vec::<Stage>::new(), Vec::new(), spans[0]);
         for (&name, &time) in self.names.iter().zip(&spans[1..]) {
+            runs.push((name, start, time));
+            start += time;
             match stages.iter_mut().find(|stage| stage.name == name) {
                 Some(stage) => stage.time += time,
-                None => stages.push(Stage { name, time, counters: Counters::default() }),
+                None => {
+                    stages.push(Stage { name, time, counters: Counters::default(), launches: 0 })
+                }
             }
         }
-        let mut counters = Counters::default();
+        let stage_at = |stages: &[Stage], begun: usize| {
+            stages.iter().position(|stage| Some(&stage.name) == self.names[..begun].last())
+        };
+        let (mut counters, mut kernels) = (Counters::default(), Vec::new());
         for (begun, launch) in &self.launches {
             counters += launch;
-            let name = self.names[..*begun].last();
-            if let Some(stage) = stages.iter_mut().find(|stage| Some(&stage.name) == name) {
-                stage.counters += launch;
+            if let Some(index) = stage_at(&stages, *begun) {
+                stages[index].counters += launch;
             }
         }
-        Ok(Profile { total: spans.iter().sum(), stages, counters, kernels: self.kernels })
+        for &(begun, kernel) in &self.kernels {
+            kernels.push(kernel);
+            if let Some(index) = stage_at(&stages, begun) {
+                stages[index].launches += 1;
+            }
+        }
+        Ok(Profile { total: start, stages, counters, kernels, spans: runs })
     }
 }

@@ -8,6 +8,9 @@ mod compile;
 mod embed;
 #[cfg(feature = "compile")]
 mod polish;
+#[doc(hidden)]
+#[allow(missing_docs)]
+pub mod ptxas;
 
 #[cfg(feature = "compile")]
 pub use compile::{Error, KernelCrate};

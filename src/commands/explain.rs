@@ -11,8 +11,8 @@ use lanepipe_raytrace::Ray;
 use lanepipe_scenes::output::Outputs;
 use lanepipe_scenes::{Scene, Tables};
 
-use crate::console::printable;
 use crate::options::{BvhChoice, CameraArgs, CullChoice, GridArgs, SceneArgs, ending_in, numbers};
+use lanepipe_console::printable;
 
 #[derive(clap::Args)]
 #[command(group = ArgGroup::new("subject").args(["pixel", "ray", "voxel"]).required(true).multiple(true))]

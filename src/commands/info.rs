@@ -5,8 +5,8 @@ use glam::Vec3;
 use lanepipe_scenes::{AlphaMode, Camera, CameraFile, Material, Scene};
 use serde_json::{Value, json};
 
-use crate::console::printable;
 use crate::options::{DEFAULT_SIZE, SceneArgs};
+use lanepipe_console::printable;
 
 /// A longer list of materials is cut short, except in JSON.
 const MATERIALS_SHOWN: usize = 20;

@@ -1,6 +1,7 @@
 //! One file for each subcommand, with its `Args` and its `run`.
 
 mod bench;
+mod completions;
 mod demo;
 mod devices;
 mod explain;
@@ -42,10 +43,22 @@ pub enum Command {
     Explain(explain::Args),
     /// Build a crate's kernels into PTX, so that they run on cuda
     Ptx(ptx::Args),
+    /// Print a script that completes lanepipe's commands and options in a shell
+    Completions(completions::Args),
 }
 
 impl Command {
+    fn is_interactive(&self) -> bool {
+        #[cfg(feature = "viewer")]
+        return matches!(self, Self::View(_));
+        #[cfg(not(feature = "viewer"))]
+        false
+    }
+
     pub fn run(self) -> anyhow::Result<()> {
+        if !self.is_interactive() {
+            lanepipe_console::keep_log_alive();
+        }
         match self {
             Self::Demo(args) => demo::run(args),
             Self::Raster(args) => raster::run(args),
@@ -60,6 +73,7 @@ impl Command {
             Self::Bench(command) => bench::run(command),
             Self::Explain(args) => explain::run(args),
             Self::Ptx(args) => ptx::run(args),
+            Self::Completions(args) => completions::run(args),
         }
     }
 }

@@ -6,11 +6,11 @@ use lanepipe_raster::{Outputs, Rasterizer, StandardShader, heat_map};
 use lanepipe_scenes::{Size, Tables};
 use lanepipe_shading::ShadeMode;
 
-use crate::console::progress;
 use crate::options::{
     CameraArgs, DeviceArgs, Frame, Images, LookArgs, OutputArgs, PictureFormat, RasterArgs,
     SceneArgs, Shade, TurntableArgs,
 };
+use lanepipe_console::progress;
 
 #[derive(clap::Args)]
 pub struct Args {

@@ -11,11 +11,11 @@ use lanepipe_scenes::output::read_npy_rows;
 use lanepipe_scenes::{Scene, Size, Tables};
 use lanepipe_shading::ShadeMode;
 
-use crate::console::progress;
 use crate::options::{
     BvhChoice, CameraArgs, DeviceArgs, Frame, Images, Integrator, LookArgs, OutputArgs,
     PictureFormat, SceneArgs, Shade, TurntableArgs, parse_positive,
 };
+use lanepipe_console::progress;
 
 /// About this many paths are traced between two steps of the progress bar.
 const PATHS_PER_STEP: usize = 1 << 21;

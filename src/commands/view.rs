@@ -9,8 +9,8 @@ use lanepipe_device::Choice;
 use lanepipe_scenes::Size;
 use lanepipe_viewer::{Look, Mode, Opening, Present};
 
-use crate::console::printable;
 use crate::options::{CameraArgs, DeviceArgs, LookArgs, SceneArgs};
+use lanepipe_console::{printable, write_note};
 
 #[derive(clap::Args)]
 #[command(mut_arg("size", |size| size.help("The window's size [default: the camera file's, else 1280x720]")))]
@@ -68,7 +68,7 @@ pub fn run(Args { scene: source, mode, present, camera, look, device }: Args) ->
             load: Arc::new(move |path: &Path| {
                 look.load(&SceneArgs { scene: path.into(), up: source.up })
             }),
-            tell: |line| note!("{}", printable(line)),
+            tell: |line| write_note(format_args!("{}", printable(line))),
         })
     })
 }

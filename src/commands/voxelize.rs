@@ -203,8 +203,6 @@ fn describe(voxels: &Occupancy) {
 
 fn warn_if_open(is_open: bool) {
     if is_open {
-        note!(
-            "warning: the mesh is not closed, so its inside was settled by a vote across the axes"
-        );
+        warning!("the mesh is not closed, so its inside was settled by a vote across the axes");
     }
 }

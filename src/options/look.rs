@@ -31,7 +31,7 @@ impl LookArgs {
     pub fn load(&self, scene: &SceneArgs) -> Result<Scene> {
         let Some(path) = &self.environment else { return scene.load() };
         if self.lighting == Lighting::Studio {
-            note!("warning: --lighting studio replaces the --environment");
+            warning!("--lighting studio replaces the --environment");
         }
         let environment = Environment::load(path)?;
         Ok(scene.load()?.with_environment(environment))

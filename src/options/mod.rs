@@ -11,9 +11,10 @@ mod values;
 
 pub use camera::{CameraArgs, DEFAULT_SIZE};
 pub use device::DeviceArgs;
+pub use lanepipe_benches::arguments::{ending_in, spare};
 pub use look::LookArgs;
-pub use outputs::{Images, OutputArgs, PictureFormat, spare};
+pub use outputs::{Images, OutputArgs, PictureFormat};
 pub use pipelines::{BvhChoice, CullChoice, GridArgs, Integrator, RasterArgs, Shade, ShadeChoice};
 pub use scene::SceneArgs;
 pub use turntable::{Frame, TurntableArgs};
-pub use values::{ending_in, numbers, parse_positive};
+pub use values::{numbers, parse_positive};

@@ -2,13 +2,14 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use lanepipe_scenes::Size;
 use lanepipe_scenes::output::Outputs;
 use lanepipe_shading::Rgba;
 
+use super::spare;
 use super::{Frame, TurntableArgs, ending_in};
-use crate::console::printable;
+use lanepipe_console::printable;
 
 /// Where the picture goes when no output is named.
 const DEFAULT_PICTURE: &str = "lanepipe.png";
@@ -134,14 +135,4 @@ impl OutputArgs {
 fn format_of(path: &Path) -> PictureFormat {
     let is_exr = path.extension().is_some_and(|it| it.eq_ignore_ascii_case("exr"));
     if is_exr { PictureFormat::Exr } else { PictureFormat::Png }
-}
-
-/// Refuses to write any of `outputs` if it is `input`.
-pub fn spare<'a>(input: &Path, outputs: impl IntoIterator<Item = &'a Path>) -> Result<()> {
-    let Ok(input) = input.canonicalize() else { return Ok(()) };
-    for output in outputs {
-        let is_input = output.canonicalize().is_ok_and(|output| output == input);
-        ensure!(!is_input, "{}: this is an input, and would be overwritten", output.display());
-    }
-    Ok(())
 }

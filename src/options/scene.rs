@@ -5,8 +5,6 @@ use std::path::PathBuf;
 use anyhow::Result;
 use lanepipe_scenes::{Scene, UpAxis};
 
-use crate::console::printable;
-
 #[derive(Clone, clap::Args)]
 pub struct SceneArgs {
     /// A glTF, GLB, OBJ, PLY or STL file, or builtin:NAME
@@ -21,7 +19,7 @@ impl SceneArgs {
     pub fn load(&self) -> Result<Scene> {
         let scene = Scene::load(&self.scene)?.upright(self.up);
         for warning in scene.warnings() {
-            note!("warning: {}", printable(&format!("{}: {warning}", self.scene.display())));
+            warning!("{}: {warning}", self.scene.display());
         }
         Ok(scene)
     }

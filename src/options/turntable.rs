@@ -45,7 +45,7 @@ impl TurntableArgs {
         };
         let frames = self.numbers().map(frame).collect::<Result<Vec<_>>>()?;
         if frames.is_empty() {
-            note!("warning: this shard has no frames: there are more shards than frames");
+            warning!("this shard has no frames: there are more shards than frames");
         }
         Ok((frames, size))
     }

@@ -1,10 +1,6 @@
 //! Parsers of single values, which several options share.
 
-use std::ffi::OsStr;
-use std::path::PathBuf;
 use std::str::FromStr;
-
-use clap::builder::{PathBufValueParser, TypedValueParser};
 
 /// `N` numbers with commas between them, in brackets or not.
 pub fn numbers<T: FromStr, const N: usize>(text: &str) -> Result<[T; N], String> {
@@ -19,17 +15,4 @@ pub fn numbers<T: FromStr, const N: usize>(text: &str) -> Result<[T; N], String>
 
 pub fn parse_positive(text: &str) -> Result<f32, &'static str> {
     text.parse().ok().filter(|&value| value > 0.0).ok_or("write a number above 0")
-}
-
-/// A file name with one of these extensions, or with none, as `/dev/stdout` has. A slip of the hand
-/// then cannot overwrite a model.
-pub fn ending_in(extensions: &'static [&'static str]) -> impl TypedValueParser<Value = PathBuf> {
-    PathBufValueParser::new().try_map(move |path| {
-        let is_known = |it: &OsStr| extensions.iter().any(|known| it.eq_ignore_ascii_case(known));
-        if path.extension().is_none_or(is_known) {
-            Ok(path)
-        } else {
-            Err(format!("the name must end in .{}", extensions.join(" or .")))
-        }
-    })
 }

@@ -91,6 +91,8 @@ fn each_pipeline_reports_its_figures() {
     let front = "--size 4x4 --eye 0,0,2 --target 0,0,0 --fov 90";
     let raster = bench(&format!("raster {front}"));
     assert!(raster["median_ms"].is_f64() && raster["stages"]["fine"].is_f64(), "{raster}");
+    assert!(raster["counters"]["setup"]["ld.global.nc:sectors"].is_u64(), "{raster}");
+    assert!(raster["kernels"]["raster_hybrid"]["ptx_instructions"].as_u64() > Some(100));
     assert_eq!((&raster["runs"], &raster["covered_pixels"]), (&2.into(), &10.into()));
     let rays = bench(&format!("trace --set diffuse --bvh gpu {front}"));
     assert!(rays["mrays_per_s"].is_f64() && rays["build_ms"].is_f64(), "{rays}");
@@ -104,7 +106,8 @@ fn two_runs_of_one_build_agree_and_a_changed_scene_does_not() {
     record(&sandbox, "a.json", "");
     record(&sandbox, "b.json", "");
     assert!(json(sandbox.read("a.json"))["cases"][0]["time"]["spread_ms"].is_f64());
-    sandbox.succeeds("bench compare a.json b.json --ignore-times");
+    let same = sandbox.succeeds("bench compare a.json b.json --require counters").stdout;
+    assert!(same.contains("outputs in 1 of 1 cases, counters in 1, PTX sizes in 1"), "{same}");
 
     // A hidden copy of the triangle changes no pixel, and costs more work.
     sandbox.write("suite/models/a wedge.obj", format!("{WEDGE}f 1 2 3\n"));
@@ -113,6 +116,67 @@ fn two_runs_of_one_build_agree_and_a_changed_scene_does_not() {
     assert!(run.status == Some(1) && run.stdout.contains("fine, fragments: "), "{run:?}");
     let page = String::from_utf8(sandbox.read("report.html")).unwrap();
     assert!(page.contains("&lt;b&gt;wedge") && page.contains("0 of these pixels differ"));
+    assert!(run.stdout.contains("its input changed: geometry") && !run.stdout.contains("camera"));
+    sandbox.refuses("bench compare a.json a.json --only nothing", 1, &["--only", "nothing"]);
+    sandbox.refuses("bench compare b.json b.json --require times", 1, &["--require times"]);
+}
+
+#[test]
+fn a_changed_camera_is_named() {
+    let sandbox = with_manifest(&format!("{MANIFEST}camera = 'view.json'"));
+    let rest = r#""target": [0, 0, 0], "up": [0, 1, 0], "yfov_deg": 60, "near": 0.1, "far": 9"#;
+    for (name, z) in [("a.json", 2), ("b.json", 3)] {
+        sandbox.write("suite/view.json", format!(r#"{{"eye": [0, 0, {z}], {rest}}}"#));
+        record(&sandbox, name, "--no-times");
+    }
+    let run = sandbox.run("bench compare a.json b.json --json");
+    assert_eq!(json(run.stdout)["cases"][0]["changed_inputs"], serde_json::json!(["camera"]));
+    let command = "bench suite --manifest suite/cases.toml -o suite/view.json";
+    sandbox.refuses(command, 1, &["this is an input"]);
+}
+
+#[test]
+fn a_manifests_policy_travels_with_the_run() {
+    let policy = "[[policy]]\nimprovements_pass = true\nignore = ['misspelt']\n";
+    let sandbox = with_manifest(&format!("{MANIFEST}{policy}"));
+    record(&sandbox, "light.json", "--no-times --label light --date 2030-01-02");
+    sandbox.write("suite/models/a wedge.obj", format!("{WEDGE}f 1 2 3\n"));
+    record(&sandbox, "heavy.json", "--no-times --commit abc123 --date 2030-01-01");
+    let run = sandbox
+        .succeeds("bench compare heavy.json light.json --json --junit a.xml --markdown a.md");
+    assert!(json(&run.stdout)["passes"] == true && run.stderr.contains("misspelt"), "{run:?}");
+    assert!(
+        sandbox.read("a.xml").starts_with(b"<?xml")
+            && sandbox.read("a.md").starts_with(b"## 0 of 1")
+    );
+    sandbox.refuses("bench compare light.json heavy.json", 1, &["1 of 1 cases"]);
+    sandbox.write("strict.toml", "[[policy]]\nimprovements_pass = false\n");
+    sandbox.refuses(
+        "bench compare heavy.json light.json --manifest strict.toml",
+        1,
+        &["1 of 1 cases"],
+    );
+
+    let history = sandbox.succeeds("bench history light.json heavy.json --html a.html").stdout;
+    assert!(history.contains("at light, after abc123"), "{history}");
+}
+
+#[test]
+fn a_suite_lists_its_cases_and_records_builds_and_a_timeline() {
+    let sandbox = Sandbox::new();
+    assert_eq!(sandbox.succeeds("bench suite --list --only voxels").stdout.lines().count(), 3);
+    let options = "--only gpu --device emu --runs 4 -o a.json --timeline t.json --quiet";
+    assert_eq!(sandbox.succeeds(&format!("bench suite {options}")).stderr, "");
+    let run = json(sandbox.read("a.json"));
+    let case = &run["cases"][0];
+    assert!(
+        case["time"]["runs"] == 4 && case["build_time"]["runs"] == 4 && run["date"].is_string()
+    );
+    let stages = case["stages"].as_array().unwrap();
+    assert!(stages.iter().any(|it| it["name"] == "build: sort" && it["counters"].is_object()));
+    let timeline = json(sandbox.read("t.json"));
+    let events = timeline["traceEvents"].as_array().unwrap();
+    assert_eq!(events.iter().filter(|it| it["name"] == "trace" && it["dur"].is_f64()).count(), 4);
 }
 
 #[test]
@@ -135,6 +199,8 @@ fn bad_manifests_and_runs_are_refused_by_name() {
         (MANIFEST.replace("binned", "tiled"), ["<b>wedge</b>", "tiled"]),
         (MANIFEST.replace("a wedge", "absent"), ["<b>wedge</b>", "absent.obj"]),
         (MANIFEST.to_owned() + &MANIFEST[10..], ["two cases", "wedge"]),
+        (format!("{MANIFEST}[[policy]]\ncounters.nodes = -1"), ["cases.toml", "nodes"]),
+        (format!("{MANIFEST}[[policy]]\npercent = 1"), ["unknown", "percent"]),
     ] {
         with_manifest(&text).refuses(
             "bench suite --manifest suite/cases.toml --no-builtin -o a.json",

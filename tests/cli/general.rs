@@ -54,3 +54,12 @@ fn with_no_display_view_points_to_raster() {
     assert_eq!(output.status.code(), Some(1));
     assert!(String::from_utf8_lossy(&output.stderr).contains("`lanepipe raster`"));
 }
+
+#[test]
+fn quiet_keeps_warnings_and_completions_know_the_options() {
+    let sandbox = with_wedge();
+    let run = sandbox.succeeds("voxelize wedge.obj --mode solid --grid 8 -o a.npy --quiet");
+    assert!(run.stderr.starts_with("warning: ") && run.stderr.lines().count() == 1, "{run:?}");
+    assert!(!sandbox.succeeds("raster wedge.obj --size 4x4").stderr.contains("no NVIDIA driver"));
+    assert!(sandbox.succeeds("completions bash").stdout.contains("--improvements-pass"));
+}

@@ -2,9 +2,9 @@
 
 use std::fs;
 use std::path::Path;
-use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
+use lanepipe_ptx::ptxas::{Usage, assemble};
 
 /// The oldest chip supported, and the one that the kernels are tuned for.
 const CHIPS: [&str; 2] = ["sm_75", "sm_90"];
@@ -23,7 +23,9 @@ pub fn audit(path: &Path) -> Result<()> {
     let mut faults = forbidden_code(&ptx);
     faults.extend(local_memory_traffic(&ptx));
     for chip in CHIPS {
-        for kernel in assemble(path, chip)? {
+        for kernel in
+            assemble(path, chip).with_context(|| format!("{} for {chip}", path.display()))?
+        {
             let Usage { name, registers, stack_bytes, spilled_bytes } = kernel;
             println!("{chip} {name}: {registers} registers, {stack_bytes} bytes of stack");
             if name == RECURSES {
@@ -73,42 +75,6 @@ fn forbidden_code(ptx: &str) -> Vec<String> {
     faults
 }
 
-#[derive(Debug, Default, PartialEq)]
-struct Usage {
-    name: String,
-    registers: u32,
-    stack_bytes: u32,
-    spilled_bytes: u32,
-}
-
-fn assemble(path: &Path, chip: &str) -> Result<Vec<Usage>> {
-    let discard = if cfg!(windows) { "NUL" } else { "/dev/null" };
-    let output =
-        Command::new("ptxas").args(["-v", "-arch", chip, "-o", discard]).arg(path).output();
-    let output = output.context(
-        "cannot run ptxas; it comes with the CUDA toolkit, or conda-forge's cuda-nvcc-tools",
-    )?;
-    let report = String::from_utf8_lossy(&output.stderr);
-    ensure!(output.status.success(), "ptxas refuses {} for {chip}:\n{report}", path.display());
-    Ok(read_report(&report))
-}
-
-fn read_report(report: &str) -> Vec<Usage> {
-    let read_kernel = |section: &str| {
-        let numbers_before = |unit: &str| -> Vec<u32> {
-            let starts = section.match_indices(unit).map(|(at, _)| &section[..at]);
-            starts.filter_map(|text| text.rsplit(' ').next()?.parse().ok()).collect()
-        };
-        Usage {
-            name: section.split('\'').next().unwrap_or_default().to_owned(),
-            registers: numbers_before(" registers").into_iter().max().unwrap_or(0),
-            stack_bytes: numbers_before(" bytes stack frame").into_iter().sum(),
-            spilled_bytes: numbers_before(" bytes spill stores").into_iter().sum(),
-        }
-    };
-    report.split("Compiling entry function '").skip(1).map(read_kernel).collect()
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -128,15 +94,5 @@ mod tests {
             local_memory_traffic(&ptx),
             ["wide_b uses local memory for more than its stack's overflow"]
         );
-    }
-
-    #[test]
-    fn a_report_gives_registers_and_spills() {
-        let report = "ptxas info    : Compiling entry function 'fine' for 'sm_90'\n    \
-                      16 bytes stack frame, 8 bytes spill stores, 12 bytes spill loads\n\
-                      ptxas info    : Used 40 registers, used 1 barriers\n";
-        let expected =
-            Usage { name: "fine".into(), registers: 40, stack_bytes: 16, spilled_bytes: 8 };
-        assert_eq!(read_report(report), [expected]);
     }
 }

@@ -143,6 +143,7 @@ forward! {
     fn cuModuleLoadDataEx(module: Pointer, image: Pointer, count: u32, options: Pointer, values: Pointer);
     fn cuModuleUnload(module: Pointer);
     fn cuModuleGetFunction(function: Pointer, module: Pointer, name: Pointer);
+    fn cuFuncGetAttribute(value: Pointer, attribute: u32, function: Pointer);
     fn cuFuncSetAttribute(function: Pointer, attribute: u32, value: i32);
     fn cuOccupancyMaxActiveBlocksPerMultiprocessor(blocks: Pointer, function: Pointer, threads: i32, shared: usize);
     fn cuLaunchKernel(

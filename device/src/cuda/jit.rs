@@ -64,7 +64,8 @@ pub fn compile(ptx: &str, doing: &str) -> Result<Handle> {
     let log = CStr::from_bytes_until_nul(&log).unwrap_or_default().to_string_lossy();
     match loaded.during(doing) {
         Err(Error::Driver { during, cause }) if !log.trim().is_empty() => {
-            Err(Error::Driver { during, cause: format!("{cause}: {}", log.trim()) })
+            let log = Vec::from_iter(log.trim().lines()).join("; ");
+            Err(Error::Driver { during, cause: format!("{cause}: {log}") })
         }
         loaded => loaded.map(|()| module as Handle),
     }

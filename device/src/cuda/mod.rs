@@ -117,6 +117,10 @@ impl Card {
     }
 }
 
+pub fn has_driver() -> bool {
+    driver::load().is_ok()
+}
+
 /// Any failure of `open` means that cuda is not available.
 fn when_opening<T>(open: impl FnOnce() -> Result<T>) -> Result<T> {
     driver::load().map_err(Error::Unavailable)?;
@@ -270,6 +274,16 @@ impl Backend for Card {
         }
         .during(format_args!("to size kernel {}", entry.name))?;
         Ok(each.max(1) as u32 * self.multiprocessors)
+    }
+
+    fn registers(&self, entry: Entry) -> Result<Option<u32>> {
+        self.enter()?;
+        let (function, mut count) = (self.kernels().get(entry)?, 0);
+        let attribute = sys::CUfunction_attribute::CU_FUNC_ATTRIBUTE_NUM_REGS;
+        // SAFETY: the function is loaded, and the driver writes one integer.
+        unsafe { sys::cuFuncGetAttribute(&raw mut count, attribute, function) }
+            .during(format_args!("to describe kernel {}", entry.name))?;
+        Ok(Some(count as u32))
     }
 
     fn synchronize(&self) -> Result<()> {

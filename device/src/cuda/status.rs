@@ -34,13 +34,15 @@ impl Checked<()> for driver::Status {
 
 fn failure(doing: impl Display) -> Error {
     let status = driver::last_failure();
-    let mut cause = driver::describe(status);
+    let (mut during, mut cause) = (doing.to_string(), driver::describe(status));
     if status == driver::LAUNCH_TIMEOUT {
         cause += "; a card that drives a display ends any launch that takes about two seconds, \
                   so ask for less at a time, or use a card with no display";
     }
     if driver::is_sticky(status) {
+        // Whichever call comes next reports a kernel's fault.
+        during = "in a kernel".into();
         cause += "; the card's context is lost until the program starts again";
     }
-    Error::Driver { during: doing.to_string(), cause }
+    Error::Driver { during, cause }
 }

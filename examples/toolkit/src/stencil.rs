@@ -39,10 +39,26 @@ fn blur(Blur { input, output }: &Blur, tiles: Tiles) {
     );
 }
 
-/// The weighted sum of each five neighbours.
 #[cfg(not(target_arch = "nvptx64"))]
-pub fn run(gpu: &lanepipe_device::Gpu, input: &[u32]) -> lanepipe_device::Result<Vec<u32>> {
-    let (mut output, input) = (gpu.alloc(input.windows(WEIGHTS.len()).len())?, gpu.upload(input)?);
-    gpu.launch(blur_staged(), 2, &Blur { input: input.view(), output: output.view_mut() })?;
-    output.read()
+pub use host::{launch, run};
+
+#[cfg(not(target_arch = "nvptx64"))]
+mod host {
+    use lanepipe_device::{Buffer, Gpu, Result};
+
+    use super::{Blur, WEIGHTS, blur_staged};
+
+    /// Makes `output` the weighted sum of each five neighbours of `input`.
+    pub fn launch(input: &Buffer<u32>, output: &mut Buffer<u32>, blocks: u32) -> Result<()> {
+        output.resize(input.len().saturating_sub(WEIGHTS.len() - 1))?;
+        let job = Blur { input: input.view(), output: output.view_mut() };
+        input.gpu().launch(blur_staged(), blocks, &job)
+    }
+
+    /// The same, for values on the host.
+    pub fn run(gpu: &Gpu, input: &[u32]) -> Result<Vec<u32>> {
+        let mut output = gpu.alloc(0)?;
+        launch(&gpu.upload(input)?, &mut output, 2)?;
+        output.read()
+    }
 }

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
-use lanepipe_benches::compare::or_dash;
+use lanepipe_benches::report::or_dash;
 use lanepipe_benches::run::Machine;
 use lanepipe_benches::timing::Timing;
 use lanepipe_device::Gpu;

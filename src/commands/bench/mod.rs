@@ -2,6 +2,7 @@
 
 mod card;
 mod compare;
+mod history;
 #[cfg(feature = "viewer")]
 mod interop;
 mod intrinsics;
@@ -25,6 +26,8 @@ pub enum Command {
     Suite(suite::Args),
     /// Compare two runs of the suite, and fail on a changed output or a regression
     Compare(compare::Args),
+    /// Follow each case through many runs, and find where it changed
+    History(history::Args),
     /// Measure each toolkit operation, and what it is worth inside the pipelines
     Intrinsics(pipelines::Args),
     /// Time other values of the kernels' thresholds and launch shapes
@@ -43,6 +46,7 @@ pub fn run(command: Command) -> Result<()> {
         Command::Voxelize(args) => single::run(args),
         Command::Suite(args) => suite::run(args),
         Command::Compare(args) => compare::run(args),
+        Command::History(args) => history::run(args),
         Command::Intrinsics(args) => intrinsics::run(args),
         Command::Sweep(args) => sweep::run(args),
         Command::Card(args) => card::run(args),

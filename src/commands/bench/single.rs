@@ -1,24 +1,32 @@
 //! `lanepipe bench raster`, `trace` and `voxelize`
 
+use std::path::PathBuf;
+
 use anyhow::Result;
-use lanepipe_benches::compare::or_dash;
-use lanepipe_benches::measure::{Measurement, time_build};
+use lanepipe_benches::kernels::Inspector;
+use lanepipe_benches::measure::Measurement;
+use lanepipe_benches::report::{or_dash, text};
 use lanepipe_benches::run::Machine;
+use lanepipe_benches::timeline::Timeline;
 use lanepipe_benches::timing::Timing;
 use lanepipe_benches::work::{Task, Work};
-use lanepipe_device::Device;
+use lanepipe_device::{Choice, Device};
+use lanepipe_scenes::output::Outputs;
 use serde_json::{Map, Value, json};
 
 use super::RunsArgs;
 use super::task::{Pipeline, TaskArgs};
-use crate::console::printable;
-use crate::options::DeviceArgs;
+use crate::options::{DeviceArgs, ending_in, spare};
+use lanepipe_console::printable;
 
 #[derive(clap::Args)]
 pub struct Args<P: Pipeline> {
     /// Print JSON
     #[arg(long)]
     json: bool,
+    /// Also write each run's stages, for ui.perfetto.dev
+    #[arg(long, value_name = "F.json", value_parser = ending_in(&["json"]))]
+    timeline: Option<PathBuf>,
     #[command(flatten)]
     runs: RunsArgs,
     #[command(flatten)]
@@ -28,13 +36,31 @@ pub struct Args<P: Pipeline> {
 }
 
 pub fn run<P: Pipeline>(args: Args<P>) -> Result<()> {
+    Outputs::check(&args.timeline)?;
+    args.task
+        .camera
+        .camera
+        .iter()
+        .try_for_each(|camera| spare(camera, args.timeline.as_deref()))?;
     let (device, task) = (args.device.open()?, args.task.load()?);
     args.device.run(device, |device| measure(&args, device, &task))
 }
 
 fn measure<P: Pipeline>(args: &Args<P>, device: &Device, task: &Task) -> Result<()> {
-    let mut measurement = Measurement::default();
+    let (mut measurement, mut build) = (Measurement::default(), Measurement::default());
     let outcome = measurement.time(device, task, args.runs.repeats())?;
+    build.sample_build(device, Some(args.runs.repeats()), task)?;
+    if device.kind() == Choice::Emu {
+        measurement.count(task)?;
+    }
+    if let Some(path) = &args.timeline {
+        let (mut files, mut timeline) = (Outputs::new(), Timeline::default());
+        timeline.add("work", &measurement);
+        timeline.add("tree building", &build);
+        lanepipe_benches::stage_json(&mut files, path, &timeline)?;
+        files.commit()?;
+    }
+    let kernels = Inspector::new(device, None, true)?.describe(measurement.kernels.iter())?;
     let Timing { median_ms, spread_ms, runs } = measurement.timing()?;
     let (machine, triangles) = (Machine::of(device), task.scene.triangles().len());
     let millions_per_second = |count: u64| count as f64 / median_ms / 1e3;
@@ -55,21 +81,24 @@ fn measure<P: Pipeline>(args: &Args<P>, device: &Device, task: &Task) -> Result<
         _ => add("mtriangles_per_s", millions_per_second(triangles as u64).into()),
     };
     if let Some(builder) = task.builder() {
-        let build = time_build(device, &task.scene, builder, args.runs.repeats())?;
         add("bvh", builder.to_string().into());
-        add("build_ms", json!(build.map(|time| time.median_ms)));
+        add("build_ms", json!(build.total().map(|time| time.median_ms)));
     }
     add("hash", outcome.hash.into());
     facts.extend(outcome.counts.into_iter().map(|(name, count)| (name, count.into())));
 
     let (scene, stages) = (args.task.scene.scene.to_string_lossy(), measurement.stages());
     if args.json {
+        let counted = stages.iter().filter(|stage| !stage.counters.is_empty());
+        let counters =
+            Map::from_iter(counted.map(|stage| (stage.name.clone(), json!(stage.counters))));
         let stages = stages
             .iter()
             .map(|stage| (stage.name.clone(), json!(stage.time.map(|time| time.median_ms))));
         let mut all = json!({
             "scene": scene, "device": machine.kind, "device_name": machine.name, "driver": machine.driver,
             "median_ms": median_ms, "spread_ms": spread_ms, "runs": runs, "stages": Map::from_iter(stages),
+            "counters": counters, "kernels": kernels,
         });
         facts.into_iter().for_each(|(key, value)| all[key] = value);
         return say!("{all:#}");
@@ -82,5 +111,6 @@ fn measure<P: Pipeline>(args: &Args<P>, device: &Device, task: &Task) -> Result<
             say!("{key:<18}{:>10.3}", number.as_f64().unwrap_or_default())
         }
         _ => say!("{key:<18}{:>10}", value.to_string().trim_matches('"')),
-    })
+    })?;
+    text::counters(&stages, &kernels).iter().try_for_each(|line| say!("{line}"))
 }

@@ -1,6 +1,7 @@
 //! The options that say what is measured. A manifest's `run` is parsed by the same ones.
 
 use std::ffi::OsString;
+use std::path::Path;
 
 use anyhow::{Result, anyhow};
 use clap::Parser;
@@ -27,7 +28,7 @@ pub struct TaskArgs<P: Pipeline> {
     #[command(flatten)]
     pipeline: P,
     #[command(flatten)]
-    camera: CameraArgs,
+    pub camera: CameraArgs,
 }
 
 #[derive(clap::Args)]
@@ -118,6 +119,14 @@ impl Parsed {
                 entry.run
             )
         })
+    }
+
+    pub fn camera_file(&self) -> Option<&Path> {
+        match self {
+            Self::Raster(args) => args.camera.camera.as_deref(),
+            Self::Trace(args) => args.camera.camera.as_deref(),
+            Self::Voxelize(args) => args.camera.camera.as_deref(),
+        }
     }
 
     pub fn load(&self) -> Result<Task> {

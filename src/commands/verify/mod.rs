@@ -7,14 +7,14 @@ use std::time::Instant;
 
 use anyhow::{Context, Result, bail, ensure};
 use lanepipe_device::conformance::{Case, Effort, Failure, Mismatch, require};
-use lanepipe_device::{Choice, Device, EmuOptions, Gpu};
+use lanepipe_device::{Choice, Device, EmuOptions, Gpu, has_driver};
 use lanepipe_raster::conformance::inputs::Shot;
 use lanepipe_raster::{Options, Outputs, Rasterizer};
 use lanepipe_raytrace::render::{Mode, Settings};
 use lanepipe_scenes::{Lighting, Scene, Size, Tables, UpAxis};
 
-use crate::console::printable;
 use crate::options::{CameraArgs, SceneArgs};
+use lanepipe_console::printable;
 
 const SUITE: [(&str, &[Case]); 5] = [
     ("toolkit", lanepipe_operations::CASES),
@@ -100,9 +100,12 @@ fn open(Args { device, checks, schedule_seed, .. }: &Args) -> Result<Gpu> {
         }
         Choice::Cuda if wants_emu => bail!("--checks and --schedule-seed need --device emu"),
         Choice::Cuda => Gpu::cuda().context("--device cuda")?,
-        Choice::Auto if !wants_emu => {
-            Gpu::cuda().inspect_err(|error| note!("{error}")).unwrap_or_else(|_| emu())
-        }
+        Choice::Auto if !wants_emu => Gpu::cuda().unwrap_or_else(|error| {
+            if has_driver() {
+                note!("{error}");
+            }
+            emu()
+        }),
         _ => emu(),
     })
 }
@@ -206,7 +209,7 @@ impl Tally {
             self.has_evidence = true;
             match evidence::write(mismatch) {
                 Ok(lines) => lines.iter().try_for_each(|line| say!("         {line}"))?,
-                Err(error) => note!("warning: {error:#}"),
+                Err(error) => warning!("{error:#}"),
             }
         }
         Ok(())

@@ -7,7 +7,6 @@ mod plan;
 mod step;
 mod summary;
 
-use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
@@ -17,9 +16,9 @@ use lanepipe_device::Gpu;
 use lanepipe_scenes::output::Outputs;
 use serde::Serialize;
 
-use self::step::{Record, Status};
-use crate::console::printable;
+use self::step::Record;
 use crate::options::ending_in;
+use lanepipe_console::printable;
 
 /// It rises only with a change that older readers would misread.
 const FORMAT: u32 = 1;
@@ -71,8 +70,11 @@ pub fn run(args: Args) -> Result<()> {
     let mut deadline = start;
     for part in parts {
         deadline += share * part.shares;
-        for step in part.steps {
-            let record = step.run(deadline);
+        for (later, step) in (0..part.steps.len()).rev().zip(part.steps) {
+            // A step that hangs must leave time for the others.
+            let kept =
+                deadline.saturating_duration_since(Instant::now()) / 2 * u32::from(later > 0);
+            let record = step.run(deadline - kept);
             note!("{:<12}{} ({:.0} s)", record.status, printable(&record.name), record.seconds);
             report.steps.push(record);
             report.save(&args.output)?;
@@ -81,7 +83,7 @@ pub fn run(args: Args) -> Result<()> {
     report.summary = summary::lines(&report);
     report.save(&args.output)?;
     report.summary.iter().try_for_each(|line| say!("{}", printable(line)))?;
-    let failed = report.steps.iter().filter(|step| step.status == Status::Failed).count();
+    let failed = report.steps.iter().filter(|step| step.has_failed()).count();
     ensure!(
         failed == 0,
         "{failed} of the steps failed; {} has their output",
@@ -108,10 +110,7 @@ impl Report {
 
     fn save(&self, path: &Path) -> Result<()> {
         let mut files = Outputs::new();
-        files.file(path, |file| {
-            serde_json::to_writer_pretty(&mut *file, self)?;
-            file.write_all(b"\n")
-        })?;
+        lanepipe_benches::stage_json(&mut files, path, self)?;
         Ok(files.commit()?)
     }
 }

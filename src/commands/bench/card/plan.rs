@@ -8,7 +8,6 @@ use lanepipe_benches::manifest;
 
 use super::Args;
 use super::step::{Kind, Step};
-use crate::console::printable;
 use crate::options::spare;
 
 const SCENE_EXTENSIONS: [&str; 5] = ["gltf", "glb", "obj", "ply", "stl"];
@@ -104,7 +103,7 @@ fn scenes_in(folder: &Path) -> Result<Vec<PathBuf>> {
         paths.into_iter().partition(|path| has_extension(path, &SCENE_EXTENSIONS));
     ensure!(!scenes.is_empty(), "it has no .{} file", SCENE_EXTENSIONS.join(" or ."));
     for folder in others.iter().filter(|path| path.is_dir()) {
-        note!("warning: {}: folders within are not searched", printable(&folder.to_string_lossy()));
+        warning!("{}: folders within are not searched", folder.display());
     }
     Ok(scenes)
 }

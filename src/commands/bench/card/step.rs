@@ -56,6 +56,14 @@ pub struct Record {
     pub notes: Vec<String>,
 }
 
+impl Record {
+    /// A timing may be left out, but not the checks.
+    pub fn has_failed(&self) -> bool {
+        self.status == Status::Failed
+            || self.status == Status::OutOfTime && self.kind == Kind::Verify
+    }
+}
+
 impl Step {
     /// `words` are split at spaces.
     pub fn new(kind: Kind, name: &str, words: &str) -> Self {

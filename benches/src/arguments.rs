@@ -1,0 +1,30 @@
+//! Checks of file names that the program shares with users' suites.
+
+use std::ffi::OsStr;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, ensure};
+use clap::builder::{PathBufValueParser, TypedValueParser};
+
+/// A file name with one of these extensions, or with none, as `/dev/stdout` has. A slip of the hand
+/// then cannot overwrite a model.
+pub fn ending_in(extensions: &'static [&'static str]) -> impl TypedValueParser<Value = PathBuf> {
+    PathBufValueParser::new().try_map(move |path| {
+        let is_known = |it: &OsStr| extensions.iter().any(|known| it.eq_ignore_ascii_case(known));
+        if path.extension().is_none_or(is_known) {
+            Ok(path)
+        } else {
+            Err(format!("the name must end in .{}", extensions.join(" or .")))
+        }
+    })
+}
+
+/// Refuses to write any of `outputs` if it is `input`.
+pub fn spare<'a>(input: &Path, outputs: impl IntoIterator<Item = &'a Path>) -> Result<()> {
+    let Ok(input) = input.canonicalize() else { return Ok(()) };
+    for output in outputs {
+        let is_input = output.canonicalize().is_ok_and(|output| output == input);
+        ensure!(!is_input, "{}: this is an input, and would be overwritten", output.display());
+    }
+    Ok(())
+}
