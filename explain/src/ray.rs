@@ -12,9 +12,9 @@ use crate::words;
 /// Tells of each node and triangle that the search for the closest hit tests.
 pub fn ray(name: &str, scene: &Scene, builder: Builder, ray: Ray) -> Result<Story> {
     let gpu = Gpu::emu();
-    let Bvh::Gpu(bvh) = Bvh::build(&gpu.clone().into(), scene, builder)? else {
-        unreachable!("the emulator's tree is a GPU's")
-    };
+    // Nodes are numbered as blocks get to them. While it records, the emulator keeps one order.
+    let (built, _) = events::record(|_| false, || Bvh::build(&gpu.clone().into(), scene, builder));
+    let Bvh::Gpu(bvh) = built? else { unreachable!("the emulator's tree is a GPU's") };
     let (rays, mut hits) = (gpu.upload(&[ray])?, gpu.alloc::<Hit>(1)?);
     let trace =
         || bvh.launch(Coherence::Incoherent, rays.view(), ReadOnly::empty(), hits.view_mut());
