@@ -6,6 +6,7 @@
 #[macro_use]
 extern crate lanepipe_console;
 
+mod abrupt;
 mod commands;
 mod examples;
 mod options;
@@ -29,10 +30,21 @@ fn main() -> ExitCode {
     lanepipe_device::notices::SLOW_COMPILE.get_or_init(|| {
         |package| note!("the driver is compiling {package} for this card; it caches the result")
     });
-    let Cli { quiet, command } =
-        Cli::from_arg_matches(&command_line().get_matches()).unwrap_or_else(|error| error.exit());
+    let parsed = command_line().try_get_matches().and_then(|it| Cli::from_arg_matches(&it));
+    let Cli { quiet, command } = parsed.unwrap_or_else(|error| exit_with_usage(error));
     lanepipe_console::set_quiet(quiet);
-    lanepipe_console::exit_code(command.run())
+    lanepipe_scenes::output::protect_inputs();
+    lanepipe_console::exit_code(abrupt::prepare().and_then(|()| command.run()))
+}
+
+/// clap repeats a wrong argument as it is, and that may be a file's name from a wildcard.
+fn exit_with_usage(error: clap::Error) -> ! {
+    let mut arguments = std::env::args_os().map(|it| it.to_string_lossy().into_owned());
+    if error.use_stderr() && arguments.any(|it| lanepipe_console::printable(&it) != it) {
+        lanepipe_console::write_note(format_args!("{}", error.render()));
+        std::process::exit(error.exit_code());
+    }
+    error.exit()
 }
 
 fn command_line() -> clap::Command {

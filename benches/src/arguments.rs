@@ -1,9 +1,8 @@
 //! Checks of file names that the program shares with users' suites.
 
 use std::ffi::OsStr;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use anyhow::{Result, ensure};
 use clap::builder::{PathBufValueParser, TypedValueParser};
 
 /// A file name with one of these extensions, or with none, as `/dev/stdout` has. A slip of the hand
@@ -17,14 +16,4 @@ pub fn ending_in(extensions: &'static [&'static str]) -> impl TypedValueParser<V
             Err(format!("the name must end in .{}", extensions.join(" or .")))
         }
     })
-}
-
-/// Refuses to write any of `outputs` if it is `input`.
-pub fn spare<'a>(input: &Path, outputs: impl IntoIterator<Item = &'a Path>) -> Result<()> {
-    let Ok(input) = input.canonicalize() else { return Ok(()) };
-    for output in outputs {
-        let is_input = output.canonicalize().is_ok_and(|output| output == input);
-        ensure!(!is_input, "{}: this is an input, and would be overwritten", output.display());
-    }
-    Ok(())
 }

@@ -65,7 +65,7 @@ use std::path::Path;
 use anyhow::Context;
 /// What a case returns. `?` takes any error into it.
 pub use anyhow::Result;
-use lanepipe_scenes::output::Outputs;
+use lanepipe_scenes::output::{Outputs, note_input};
 use serde::Serialize;
 
 pub use self::bencher::Bencher;
@@ -73,6 +73,7 @@ pub use self::harness::Suite;
 
 /// Reads a text file, and names it in any error that `parse` gives.
 fn read_text<T>(path: &Path, parse: impl FnOnce(&str) -> Result<T>) -> Result<T> {
+    note_input(path);
     let read = || parse(std::fs::read_to_string(path)?.trim_start_matches('\u{feff}'));
     read().with_context(|| path.display().to_string())
 }

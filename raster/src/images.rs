@@ -5,7 +5,7 @@ use std::path::Path;
 use bytemuck::Pod;
 use glam::Vec3;
 use lanepipe_device::Error;
-use lanepipe_scenes::{Size, output};
+use lanepipe_scenes::{Size, memory, output};
 use lanepipe_shading::math::log2;
 use lanepipe_shading::{Rgba, heat};
 use rayon::prelude::*;
@@ -86,11 +86,7 @@ pub fn heat_map(counts: &[u32]) -> (Vec<Rgba>, u32) {
 /// The contents are arbitrary afterwards. Fresh pages are left for the workers to touch.
 pub(crate) fn resize<T: Pod>(values: &mut Vec<T>, len: usize) -> Result<(), Error> {
     if len > values.capacity() {
-        let mebibytes = (len * size_of::<T>()) >> 20;
-        let full = |()| {
-            Error::Invalid(format!("the host is out of memory: {mebibytes} MiB more are needed"))
-        };
-        *values = bytemuck::allocation::try_zeroed_vec(len).map_err(full)?;
+        *values = memory::zeros(len).map_err(|error| Error::Invalid(error.to_string()))?;
     }
     values.resize(len, T::zeroed());
     Ok(())

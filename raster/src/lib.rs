@@ -30,5 +30,5 @@ pub use gpu::{DeviceImages, GpuRasterizer};
 pub use images::{Images, heat_map};
 pub use lanepipe_raster_kernels::rules::{Cull, NO_TRIANGLE};
 pub use lanepipe_raster_kernels::{Fragment, FragmentShader, Shader, StandardShader, VertexShader};
-pub use options::{Options, Outputs, Pipeline, Samples, Transparency};
+pub use options::{BlendOrder, Options, Outputs, Pipeline, Samples, Transparency};
 pub use rasterizer::Rasterizer;

@@ -10,6 +10,7 @@ pub struct Options {
     pub(crate) samples: Samples,
     pub(crate) cull: Cull,
     pub(crate) transparency: Transparency,
+    pub(crate) blend: BlendOrder,
     pub(crate) outputs: Outputs,
 }
 
@@ -32,6 +33,11 @@ impl Options {
     /// Sets which triangles are alpha-tested or blended.
     pub fn transparency(self, transparency: Transparency) -> Self {
         Self { transparency, ..self }
+    }
+
+    /// Sets the order in which translucent triangles are blended.
+    pub fn blend(self, blend: BlendOrder) -> Self {
+        Self { blend, ..self }
     }
 
     /// Sets the images to make.
@@ -79,8 +85,20 @@ pub enum Transparency {
     Opaque,
     /// All go through the shader's alpha test.
     Masked,
-    /// All are blended, in the order of submission.
+    /// All are blended.
     Blended,
+}
+
+/// The order in which translucent triangles go over what lies behind them.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum BlendOrder {
+    /// That of their ids, as in OpenGL. It is right only if they are listed from back to front.
+    #[default]
+    Submitted,
+    /// From back to front at each sample, however many there are. Of equal depths the lowest id is
+    /// on top. On a GPU, the host waits once for every four layers.
+    Sorted,
 }
 
 bitflags::bitflags! {

@@ -1,13 +1,15 @@
 //! What a frame needs, worked out once for any device.
 
-use glam::UVec2;
+use glam::{UVec2, Vec3};
 use lanepipe_intrinsics::ReadOnly;
-use lanepipe_raster_kernels::rules::{Classes, Projection, SamplePattern, Selection, Strip};
+use lanepipe_raster_kernels::rules::{
+    Classes, Painter, Projection, SamplePattern, Selection, Strip,
+};
 use lanepipe_scenes::{Result, Size};
 use lanepipe_shading::tables::Material;
 use lanepipe_shading::{SceneView, View};
 
-use crate::{Cull, Options, Outputs, Transparency};
+use crate::{Cull, Options, Outputs, Shader, Transparency};
 
 pub struct Plan {
     pub size: Size,
@@ -21,11 +23,10 @@ pub struct Plan {
 }
 
 impl Plan {
-    pub fn new(
-        view: &View,
+    pub fn new<S: Shader>(
+        Painter { scene, view, shader }: &Painter<S>,
         options: &Options,
         materials: &[Material],
-        shader_blends: bool,
     ) -> Result<Self> {
         let present = match options.transparency {
             Transparency::Material => {
@@ -35,14 +36,19 @@ impl Plan {
             Transparency::Masked => Classes::MASKED,
             Transparency::Blended => Classes::BLENDED,
         };
-        let (tested, blended) = if shader_blends {
+        let (tested, blended) = if shader.blends() {
             (Classes::MASKED, Classes::BLENDED)
         } else {
             (Classes::NOT_OPAQUE, Classes(0))
         };
         Ok(Self {
             size: Size::new(view.width, view.height)?,
-            projection: Projection::new(view),
+            // A vertex shader may move the scene anywhere.
+            projection: Projection::new(&if S::MOVES_VERTICES {
+                *view
+            } else {
+                with_near_enough_far(view, scene.bounds)
+            }),
             options: *options,
             tested,
             blended,
@@ -82,8 +88,18 @@ impl Plan {
             } else {
                 scene.materials
             },
+            twins: scene.textures.twins,
             classes: if takes_all { Classes::ALL } else { classes },
             cull: self.options.cull,
         })
     }
+}
+
+/// An orthographic view spreads its depths evenly from near to far, so a far plane that stands for
+/// "no limit" would leave the scene only a few. Moving it up to the scene cuts nothing off.
+fn with_near_enough_far(view: &View, [low, high]: [Vec3; 2]) -> View {
+    const MOST_EXCESS: f32 = 64.0;
+    let reach = view.depth(Vec3::select(view.forward.cmpge(Vec3::ZERO), high, low));
+    let is_wasteful = view.is_orthographic() && reach > view.near && view.far > MOST_EXCESS * reach;
+    View { far: if is_wasteful { 2.0 * reach } else { view.far }, ..*view }
 }

@@ -4,6 +4,7 @@ use std::fmt;
 
 use glam::Vec3;
 use lanepipe_device::Device;
+use lanepipe_intrinsics::ReadOnly;
 use lanepipe_raster_kernels::rules::Painter;
 use lanepipe_scenes::{Bounds, DeviceScene, Result, Tables};
 use lanepipe_shading::View;
@@ -80,7 +81,6 @@ impl<'a> Rasterizer<'a> {
                 rasterizer.draw(scene, shader, view, options)?.read_into(&mut self.images)?;
             }
             Engine::Cpu { rasterizer, tables, replaced } => {
-                let plan = Plan::new(view, options, tables.materials(), shader.blends())?;
                 let mut painter = Painter { scene: tables.view(), view: *view, shader: *shader };
                 let mut geometry =
                     Geometry { positions: tables.positions(), triangles: tables.triangles() };
@@ -88,7 +88,11 @@ impl<'a> Rasterizer<'a> {
                     geometry = Geometry { positions, triangles };
                     (painter.scene.positions, painter.scene.triangles) = geometry.views();
                     painter.scene.bounds = *bounds;
+                    if triangles.len() != tables.triangles().len() {
+                        painter.scene.textures.twins.0 = ReadOnly::empty();
+                    }
                 }
+                let plan = Plan::new(&painter, options, tables.materials())?;
                 self.images.resize(&plan)?;
                 rasterizer.draw(&plan, &painter, geometry, &mut self.images)?;
             }

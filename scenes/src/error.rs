@@ -49,7 +49,20 @@ impl Error {
 
     /// Says where in the file it happened.
     pub(crate) fn at(self, place: impl std::fmt::Display) -> Self {
-        Self::Invalid(format!("{place}: {self}"))
+        let message = format!("{place}: {self}");
+        if self.is_out_of_memory() {
+            return io::Error::new(io::ErrorKind::OutOfMemory, message).into();
+        }
+        Self::Invalid(message)
+    }
+
+    /// Such an error is never turned into a warning: a result must not depend on the memory left.
+    pub(crate) fn is_out_of_memory(&self) -> bool {
+        match self {
+            Self::Io(error) => error.kind() == io::ErrorKind::OutOfMemory,
+            Self::File { cause, .. } => cause.is_out_of_memory(),
+            _ => false,
+        }
     }
 }
 

@@ -19,12 +19,17 @@ mod error;
 mod formats;
 mod light;
 mod material;
+#[doc(hidden)]
+pub mod memory;
 mod mesh;
+mod origin;
 pub mod output;
+mod pixels;
 mod scene;
 mod size;
 mod tables;
 mod texture;
+mod twins;
 
 pub use bounds::Bounds;
 pub use builtin::{Builtin, builtins};

@@ -4,12 +4,11 @@ use std::fmt;
 use std::path::Path;
 
 use glam::Vec3;
-use image::ColorType;
+use image::{ColorType, DynamicImage};
 
 use crate::error::{ensure, in_file};
 use crate::formats::read_file;
-use crate::texture::decode_image;
-use crate::{Result, Size};
+use crate::{Error, Result, Size, pixels};
 
 /// A light with no area, as in glTF's `KHR_lights_punctual`.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -79,15 +78,17 @@ impl Environment {
     pub fn load(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
         in_file(path, || {
-            let image = decode_image(&read_file(path)?, path)?;
+            let image = DynamicImage::from_decoder(pixels::open(&read_file(path)?, path)?)
+                .map_err(Error::invalid)?;
             let size = Size::new(image.width(), image.height())?;
             let linear = matches!(image.color(), ColorType::Rgb32F | ColorType::Rgba32F);
-            let image = image.into_rgb32f();
-            let pixels = image.pixels().map(|pixel| Vec3::from(pixel.0));
-            Self::new(
-                size,
-                pixels.map(|rgb| if linear { rgb } else { srgb_to_linear(rgb) }).collect(),
-            )
+            // A boxed slice has no spare capacity, so it can be recast with no copy.
+            let values = image.into_rgb32f().into_raw().into_boxed_slice();
+            let mut pixels: Vec<Vec3> = bytemuck::cast_slice_box(values).into();
+            if !linear {
+                pixels.iter_mut().for_each(|pixel| *pixel = srgb_to_linear(*pixel));
+            }
+            Self::new(size, pixels)
         })
     }
 

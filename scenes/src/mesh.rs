@@ -3,6 +3,7 @@
 use glam::{DAffine3, DMat3, Vec2, Vec3};
 
 use crate::error::ensure;
+use crate::memory::{self, Grow};
 use crate::{Result, Scene};
 
 /// Each attribute is empty, or has one entry for every vertex (`material_ids`: every triangle).
@@ -15,6 +16,8 @@ pub(crate) struct Mesh {
     pub colors: Vec<[f32; 4]>,
     pub triangles: Vec<[u32; 3]>,
     pub material_ids: Vec<u32>,
+    /// See [`Scene::twins`].
+    pub twins: Vec<u32>,
 }
 
 pub(crate) const WHITE: [f32; 4] = [1.0; 4];
@@ -27,17 +30,39 @@ pub(crate) fn check_counts(vertices: u64, triangles: u64) -> Result<()> {
 
 impl Mesh {
     /// Replaces the vertices by copies of those at `sources`, which must be in range.
-    pub fn gather_vertices(&mut self, sources: &[u32]) {
-        fn gather<T: Copy>(values: &mut Vec<T>, sources: &[u32]) {
+    pub fn gather_vertices(&mut self, sources: &[u32]) -> Result<()> {
+        fn gather<T: Copy>(values: &mut Vec<T>, sources: &[u32]) -> Result<()> {
             if !values.is_empty() {
-                *values = sources.iter().map(|&source| values[source as usize]).collect();
+                *values = memory::collect(sources.iter().map(|&source| values[source as usize]))?;
             }
+            Ok(())
         }
-        gather(&mut self.positions, sources);
-        gather(&mut self.normals, sources);
-        gather(&mut self.tangents, sources);
-        self.uvs.iter_mut().for_each(|uvs| gather(uvs, sources));
-        gather(&mut self.colors, sources);
+        gather(&mut self.positions, sources)?;
+        gather(&mut self.normals, sources)?;
+        gather(&mut self.tangents, sources)?;
+        self.uvs.iter_mut().try_for_each(|uvs| gather(uvs, sources))?;
+        gather(&mut self.colors, sources)
+    }
+
+    /// Makes room for this many vertices and triangles, with each attribute that any of `parts` has.
+    pub fn make_room<'a>(
+        &mut self,
+        vertices: usize,
+        triangles: usize,
+        parts: impl Iterator<Item = &'a Mesh> + Clone,
+    ) -> Result<()> {
+        let room = |len: &dyn Fn(&Mesh) -> usize| {
+            if parts.clone().any(|part| len(part) > 0) { vertices } else { 0 }
+        };
+        self.positions.make_room(vertices)?;
+        self.normals.make_room(room(&|part| part.normals.len()))?;
+        self.tangents.make_room(room(&|part| part.tangents.len()))?;
+        for (set, uvs) in self.uvs.iter_mut().enumerate() {
+            uvs.make_room(room(&|part| part.uvs[set].len()))?;
+        }
+        self.colors.make_room(room(&|part| part.colors.len()))?;
+        self.triangles.make_room(triangles)?;
+        self.material_ids.make_room(triangles)
     }
 
     /// Adds a copy of `part`, moved by `placement`. A mirrored copy keeps its front faces outside.
@@ -46,9 +71,7 @@ impl Mesh {
         let linear = placement.matrix3;
         let mirrored = linear.determinant() < 0.0;
         let handedness = if mirrored { -1.0 } else { 1.0 };
-        // The cofactor matrix turns normals as the inverse transpose does, and needs no inverse.
-        let DMat3 { x_axis: x, y_axis: y, z_axis: z } = linear;
-        let cofactor = DMat3::from_cols(y.cross(z), z.cross(x), x.cross(y)) * handedness;
+        let cofactor = normal_matrix(linear);
         let turn = |by: &DMat3, v: Vec3| (*by * v.as_dvec3()).normalize_or_zero().as_vec3();
 
         let place = |p: &Vec3| placement.transform_point3(p.as_dvec3()).as_vec3();
@@ -70,6 +93,13 @@ impl Mesh {
         }));
         self.material_ids.resize(self.triangles.len(), material);
     }
+}
+
+/// Turns normals as the inverse transpose does, but for their length. It is the cofactor matrix, which needs no inverse.
+pub(crate) fn normal_matrix(linear: DMat3) -> DMat3 {
+    let DMat3 { x_axis: x, y_axis: y, z_axis: z } = linear;
+    let handedness = if linear.determinant() < 0.0 { -1.0 } else { 1.0 };
+    DMat3::from_cols(y.cross(z), z.cross(x), x.cross(y)) * handedness
 }
 
 /// Joins two meshes' values of one attribute. If only one mesh has it, the other gets `neutral`.

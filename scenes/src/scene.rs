@@ -4,11 +4,12 @@ use std::fmt;
 use std::path::Path;
 use std::str::FromStr;
 
-use glam::{Vec2, Vec3};
+use glam::{DVec3, Vec2, Vec3};
 use rayon::prelude::*;
 
 use crate::error::{ensure, in_file, invalid};
 use crate::mesh::{Mesh, check_counts};
+use crate::origin::Distant;
 use crate::{Bounds, Camera, Environment, Error, Light, LightKind, Material, Result, Texture};
 
 /// Triangles handled by one task. It is fixed so that sums do not depend on the number of threads.
@@ -21,6 +22,7 @@ const CHUNK: usize = 1 << 16;
 pub struct Scene {
     mesh: Mesh,
     bounds: Bounds,
+    origin: DVec3,
     materials: Vec<Material>,
     textures: Vec<Texture>,
     lights: Vec<Light>,
@@ -46,6 +48,7 @@ impl Scene {
         Ok(Self {
             mesh: Mesh { positions, triangles, ..Mesh::default() },
             bounds,
+            origin: DVec3::ZERO,
             materials: vec![Material::default()],
             textures: Vec::new(),
             lights: Vec::new(),
@@ -55,12 +58,38 @@ impl Scene {
         })
     }
 
-    /// Reads a glTF, GLB, OBJ, PLY or STL file, or makes `builtin:NAME`.
+    /// Reads a glTF, GLB, OBJ, PLY or STL file, or makes `builtin:NAME`. It keeps the file's
+    /// coordinates, and warns if `f32` is too coarse for them.
     pub fn load(source: impl AsRef<Path>) -> Result<Self> {
-        let source = source.as_ref();
+        let scene = Self::read(source.as_ref(), DVec3::ZERO)?;
+        let warning = Distant::of(&scene).map(|Distant { step, .. }| {
+            format!(
+                "the model is so far from the origin that its positions are rounded to steps of \
+                 {step}: Scene::load_recentered keeps its shape"
+            )
+        });
+        Ok(scene.with_warnings(warning))
+    }
+
+    /// Like [`Scene::load`], but a model too far out for `f32`, as in survey coordinates, has an
+    /// [origin](Scene::origin) subtracted before its positions are rounded. Others load the same.
+    pub fn load_recentered(source: impl AsRef<Path>) -> Result<Self> {
+        /// A reading locates the model to the 24 bits of an `f32`, so three use up an `f64`.
+        const MOST_REREADS: usize = 3;
+        let mut scene = Self::read(source.as_ref(), DVec3::ZERO)?;
+        for _ in 0..MOST_REREADS {
+            let Some(distant) = Distant::of(&scene) else { break };
+            let origin = scene.origin + distant.origin;
+            drop(scene);
+            scene = Self::read(source.as_ref(), origin)?;
+        }
+        Ok(scene)
+    }
+
+    fn read(source: &Path, origin: DVec3) -> Result<Self> {
         in_file(source, || match source.to_str().and_then(|text| text.strip_prefix("builtin:")) {
             Some(name) => crate::builtin::make(name),
-            None => crate::formats::load(source),
+            None => Ok(Self { origin, ..crate::formats::load(source, origin)? }),
         })
     }
 
@@ -70,7 +99,9 @@ impl Scene {
         textures: Vec<Texture>,
     ) -> Result<Self> {
         let [first_uvs, second_uvs] = mesh.uvs;
-        Self::new(mesh.positions, mesh.triangles)?
+        let mut scene = Self::new(mesh.positions, mesh.triangles)?;
+        scene.mesh.twins = mesh.twins;
+        scene
             .with_normals(mesh.normals)?
             .with_tangents(mesh.tangents)?
             .with_uvs(0, first_uvs)?
@@ -132,6 +163,19 @@ impl Scene {
         self.check_texture_refs()
     }
 
+    /// Finds the [twins](Scene::twins) of a scene that was made from arrays. Loading a file does this already.
+    ///
+    /// # Panics
+    ///
+    /// If there is no memory for the search, which takes about 12 bytes for each triangle.
+    pub fn with_twins_paired(mut self) -> Self {
+        if self.mesh.twins.is_empty() {
+            let twins = crate::twins::find(self.positions(), self.triangles(), &[]);
+            self.mesh.twins = twins.expect("pairing twin faces");
+        }
+        self
+    }
+
     /// Sets the punctual lights.
     pub fn with_lights(mut self, lights: Vec<Light>) -> Self {
         self.lights = lights;
@@ -172,8 +216,16 @@ impl Scene {
         }
         let (a, b) = (up.to_world(self.bounds.min), up.to_world(self.bounds.max));
         self.bounds = Bounds { min: a.min(b), max: a.max(b) };
+        self.origin = DVec3::new(self.origin.x, self.origin.z, 0.0 - self.origin.y);
         self.camera = self.camera.map(|camera| camera.upright(up));
         self
+    }
+
+    /// What to add to a position, bound, light or camera of this scene to get the file's
+    /// coordinates. It is zero unless [`Scene::load_recentered`] moved the model, and it turns with
+    /// [`Scene::upright`].
+    pub fn origin(&self) -> DVec3 {
+        self.origin
     }
 
     /// The vertices.
@@ -184,6 +236,12 @@ impl Scene {
     /// Three vertex indices for each triangle.
     pub fn triangles(&self) -> &[[u32; 3]] {
         &self.mesh.triangles
+    }
+
+    /// The ascending ids of the triangles of faces that are listed once for each side: with the
+    /// same corners, in opposite windings. A picture shows only their fronts.
+    pub fn twins(&self) -> &[u32] {
+        &self.mesh.twins
     }
 
     /// Unit normals by vertex. A zero normal means that the triangle's own is to be used.

@@ -17,6 +17,7 @@
 
 mod bsdf;
 mod color;
+mod cull;
 mod light;
 mod lit;
 mod material;
@@ -32,6 +33,7 @@ mod view;
 
 pub use bsdf::{Bsdf, Scattering};
 pub use color::{Rgba, linear_to_srgb, luminance, srgb_to_linear, tone_map};
+pub use cull::Cull;
 pub use light::{LightSample, LightSampler};
 pub use lit::{coverage, lit};
 pub use scene::SceneView;
@@ -46,7 +48,7 @@ pub use view::View;
 pub mod tables {
     pub use crate::bsdf::ggx::Ggx;
     pub use crate::light::{Arrival, Emitters, Environment, Lights, Punctual};
-    pub use crate::material::Material;
+    pub use crate::material::{Material, Twins};
     pub use crate::texture::{Level, Texture, Textures, Wrap};
 }
 

@@ -87,6 +87,8 @@ struct Lobes {
     /// The same of the dielectric's coat alone, which shades the diffuse base.
     coat: (f32, f32),
     diffuse: Vec3,
+    /// The factor on a metal's highlights for multiple scattering.
+    rebounds: Vec3,
 }
 
 impl Lobes {
@@ -96,10 +98,16 @@ impl Lobes {
         let coat = (surface.specular * fresnel::head_on(surface.ior), surface.specular);
         let head_on = mix(Vec3::splat(coat.0), surface.base_color, surface.metallic);
         let base_share = (1.0 - surface.metallic) * (1.0 - GLASS_CLARITY * surface.transmission);
+        let (cos_out, mut rebounds) = (normal.dot(out), Vec3::ONE);
+        if surface.metallic > 0.0 {
+            let of_white = Ggx::new(surface.roughness).multiple_scattering(cos_out);
+            rebounds += surface.base_color * (surface.metallic * of_white);
+        }
         Self {
             normal,
             out,
-            cos_out: normal.dot(out),
+            cos_out,
+            rebounds,
             glossy: (head_on, mix(coat.1, 1.0, surface.metallic)),
             coat,
             diffuse: surface.base_color * base_share,
@@ -121,7 +129,7 @@ impl Lobes {
             facets.density_at(1.0 - tilt_cos2, tilt_cos2) * facets.visibility(self.cos_out, cos_in);
         let grazing = fresnel::grazing_weight(sqrt(half2));
         let entering = 1.0 - mix(self.coat.0, self.coat.1, grazing);
-        mix(self.glossy.0, Vec3::splat(self.glossy.1), grazing) * (gloss * cos_in)
+        mix(self.glossy.0, Vec3::splat(self.glossy.1), grazing) * self.rebounds * (gloss * cos_in)
             + self.diffuse * (entering * FRAC_1_PI * cos_in)
     }
 
@@ -131,7 +139,9 @@ impl Lobes {
     fn albedos(&self, surface: &Surface) -> (Vec3, Vec3) {
         let (head_on, grazing) = glossy_albedo(surface.roughness, self.cos_out);
         let entering = 1.0 - (self.coat.0 * head_on + self.coat.1 * grazing);
-        let glossy = self.glossy.0 * head_on + self.glossy.1 * grazing;
+        let lost = max(1.0 / (head_on + grazing) - 1.0, 0.0);
+        let rebounds = 1.0 + surface.base_color * (surface.metallic * lost);
+        let glossy = (self.glossy.0 * head_on + self.glossy.1 * grazing) * rebounds;
         (self.diffuse * (entering * surface.occlusion), glossy * surface.occlusion)
     }
 }

@@ -2,8 +2,12 @@
 
 use bytemuck::{Pod, Zeroable};
 use glam::Vec3;
+use lanepipe_intrinsics::ReadOnly;
 
 use crate::color::Rgba;
+
+/// Refraction's density grows without bound as the index nears 1, where it bends nothing.
+pub(crate) const LEAST_BENDING_IOR: f32 = 1.01;
 
 /// glTF's metal/roughness material. Each factor multiplies its texture, if it has one.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
@@ -61,6 +65,8 @@ impl Material {
     pub const SOLID: u32 = 1 << 3;
     /// It shows its base colour whatever the light.
     pub const UNLIT: u32 = 1 << 4;
+    /// Its triangle is one of the [`Twins`]. No row of the table has this.
+    pub const TWIN: u32 = 1 << 5;
 
     /// Whether any of `flags` is set.
     #[inline]
@@ -74,15 +80,23 @@ impl Material {
         self.has(Self::BLEND) || self.transmission > 0.0
     }
 
-    /// The opacity that a base colour's `alpha` stands for under this material's alpha mode.
+    /// Whether it is glass that bends no light.
     #[inline]
-    pub(crate) fn opacity(&self, alpha: f32) -> f32 {
-        if self.has(Self::BLEND) {
-            crate::math::saturate(alpha)
-        } else if self.has(Self::MASK) && alpha < self.alpha_cutoff {
-            0.0
-        } else {
-            1.0
-        }
+    pub fn is_thin_glass(&self) -> bool {
+        self.transmission > 0.0 && !(self.has(Self::SOLID) && self.ior > LEAST_BENDING_IOR)
+    }
+}
+
+/// The triangles of faces that are listed once for each side: a bit for each triangle, or nothing.
+#[derive(Clone, Copy)]
+#[repr(transparent)]
+pub struct Twins<'a>(pub ReadOnly<'a, u32>);
+
+impl Twins<'_> {
+    /// The flags that `triangle` adds to its material's.
+    #[inline(always)]
+    pub fn flags(self, triangle: u32) -> u32 {
+        let is_twin = !self.0.is_empty() && self.0.load(triangle / 32) >> (triangle % 32) & 1 != 0;
+        if is_twin { Material::TWIN | Material::SINGLE_SIDED } else { 0 }
     }
 }

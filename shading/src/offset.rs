@@ -17,9 +17,15 @@ const TEST_ERROR: f32 = 8.0 * f32::EPSILON;
 #[inline]
 pub fn clearance([a, b, c]: [Vec3; 3], face_normal: Vec3) -> f32 {
     let extent = max_component((b - a).abs()) + max_component((c - a).abs());
-    // Only the part of the point's error that lies along the normal matters, so a floor far from
-    // the origin keeps a small offset.
-    POINT_ERROR * face_normal.abs().dot(a.abs()) + TEST_ERROR * extent
+    point_error(a, face_normal) + TEST_ERROR * extent
+}
+
+/// The error of a point along a normal. Only that part matters, so a floor far from the origin
+/// keeps a small offset.
+#[doc(hidden)]
+#[inline]
+pub fn point_error(position: Vec3, normal: Vec3) -> f32 {
+    POINT_ERROR * normal.abs().dot(position.abs())
 }
 
 /// `position`, moved off its triangle by `clearance` to the side that `direction` points to.

@@ -85,7 +85,8 @@ impl SceneView<'_> {
     #[inline]
     pub fn material(&self, triangle: u32) -> Material {
         let id = if self.material_ids.is_empty() { 0 } else { self.material_ids.load(triangle) };
-        self.materials.load(id)
+        let material = self.materials.load(id);
+        Material { flags: material.flags | self.textures.twins.flags(triangle), ..material }
     }
 
     /// How deep `position` lies in the part of the bounds that is ahead of the eye, from 0 to 1.

@@ -121,7 +121,13 @@ impl SceneView<'_> {
             normal: self.mapped_normal(&material, point),
             face_normal: point.face_normal,
             base_color: base.rgb.map(saturate),
-            alpha: material.opacity(base.alpha),
+            alpha: if material.has(Material::MASK) {
+                self.alpha_test(&material, point)
+            } else if material.has(Material::BLEND) {
+                saturate(base.alpha)
+            } else {
+                1.0
+            },
             emission: self.emission(&material, point),
             metallic: material.metallic * packed.z,
             roughness: material.roughness * packed.y,
@@ -144,11 +150,27 @@ impl SceneView<'_> {
     #[inline(always)]
     pub fn alpha(&self, triangle: u32, point: &Point) -> f32 {
         let material = self.material(triangle);
-        if material.has(Material::MASK | Material::BLEND) {
-            material.opacity(self.base_color(&material, point).alpha)
+        if material.has(Material::MASK) {
+            self.alpha_test(&material, point)
+        } else if material.has(Material::BLEND) {
+            saturate(self.base_color(&material, point).alpha)
         } else {
             1.0
         }
+    }
+
+    /// It takes no mip level: a mean of alphas would pass or fail as a whole, and a distant fence
+    /// would vanish or close up.
+    #[inline(always)]
+    fn alpha_test(&self, material: &Material, point: &Point) -> f32 {
+        let texture = material.base_color_texture;
+        let texel = if texture == Material::NONE {
+            1.0
+        } else {
+            self.textures.alpha_at(texture, &point.uv)
+        };
+        let alpha = material.base_color.alpha * point.color.alpha * texel;
+        if alpha < material.alpha_cutoff { 0.0 } else { 1.0 }
     }
 
     #[inline(always)]

@@ -3,11 +3,14 @@
 //! A GPU's texture unit has 8-bit weights and its own choice of mip level, so it cannot match a
 //! CPU. Here texels are plain RGBA8 words, decoded to linear before they are weighted.
 
+use core::ops::{Add, Mul, Sub};
+
 use bytemuck::{Pod, Zeroable};
 use glam::{Vec2, Vec3};
 use lanepipe_intrinsics::ReadOnly;
 
 use crate::color::Rgba;
+use crate::material::Twins;
 use crate::math::{floor, log2, max, min, mix, nearest_whole, saturate};
 use crate::vertex::TexCoord;
 
@@ -44,10 +47,24 @@ impl Texture {
     pub const SECOND_UV: u32 = 1 << 1;
     /// Magnified, it shows square texels.
     pub const NEAREST: u32 = 1 << 2;
+    /// Minified, it takes one texel of a level.
+    pub const MIN_NEAREST: u32 = 1 << 3;
     /// Where the two bits of the [`Wrap`] for u lie in the flags.
     pub const WRAP_U_SHIFT: u32 = 4;
     /// Where the two bits of the [`Wrap`] for v lie in the flags.
     pub const WRAP_V_SHIFT: u32 = 6;
+    /// It takes one level, and does not mix two.
+    pub const MIP_NEAREST: u32 = 1 << 8;
+    /// Its alpha is opacity, so texels count by their [`weight`](Self::weight).
+    pub const HAS_OPACITY: u32 = 1 << 9;
+
+    /// How much a texel's colour counts in a mean. Editors leave any colour in clear texels, which
+    /// must not show as a fringe. It is never 0, so that a mean always exists.
+    #[inline(always)]
+    pub fn weight(alpha: f32) -> f32 {
+        const OF_CLEAR: f32 = 1.0 / 4096.0;
+        alpha * (1.0 - OF_CLEAR) + OF_CLEAR
+    }
 
     #[inline]
     fn has(&self, flag: u32) -> bool {
@@ -65,6 +82,14 @@ impl Texture {
     #[inline]
     pub(crate) fn transform_step(&self, step: Vec2) -> Vec2 {
         self.transform[0] * step.x + self.transform[1] * step.y
+    }
+
+    /// Texture coordinates, transformed and wrapped.
+    #[inline]
+    fn locate(&self, uv: Vec2) -> (Wrapped, Wrapped) {
+        let at = self.transform_step(uv) + self.transform[2];
+        let (along_u, along_v) = (self.wrap(Self::WRAP_U_SHIFT), self.wrap(Self::WRAP_V_SHIFT));
+        (Wrapped::new(at.x, along_u), Wrapped::new(at.y, along_v))
     }
 
     #[inline]
@@ -130,9 +155,18 @@ impl Wrapped {
 }
 
 impl Level {
+    /// The index of the texel that holds `(u, v)`.
+    #[inline(always)]
+    fn nearest(&self, u: Wrapped, v: Wrapped) -> u32 {
+        self.start + v.nearest(self.height) * self.width + u.nearest(self.width)
+    }
+
     /// Interpolates the four texels around `(u, v)`. `texel` reads one by its index in the table.
     #[inline(always)]
-    pub(crate) fn bilinear(&self, u: Wrapped, v: Wrapped, texel: impl Fn(u32) -> Rgba) -> Rgba {
+    pub(crate) fn bilinear<T>(&self, u: Wrapped, v: Wrapped, texel: impl Fn(u32) -> T) -> T
+    where
+        T: Copy + Add<Output = T> + Sub<Output = T> + Mul<f32, Output = T>,
+    {
         let (left, right, across) = u.neighbours(self.width);
         let (top, bottom, down) = v.neighbours(self.height);
         let (top, bottom) = (self.start + top * self.width, self.start + bottom * self.width);
@@ -154,39 +188,67 @@ pub struct Textures<'a> {
     pub texels: ReadOnly<'a, u32>,
     /// What each byte stands for: 256 linear values, then 256 for sRGB.
     pub byte_values: ReadOnly<'a, f32>,
+    /// Like a texture, it varies a material from place to place.
+    pub twins: Twins<'a>,
 }
 
 impl Textures<'_> {
     /// Where the sRGB half of `byte_values` begins.
     pub const SRGB_VALUES: u32 = 256;
 
-    /// The linear colour of texture `index`, filtered trilinearly over the pixel's footprint.
+    /// The linear colour of texture `index`, filtered over the pixel's footprint as its sampler says.
     #[inline]
     pub fn sample(&self, index: u32, uv: &[TexCoord; 2]) -> Rgba {
         let texture = self.textures.load(index);
         let uv = texture.of_its_set(uv);
-        let at = texture.transform_step(uv.at) + texture.transform[2];
-        let u = Wrapped::new(at.x, texture.wrap(Texture::WRAP_U_SHIFT));
-        let v = Wrapped::new(at.y, texture.wrap(Texture::WRAP_V_SHIFT));
+        let (u, v) = texture.locate(uv.at);
         let values = if texture.has(Texture::SRGB) { Self::SRGB_VALUES } else { 0 };
-        let texel = |index| self.decode(self.texels.load(index), values);
+        let is_weighted = texture.has(Texture::HAS_OPACITY);
+        let texel = |index| {
+            let texel = self.decode(self.texels.load(index), values);
+            if is_weighted {
+                Rgba::new(texel.rgb * Texture::weight(texel.alpha), texel.alpha)
+            } else {
+                texel
+            }
+        };
 
         let finest = self.levels.load(texture.level);
         let lod = level_of_detail(
             &finest,
             [texture.transform_step(uv.ddx), texture.transform_step(uv.ddy)],
         );
-        if lod == 0.0 && texture.has(Texture::NEAREST) {
-            let (x, y) = (u.nearest(finest.width), v.nearest(finest.height));
-            return texel(finest.start + y * finest.width + x);
-        }
+        let is_nearest =
+            texture.has(if lod > 0.0 { Texture::MIN_NEAREST } else { Texture::NEAREST });
+        let filtered = |level: Level| {
+            if is_nearest { texel(level.nearest(u, v)) } else { level.bilinear(u, v, texel) }
+        };
+        let lod = min(lod, finest.coarser as f32);
+        let lod = if texture.has(Texture::MIP_NEAREST) { floor(lod + 0.5) } else { lod };
         let finer = lod as u32;
         let (level, blend) = (texture.level + finer, lod - finer as f32);
-        let sharp = self.levels.load(level).bilinear(u, v, texel);
-        if blend == 0.0 {
-            return sharp;
+        let mut color = filtered(self.levels.load(level));
+        if blend != 0.0 {
+            color = mix(color, filtered(self.levels.load(level + 1)), blend);
         }
-        mix(sharp, self.levels.load(level + 1).bilinear(u, v, texel), blend)
+        if is_weighted {
+            color.rgb /= Texture::weight(color.alpha);
+        }
+        color
+    }
+
+    /// The alpha of texture `index` at one point, from its finest level.
+    #[inline]
+    pub(crate) fn alpha_at(&self, index: u32, uv: &[TexCoord; 2]) -> f32 {
+        let texture = self.textures.load(index);
+        let (u, v) = texture.locate(texture.of_its_set(uv).at);
+        let finest = self.levels.load(texture.level);
+        let alpha = |index| self.byte_values.load(self.texels.load(index) >> 24);
+        if texture.has(Texture::NEAREST) {
+            alpha(finest.nearest(u, v))
+        } else {
+            finest.bilinear(u, v, alpha)
+        }
     }
 
     #[inline(always)]
@@ -201,5 +263,5 @@ impl Textures<'_> {
 fn level_of_detail(finest: &Level, [ddx, ddy]: [Vec2; 2]) -> f32 {
     let size = Vec2::new(finest.width as f32, finest.height as f32);
     let squared = max((ddx * size).length_squared(), (ddy * size).length_squared());
-    if squared > 1.0 { min(0.5 * log2(squared), finest.coarser as f32) } else { 0.0 }
+    if squared > 1.0 { 0.5 * log2(squared) } else { 0.0 }
 }

@@ -103,6 +103,14 @@ pub struct Point {
 }
 
 impl Point {
+    /// The same point, with the texture coordinates of a place this many pixels right and down.
+    #[doc(hidden)]
+    #[inline(always)]
+    pub fn with_uv_moved(&self, by: Vec2) -> Self {
+        let moved = |uv: TexCoord| TexCoord { at: uv.at + uv.ddx * by.x + uv.ddy * by.y, ..uv };
+        Self { uv: [moved(self.uv[0]), moved(self.uv[1])], ..*self }
+    }
+
     /// Interpolates a triangle's three vertices.
     #[inline(always)]
     pub fn new([a, b, c]: &[Vertex; 3], barycentrics: Barycentrics) -> Self {

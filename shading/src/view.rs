@@ -3,7 +3,7 @@
 use bytemuck::{Pod, Zeroable};
 use glam::{Vec2, Vec3};
 
-use crate::math::normalize_or;
+use crate::math::{length, normalize_or, saturate};
 use crate::vertex::Barycentrics;
 
 /// A camera and its image size, as plain data. `Camera::view` makes one.
@@ -97,6 +97,44 @@ impl View {
         let widening = if self.is_orthographic() { 1.0 } else { depth };
         let [step_x, step_y] = self.pixel_steps();
         Barycentrics { at, ddx: in_edges(step_x) * widening, ddy: in_edges(step_y) * widening }
+    }
+
+    /// The weights of the triangle's second and third corner at its point nearest the ray through
+    /// `(x, y)`. A rasterizer snaps corners, so a covered pixel's ray may just miss.
+    #[doc(hidden)]
+    #[inline]
+    pub fn weights_within(&self, x: f32, y: f32, corners: [Vec3; 3]) -> Vec2 {
+        let at = self.barycentrics(x, y, corners).at;
+        if at.x >= 0.0 && at.y >= 0.0 && at.x + at.y <= 1.0 {
+            return at;
+        }
+        let (origin, direction) = self.ray(x, y);
+        let beside = origin + direction * self.depth(corners[0]);
+        let across = |corner: Vec3| (corner - beside).cross(direction);
+        let (a, b, c) = (across(corners[0]), across(corners[1]), across(corners[2]));
+        // How far along an edge it comes nearest to the ray, and how near.
+        let nearest = |from: Vec3, to: Vec3| {
+            let share = saturate(from.dot(from - to) / (to - from).length_squared());
+            (share, (from + (to - from) * share).length_squared())
+        };
+        let ((on_ab, to_ab), (on_ac, to_ac), (on_bc, to_bc)) =
+            (nearest(a, b), nearest(a, c), nearest(b, c));
+        if to_bc < to_ab && to_bc < to_ac {
+            // Rounded so that the two add up to exactly 1.
+            Vec2::new(1.0 - on_bc, 1.0 - (1.0 - on_bc))
+        } else if to_ac < to_ab {
+            Vec2::new(0.0, on_ac)
+        } else {
+            Vec2::new(on_ab, 0.0)
+        }
+    }
+
+    /// The side of a pixel, as far from the camera as `position` is.
+    #[doc(hidden)]
+    #[inline]
+    pub fn pixel_size(&self, position: Vec3) -> f32 {
+        let widening = if self.is_orthographic() { 1.0 } else { length(position - self.eye) };
+        2.0 * widening / (self.scale.y * self.height as f32)
     }
 
     /// How far a ray moves for a pixel to the right and for a pixel down, at depth 1.

@@ -23,8 +23,8 @@ pub struct Args {
     #[arg(long, value_name = "X,Y", value_parser = numbers::<u32, 2>)]
     pixel: Option<[u32; 2]>,
     /// Follow the pixel's ray through the BVH, or with =OX,OY,OZ,TMIN,DX,DY,DZ,TMAX that ray
-    #[arg(long, value_name = "RAY", require_equals = true, value_parser = numbers::<f32, 8>)]
-    ray: Option<Option<[f32; 8]>>,
+    #[arg(long, value_name = "RAY", require_equals = true, value_parser = numbers::<f64, 8>)]
+    ray: Option<Option<[f64; 8]>>,
     /// Follow this voxel through the voxelizer
     #[arg(long, value_name = "X,Y,Z", value_parser = numbers::<u32, 3>, conflicts_with_all = ["pixel", "ray"])]
     voxel: Option<[u32; 3]>,
@@ -67,8 +67,9 @@ fn tell(args: &Args, scene: &Scene) -> Result<Story> {
         let (tables, grid) = (Tables::new(scene)?, args.grid.grid(scene)?);
         return Ok(lanepipe_explain::voxel(&name, &tables, &grid, args.grid.mode(), voxel.into())?);
     }
-    if let Some(Some(numbers)) = args.ray {
-        return follow_ray(bytemuck::cast(numbers));
+    if let Some(Some(mut numbers)) = args.ray {
+        (0..3).for_each(|axis| numbers[axis] -= scene.origin()[axis]);
+        return follow_ray(bytemuck::cast(numbers.map(|number| number as f32)));
     }
     let [x, y] = args.pixel.context("--ray needs a --pixel, or the ray's eight numbers")?;
     let (camera, size) = args.camera.choose(scene)?;

@@ -1,7 +1,7 @@
 //! `lanepipe info`
 
 use anyhow::Result;
-use glam::Vec3;
+use glam::{DVec3, Vec3};
 use lanepipe_scenes::{AlphaMode, Camera, CameraFile, Material, Scene};
 use serde_json::{Value, json};
 
@@ -23,17 +23,18 @@ pub struct Args {
 pub fn run(args: Args) -> Result<()> {
     let scene = args.scene.load()?;
     let camera = scene.camera().unwrap_or_else(|| Camera::framing(&scene, DEFAULT_SIZE.aspect()));
-    let camera = CameraFile::new(camera, None).to_json();
-    if args.json { say!("{}", as_json(&scene, &camera)?) } else { describe(&scene, &camera) }
+    let camera = CameraFile::new(camera, None).to_json_relative(scene.origin());
+    if args.json { say_json!("{}", as_json(&scene, &camera)?) } else { describe(&scene, &camera) }
 }
 
 fn as_json(scene: &Scene, camera: &str) -> Result<Value> {
-    let bounds = scene.bounds();
     let names: Vec<&str> = scene.materials().iter().map(|it| it.name.as_str()).collect();
     Ok(json!({
         "triangles": scene.triangles().len(),
         "vertices": scene.positions().len(),
-        "bounds": [bounds.min.to_array(), bounds.max.to_array()],
+        "bounds": bounds_in_file(scene).map(|end| end.to_array()),
+        "origin": scene.origin().to_array(),
+        "two_sided_triangles": scene.twins().len(),
         "area": scene.area(),
         "attributes": attributes(scene),
         "materials": names.len(),
@@ -47,10 +48,17 @@ fn as_json(scene: &Scene, camera: &str) -> Result<Value> {
 }
 
 fn describe(scene: &Scene, camera: &str) -> Result<()> {
-    let bounds = scene.bounds();
+    let (bounds, [min, max]) = (scene.bounds(), bounds_in_file(scene));
     say!("triangles   {}", scene.triangles().len())?;
+    if !scene.twins().is_empty() {
+        say!("            {} are of faces that are listed for both sides", scene.twins().len())?;
+    }
     say!("vertices    {}, with {}", scene.positions().len(), attributes(scene).join(", "))?;
-    say!("bounds      {} to {}", bounds.min, bounds.max)?;
+    if scene.origin() == DVec3::ZERO {
+        say!("bounds      {} to {}", bounds.min, bounds.max)?;
+    } else {
+        say!("bounds      {min} to {max}")?;
+    }
     say!("area        {}", scene.area() as f32)?;
     say!("textures    {}", scene.textures().len())?;
     say!("lights      {}", scene.lights().len())?;
@@ -64,6 +72,10 @@ fn describe(scene: &Scene, camera: &str) -> Result<()> {
     }
     say!("camera      {}", if scene.camera().is_some() { "its own" } else { "automatic" })?;
     say!("            {camera}")
+}
+
+fn bounds_in_file(scene: &Scene) -> [DVec3; 2] {
+    [scene.bounds().min, scene.bounds().max].map(|end| end.as_dvec3() + scene.origin())
 }
 
 fn attributes(scene: &Scene) -> Vec<&'static str> {

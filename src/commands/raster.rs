@@ -35,10 +35,10 @@ pub struct Args {
 
 pub fn run(args: Args) -> Result<()> {
     args.outputs.check(&args.turntable)?;
-    args.outputs.spare(args.look.environment.as_deref())?;
     let device = args.device.open()?;
     let scene = args.look.load(&args.scene)?;
     let (frames, size) = args.turntable.frames(&args.camera, &scene)?;
+    args.outputs.check(&args.turntable)?;
     let tables = args.look.tables(&scene)?;
     args.device.run(device, |device| draw(&args, device, &tables, &frames, size))
 }

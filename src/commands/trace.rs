@@ -4,15 +4,16 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 use clap::value_parser;
+use glam::DVec3;
 use lanepipe_device::Device;
 use lanepipe_raytrace::render::{Mode, Renderer, Settings};
 use lanepipe_raytrace::{Bvh, Hit, Ray};
-use lanepipe_scenes::output::read_npy_rows;
+use lanepipe_scenes::output::read_npy_rows_relative;
 use lanepipe_scenes::{Scene, Size, Tables};
 use lanepipe_shading::ShadeMode;
 
 use crate::options::{
-    BvhChoice, CameraArgs, DeviceArgs, Frame, Images, Integrator, LookArgs, OutputArgs,
+    BvhChoice, CameraArgs, CullChoice, DeviceArgs, Frame, Images, Integrator, LookArgs, OutputArgs,
     PictureFormat, SceneArgs, Shade, TurntableArgs, parse_positive,
 };
 use lanepipe_console::progress;
@@ -22,7 +23,8 @@ const PATHS_PER_STEP: usize = 1 << 21;
 const DEFAULT_SAMPLES: u32 = 64;
 const MAX_BOUNCES: i64 = 1024;
 /// The options that make no sense for a list of rays.
-const PICTURE_OPTIONS: [&str; 11] = [
+const PICTURE_OPTIONS: [&str; 12] = [
+    "cull",
     "mode",
     "shade",
     "spp",
@@ -45,8 +47,8 @@ pub struct Args {
     /// How the tree is built; auto weighs the build against the rays, and never takes sbvh
     #[arg(long, value_enum, default_value_t = BvhChoice::Auto)]
     bvh: BvhChoice,
-    /// Trace these rays in place of a camera's: float32 [n, 8] of origin, tmin, direction, tmax.
-    /// Outputs then have a row for each ray, and --depth is t
+    /// Trace these rays in place of a camera's: float32 or float64 [n, 8] of origin, tmin,
+    /// direction, tmax. Outputs then have a row for each ray, and --depth is t
     #[arg(long, value_name = "F.npy", conflicts_with_all = PICTURE_OPTIONS)]
     rays: Option<PathBuf>,
     #[command(flatten)]
@@ -82,6 +84,9 @@ struct PictureArgs {
     /// How far ambient occlusion looks [default: a tenth of the scene's diagonal]
     #[arg(long, value_name = "LENGTH", value_parser = parse_positive, allow_negative_numbers = true)]
     ao_distance: Option<f32>,
+    /// The faces that the camera does not see; they still cast shadows
+    #[arg(long, value_enum, default_value_t = CullChoice::None)]
+    cull: CullChoice,
     /// Picks the noise
     #[arg(long, value_name = "N", default_value_t = 0)]
     seed: u32,
@@ -98,10 +103,10 @@ fn draw(args: &Args) -> Result<()> {
     let mut settings = args.picture.settings()?;
     settings.backdrop = args.look.backdrop();
     args.outputs.check(&args.turntable)?;
-    args.outputs.spare(args.look.environment.as_deref())?;
     let device = args.device.open()?;
     let scene = args.look.load(&args.scene)?;
     let (frames, size) = args.turntable.frames(&args.camera, &scene)?;
+    args.outputs.check(&args.turntable)?;
     let tables = args.look.tables(&scene)?;
     args.device
         .run(device, |device| draw_frames(args, device, (&scene, &tables), settings, &frames, size))
@@ -147,13 +152,13 @@ fn draw_frames(
 }
 
 fn trace_rays(args: &Args, path: &Path) -> Result<()> {
+    let (device, scene) = (args.device.open()?, args.scene.load()?);
+    let DVec3 { x, y, z } = scene.origin();
+    let rows = read_npy_rows_relative(path, [x, y, z, 0.0, 0.0, 0.0, 0.0, 0.0])?;
+    let rays: Vec<Ray> = rows.into_iter().map(bytemuck::cast).collect();
     if args.outputs.wants_arrays() {
         args.outputs.check(&args.turntable)?;
-        args.outputs.spare(Some(path))?;
     }
-    let rays: Vec<Ray> = read_npy_rows::<8>(path)?.into_iter().map(bytemuck::cast).collect();
-    let device = args.device.open()?;
-    let scene = args.scene.load()?;
     let hits = args.device.run(device, |device| {
         Ok(args.build(device, &scene, rays.len() as u64)?.closest(&rays)?)
     })?;
@@ -175,7 +180,8 @@ impl PictureArgs {
             Shade::Surface(shade) => settings.shade = shade,
             Shade::Heat => settings.mode = Mode::Steps,
         }
-        (settings.bounces, settings.seed) = (self.bounces, self.seed);
+        (settings.bounces, settings.seed, settings.cull) =
+            (self.bounces, self.seed, self.cull.into());
         (settings.clamp, settings.occlusion_distance) = (self.clamp, self.ao_distance);
         Ok(settings)
     }

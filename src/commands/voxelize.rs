@@ -4,16 +4,17 @@ use std::path::PathBuf;
 
 use anyhow::{Result, bail, ensure};
 use clap::ValueEnum;
+use glam::DVec3;
 use lanepipe_device::Device;
 use lanepipe_raster::NO_TRIANGLE;
-use lanepipe_scenes::output::Outputs;
+use lanepipe_scenes::output::{Outputs, note_input};
 use lanepipe_scenes::{Scene, Tables};
 use lanepipe_voxel::{
-    FragmentCount, Grid, MaterialColor, Mode, Normal, Occupancy, RayMarcher, Rgba8, ShaderKernels,
-    TriangleId, Values, Voxelizer, output,
+    FragmentCount, Grid, Inside, MaterialColor, Mode, Normal, Occupancy, RayMarcher, Rgba8,
+    ShaderKernels, TriangleId, Values, Voxelizer, output, parts_overlap,
 };
 
-use crate::options::{CameraArgs, DeviceArgs, GridArgs, SceneArgs, ending_in, spare};
+use crate::options::{CameraArgs, DeviceArgs, GridArgs, SceneArgs, ending_in};
 
 const EXTENSIONS: [&str; 5] = ["npy", "binvox", "vox", "ply", "png"];
 
@@ -26,6 +27,12 @@ pub struct Args {
     output: PathBuf,
     #[command(flatten)]
     grid: GridArgs,
+    /// What --mode solid takes for the inside [default: parity]
+    #[arg(long, value_enum)]
+    inside: Option<InsideChoice>,
+    /// Leave the holes of cut-out textures empty
+    #[arg(long)]
+    alpha_test: bool,
     /// What each voxel holds [default: color for .vox and .png, else occupancy]
     #[arg(long, value_enum)]
     target: Option<Target>,
@@ -56,6 +63,16 @@ enum Target {
     Color,
 }
 
+#[derive(Clone, Copy, ValueEnum)]
+enum InsideChoice {
+    /// Behind an odd number of faces; overlapping parts and doubled faces cancel
+    Parity,
+    /// A winding number over 1/2; right for overlaps, cavities and holes
+    Winding,
+    /// Not reachable from outside; right for faces that point either way, or both
+    Enclosed,
+}
+
 #[derive(Clone, Copy, PartialEq)]
 enum Format {
     Npy,
@@ -76,11 +93,15 @@ struct Export<'a> {
 
 pub fn run(args: Args) -> Result<()> {
     let (format, _) = args.format_and_target()?;
-    args.grid.explicit()?;
+    args.grid.explicit(DVec3::ZERO)?;
+    let is_solid = args.grid.mode() == Mode::Solid;
+    ensure!(is_solid || args.inside.is_none(), "--inside needs --mode solid");
+    ensure!(!(is_solid && args.alpha_test), "--alpha-test is for surfaces, not for --mode solid");
+    note_input(&args.scene.scene);
     Outputs::check([&args.output])?;
-    spare(&args.scene.scene, [args.output.as_path()])?;
     let device = args.device.open()?;
     let scene = args.scene.load()?;
+    Outputs::check([&args.output])?;
     let grid = args.grid.grid(&scene)?;
     if format == Format::Binvox {
         output::check_binvox(&grid)?;
@@ -90,7 +111,10 @@ pub fn run(args: Args) -> Result<()> {
 
 fn export(args: &Args, device: &Device, scene: &Scene, grid: Grid) -> Result<()> {
     let (format, target) = args.format_and_target()?;
-    let (tables, voxelizer) = (Tables::new(scene)?, Voxelizer::new(device)?);
+    let (tables, voxelizer) = (Tables::new(scene)?, args.voxelizer(device)?);
+    if args.grid.mode() == Mode::Solid {
+        warn_of_cancelling(args.inside(), scene, &tables, &grid)?;
+    }
     let mut export = Export { args, tables, grid, voxelizer, files: Outputs::new() };
     match (format, target) {
         (Format::Png, _) => export.picture(device, scene, target)?,
@@ -108,6 +132,15 @@ fn export(args: &Args, device: &Device, scene: &Scene, grid: Grid) -> Result<()>
 }
 
 impl Args {
+    fn inside(&self) -> Inside {
+        let rules = [Inside::Parity, Inside::Winding, Inside::Enclosed];
+        self.inside.map_or(Inside::Parity, |choice| rules[choice as usize])
+    }
+
+    fn voxelizer(&self, device: &Device) -> Result<Voxelizer> {
+        Ok(Voxelizer::new(device)?.with_inside(self.inside()).with_alpha_test(self.alpha_test))
+    }
+
     fn format_and_target(&self) -> Result<(Format, Target)> {
         let extension = self.output.extension().unwrap_or_default();
         let Some(place) = EXTENSIONS.iter().position(|known| extension.eq_ignore_ascii_case(known))
@@ -177,10 +210,15 @@ impl Export<'_> {
         let wishes =
             CameraArgs { camera: args.camera.clone(), size: args.size, ..CameraArgs::default() };
         let ((camera, size), mode) = (wishes.choose(scene)?, args.grid.mode());
+        let voxelizer = args.voxelizer(device)?;
         let mut marcher = match target {
-            Target::Normal => RayMarcher::shaded(device, tables, grid, mode, &Normal),
-            Target::Color => RayMarcher::shaded(device, tables, grid, mode, &MaterialColor),
-            _ => RayMarcher::new(device, tables, grid, mode),
+            Target::Normal => {
+                RayMarcher::shaded_with_voxelizer(voxelizer, tables, grid, mode, &Normal)
+            }
+            Target::Color => {
+                RayMarcher::shaded_with_voxelizer(voxelizer, tables, grid, mode, &MaterialColor)
+            }
+            _ => RayMarcher::with_voxelizer(voxelizer, tables, grid, mode),
         }?;
         warn_if_open(marcher.is_from_open_mesh());
         Ok(self.files.png(&args.output, size, marcher.draw(&camera, size)?)?)
@@ -190,7 +228,7 @@ impl Export<'_> {
 fn describe(voxels: &Occupancy) {
     warn_if_open(voxels.is_from_open_mesh());
     let (grid, size) = (voxels.grid(), voxels.grid().size());
-    let bounds = [grid.min().to_array(), grid.max().to_array()].concat();
+    let bounds = [grid.min(), grid.max()].map(|end| (end + grid.origin()).to_array()).concat();
     let bounds = bounds.iter().map(f64::to_string).collect::<Vec<_>>().join(",");
     note!(
         "{} of {}x{}x{} voxels are set, within --bounds={bounds}",
@@ -201,8 +239,24 @@ fn describe(voxels: &Occupancy) {
     );
 }
 
+fn warn_of_cancelling(inside: Inside, scene: &Scene, tables: &Tables, grid: &Grid) -> Result<()> {
+    let twins = scene.twins().len();
+    if twins > 0 && inside != Inside::Enclosed {
+        warning!(
+            "{twins} triangles are of faces that are listed for both sides, which cancel; \
+             if the solid lacks parts, use --inside enclosed"
+        );
+    }
+    if inside == Inside::Parity && parts_overlap(tables, grid)? {
+        warning!("parts of the mesh overlap, and are hollow where they do; use --inside winding");
+    }
+    Ok(())
+}
+
 fn warn_if_open(is_open: bool) {
     if is_open {
-        warning!("the mesh is not closed, so its inside was settled by a vote across the axes");
+        warning!(
+            "the mesh is not closed, so its inside was settled by a vote across the axes; see --inside"
+        );
     }
 }

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
-use glam::Vec3;
+use glam::DVec3;
 use lanepipe_scenes::{Camera, CameraFile, CameraOverrides, Scene, Size};
 
 /// The image size when neither `--size` nor a camera file gives one.
@@ -20,10 +20,10 @@ pub struct CameraArgs {
     pub size: Option<Size>,
     /// Where the camera is
     #[arg(long, value_name = "X,Y,Z", value_parser = parse_point, allow_hyphen_values = true)]
-    pub eye: Option<Vec3>,
+    pub eye: Option<DVec3>,
     /// What it looks at
     #[arg(long, value_name = "X,Y,Z", value_parser = parse_point, allow_hyphen_values = true)]
-    pub target: Option<Vec3>,
+    pub target: Option<DVec3>,
     /// Its vertical field of view
     #[arg(long, value_name = "DEGREES", allow_negative_numbers = true)]
     pub fov: Option<f32>,
@@ -42,17 +42,22 @@ impl CameraArgs {
         turntable: bool,
         usual: Size,
     ) -> Result<(Camera, Size)> {
-        let file = self.camera.as_ref().map(CameraFile::load).transpose()?;
+        let load = |path| CameraFile::load_relative(path, scene.origin());
+        let file = self.camera.as_deref().map(load).transpose()?;
+        let [eye, target] =
+            [self.eye, self.target].map(|point| Some((point? - scene.origin()).as_vec3()));
         let size = self.size.or(file.and_then(|file| file.size)).unwrap_or(usual);
         let mut wishes = CameraOverrides::default();
-        (wishes.eye, wishes.target, wishes.yfov_deg) = (self.eye, self.target, self.fov);
+        (wishes.eye, wishes.target, wishes.yfov_deg) = (eye, target, self.fov);
         wishes.turntable = turntable;
         let camera = Camera::choose(scene, size.aspect(), file.map(|file| file.camera), wishes);
         Ok((camera.context("--eye, --target or --fov")?, size))
     }
 }
 
-fn parse_point(text: &str) -> Result<Vec3, &'static str> {
-    let point = super::numbers(text).ok().map(Vec3::from_array).filter(|point| point.is_finite());
-    point.ok_or("write three finite numbers, such as 0,1.5,-4")
+fn parse_point(text: &str) -> Result<DVec3, &'static str> {
+    let point = super::numbers(text).ok().map(DVec3::from_array);
+    point
+        .filter(|point| point.as_vec3().is_finite())
+        .ok_or("write three finite numbers, such as 0,1.5,-4")
 }

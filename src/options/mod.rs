@@ -11,7 +11,7 @@ mod values;
 
 pub use camera::{CameraArgs, DEFAULT_SIZE};
 pub use device::DeviceArgs;
-pub use lanepipe_benches::arguments::{ending_in, spare};
+pub use lanepipe_benches::arguments::ending_in;
 pub use look::LookArgs;
 pub use outputs::{Images, OutputArgs, PictureFormat};
 pub use pipelines::{BvhChoice, CullChoice, GridArgs, Integrator, RasterArgs, Shade, ShadeChoice};

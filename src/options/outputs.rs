@@ -7,7 +7,6 @@ use lanepipe_scenes::Size;
 use lanepipe_scenes::output::Outputs;
 use lanepipe_shading::Rgba;
 
-use super::spare;
 use super::{Frame, TurntableArgs, ending_in};
 use lanepipe_console::printable;
 
@@ -61,7 +60,8 @@ impl OutputArgs {
         self.arrays().next().is_some()
     }
 
-    /// Refuses files that could not be written. Call it before the work, which may be long.
+    /// Refuses files that could not be written. Call it before the work, which may be long, and
+    /// again once the inputs have been read, since none of those may be replaced.
     pub fn check(&self, turntable: &TurntableArgs) -> Result<()> {
         let paths = self.picture().into_iter().chain(self.arrays());
         let mut names: Vec<_> = paths.map(|path| turntable.paths(path)).collect();
@@ -70,11 +70,6 @@ impl OutputArgs {
             Outputs::check(frame)?;
         }
         Ok(())
-    }
-
-    /// Refuses to overwrite `input`, a file that has an output's format.
-    pub fn spare(&self, input: Option<&Path>) -> Result<()> {
-        input.map_or(Ok(()), |input| spare(input, self.picture().into_iter().chain(self.arrays())))
     }
 
     /// Writes one frame's files.

@@ -4,7 +4,7 @@ use anyhow::{Context, Result};
 use clap::ValueEnum;
 use glam::{DVec3, UVec3};
 use lanepipe_device::Device;
-use lanepipe_raster::{Cull, Options, Pipeline, Samples};
+use lanepipe_raster::{BlendOrder, Cull, Options, Pipeline, Samples};
 use lanepipe_raytrace::Builder;
 use lanepipe_scenes::Scene;
 use lanepipe_shading::ShadeMode;
@@ -23,6 +23,17 @@ pub struct RasterArgs {
     /// The faces to leave out
     #[arg(long, value_enum, default_value_t = CullChoice::Material)]
     cull: CullChoice,
+    /// The order in which translucent triangles are blended
+    #[arg(long, value_enum, default_value_t = BlendChoice::Submitted)]
+    blend: BlendChoice,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum BlendChoice {
+    /// As the file lists them
+    Submitted,
+    /// By depth, in each pixel
+    Sorted,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -96,7 +107,9 @@ enum VoxelChoice {
 
 impl RasterArgs {
     pub fn options(self) -> Options {
-        Options::default().samples(self.msaa).cull(self.cull.into()).pipeline(match self.pipeline {
+        let blend = [BlendOrder::Submitted, BlendOrder::Sorted][self.blend as usize];
+        let options = Options::default().samples(self.msaa).cull(self.cull.into()).blend(blend);
+        options.pipeline(match self.pipeline {
             PipelineChoice::Auto => Pipeline::Auto,
             PipelineChoice::Binned => Pipeline::Binned,
             PipelineChoice::Hybrid => Pipeline::Hybrid,
@@ -150,16 +163,21 @@ impl GridArgs {
     }
 
     /// The grid, if it does not depend on the scene. This refuses what it can before a scene is loaded.
-    pub fn explicit(self) -> Result<Option<Grid>> {
+    pub fn explicit(self, origin: DVec3) -> Result<Option<Grid>> {
         let size = self.size()?;
         let between = |ends: [f64; 6]| {
-            Grid::new(DVec3::from_slice(&ends), DVec3::from_slice(&ends[3..]), size)
+            let [min, max] = [&ends[..3], &ends[3..]].map(|end| DVec3::from_slice(end) - origin);
+            Grid::new(min, max, size)
         };
         self.bounds.map(between).transpose().context("--bounds")
     }
 
     pub fn grid(self, scene: &Scene) -> Result<Grid> {
-        self.explicit()?.map_or_else(|| Ok(Grid::around(scene.bounds(), self.size()?)?), Ok)
+        let grid = match self.explicit(scene.origin())? {
+            Some(grid) => grid,
+            None => Grid::around(scene.bounds(), self.size()?)?,
+        };
+        Ok(grid.with_origin(scene.origin()))
     }
 
     fn size(self) -> Result<UVec3> {

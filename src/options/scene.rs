@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
+use glam::DVec3;
 use lanepipe_scenes::{Scene, UpAxis};
 
 #[derive(Clone, clap::Args)]
@@ -17,9 +18,12 @@ pub struct SceneArgs {
 impl SceneArgs {
     /// Loads the scene and prints its warnings.
     pub fn load(&self) -> Result<Scene> {
-        let scene = Scene::load(&self.scene)?.upright(self.up);
+        let scene = Scene::load_recentered(&self.scene)?.upright(self.up);
         for warning in scene.warnings() {
             warning!("{}: {warning}", self.scene.display());
+        }
+        if scene.origin() != DVec3::ZERO {
+            note!("the model lies far out, so the work is done relative to {}", scene.origin());
         }
         Ok(scene)
     }

@@ -62,3 +62,26 @@ fn impossible_requests_are_refused_before_the_scene_is_read() {
     sandbox.refuses("voxelize absent.obj -o a.txt", 2, &[".binvox"]);
     sandbox.refuses("voxelize a.ply -o ./a.ply", 1, &["overwritten"]);
 }
+
+#[test]
+fn a_solid_that_cancels_names_the_rule_that_fills_it() {
+    let sandbox = crate::sandbox::Sandbox::new();
+    let corners = "v 0 0 0\nv 4 0 0\nv 0 4 0\nv 0 0 4\n";
+    let (outwards, inwards) =
+        ("f 1 3 2\nf 1 2 4\nf 1 4 3\nf 2 3 4\n", "f 1 2 3\nf 1 4 2\nf 1 3 4\nf 2 4 3\n");
+    let voxelize = |faces: &str, options: &str| {
+        sandbox.write("a.obj", [corners, outwards, faces].concat());
+        let run =
+            sandbox.succeeds(&format!("voxelize a.obj --mode solid --grid 4 -o a.npy {options}"));
+        (run.stderr, sandbox.read("a.npy"))
+    };
+    let (said, whole) = voxelize("", "");
+    assert!(said.contains("10 of") && !said.contains("warning"), "{said}");
+    for (faces, rule) in [(outwards, "--inside winding"), (inwards, "--inside enclosed")] {
+        assert!(voxelize(faces, "").0.contains(rule));
+        let (said, voxels) = voxelize(faces, rule);
+        assert!(voxels == whole && !said.contains("warning"), "{said}");
+    }
+    sandbox.refuses("voxelize a.obj --inside winding -o b.npy", 1, &["--mode solid"]);
+    sandbox.refuses("voxelize a.obj --mode solid --alpha-test -o b.npy", 1, &["--alpha-test"]);
+}

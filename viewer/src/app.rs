@@ -154,7 +154,8 @@ impl App {
             Action::SavePicture => self.wants_picture = true,
             Action::SaveCamera => {
                 let file = CameraFile::new(subject.camera, Some(subject.size));
-                return self.report(save("json", |path| Ok(file.save(path)?)));
+                let origin = session.scene.origin();
+                return self.report(save("json", |path| Ok(file.save_relative(path, origin)?)));
             }
             Action::Reload => return self.start_loading(self.session.path.clone()),
             Action::Quit => events.exit(),

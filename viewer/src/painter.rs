@@ -4,7 +4,9 @@ use anyhow::Result;
 use lanepipe_device::profile::{self, Profile};
 use lanepipe_device::{Device, MappedGlBuffer};
 use lanepipe_intrinsics::Global;
-use lanepipe_raster::{GpuRasterizer, Options, Outputs, Rasterizer, StandardShader, heat_map};
+use lanepipe_raster::{
+    BlendOrder, GpuRasterizer, Options, Outputs, Rasterizer, StandardShader, heat_map,
+};
 use lanepipe_raytrace::render::{self, Renderer, Settings};
 use lanepipe_raytrace::{Builder, Bvh};
 use lanepipe_scenes::{Camera, DeviceScene, Scene, Size, Tables};
@@ -160,7 +162,7 @@ impl<'a> Painter<'a> {
     ) -> Result<()> {
         let (shader, view) =
             (StandardShader::new(ShadeMode::Lit, self.backdrop), subject.camera.view(subject.size));
-        let options = Options::default().outputs(match subject.mode {
+        let options = Options::default().blend(BlendOrder::Sorted).outputs(match subject.mode {
             Mode::TileLoad => Outputs::TILE_LOAD,
             Mode::Overdraw => Outputs::OVERDRAW,
             _ => Outputs::COLOR,

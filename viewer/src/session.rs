@@ -57,9 +57,9 @@ impl Session {
         }
     }
 
-    /// A file that is loaded again keeps the camera.
+    /// A file that is loaded again keeps the camera, unless the model has moved far.
     pub fn replace_scene(&mut self, path: PathBuf, scene: Scene) {
-        if path != self.path {
+        if path != self.path || scene.origin() != self.scene.origin() {
             let aspect = self.wish.subject.size.aspect();
             self.first_camera = scene.camera().unwrap_or_else(|| Camera::framing(&scene, aspect));
             self.wish.subject.camera = self.first_camera;

@@ -5,7 +5,7 @@ use lanepipe_device::conformance::{
     Annotate, Case, Effort, Failure, Mismatch, Replay, same, same_grid,
 };
 use lanepipe_device::{Device, Gpu};
-use lanepipe_scenes::{Camera, Scene, Size, Tables};
+use lanepipe_scenes::{AlphaMode, Camera, Material, Scene, Size, Tables, Texture, TextureRef};
 use lanepipe_shading::sampling::hash;
 
 use crate::{
@@ -23,6 +23,7 @@ pub const CASES: &[Case] = &[
     Case { name: "solids", run: |gpu, effort| bits(gpu, effort, Mode::Solid) },
     Case { name: "shaded values", run: shaded_values },
     Case { name: "A-buffer", run: a_buffer },
+    Case { name: "alpha test", run: alpha_test },
     Case { name: "ray-marched picture", run: picture },
 ];
 
@@ -112,13 +113,31 @@ fn floor_of(scene: &Scene, effort: Effort) -> Result<Grid, Failure> {
 fn a_buffer(gpu: &Gpu, effort: Effort) -> Outcome {
     let mixed = soup(3, effort.pick(100, 5_000))?;
     let grid = Grid::new(DVec3::ZERO, DVec3::ONE, effort.pick([40, 20, 33], [300, 200, 256]))?;
-    let (tables, Both(voxelizers)) = (Tables::new(&mixed)?, &mut Both::new(gpu)?);
-    for mode in [Mode::Conservative, Mode::Thin] {
-        let [expected, found] =
-            voxelizers.each_mut().map(|it| it.fragments(&tables, &grid, mode, &Normal));
-        same("fragments", &rows(&expected?), &rows(&found?))?;
-    }
-    Ok(())
+    let (tables, mut both) = (Tables::new(&mixed)?, Both::new(gpu)?);
+    both.fragments(&tables, &grid, Mode::Conservative)?;
+    both.fragments(&tables, &grid, Mode::Thin)
+}
+
+fn alpha_test(gpu: &Gpu, effort: Effort) -> Outcome {
+    let mixed = soup(4, effort.pick(60, 3_000))?;
+    let uvs = mixed.positions().iter().map(|position| position.truncate() + position.z).collect();
+    let ids = (0..mixed.triangles().len() as u32).map(|id| id % 3).collect();
+    let texels = (0..64).map(|texel| hash(5, texel).to_le_bytes()).collect();
+    let materials = [AlphaMode::Mask, AlphaMode::Blend, AlphaMode::Opaque].map(|alpha_mode| {
+        let mut material = Material::default();
+        (material.alpha_mode, material.base_color_texture) = (alpha_mode, Some(TextureRef::new(0)));
+        material
+    });
+    let scene = mixed
+        .with_uvs(0, uvs)?
+        .with_textures(vec![Texture::new(Size::new(8, 8)?, texels)?])?
+        .with_materials(materials.into(), ids)?;
+    let grid = Grid::new(DVec3::ZERO, DVec3::ONE, effort.pick([34, 16, 20], [200, 150, 256]))?;
+    let tables = Tables::new(&scene)?;
+    let mut both = Both(Both::new(gpu)?.0.map(|voxelizer| voxelizer.with_alpha_test(true)));
+    both.occupancy("voxels", &tables, &grid, Mode::Conservative)?;
+    both.values("colours", &tables, &grid, Mode::Thin, &MaterialColor)?;
+    both.fragments(&tables, &grid, Mode::Thin)
 }
 
 fn rows<T: Value>(fragments: &[ShadedFragment<T>]) -> Vec<[u32; 5]> {
@@ -160,6 +179,12 @@ impl Both {
     fn occupancy(&mut self, what: &str, tables: &Tables, grid: &Grid, mode: Mode) -> Outcome {
         let [expected, found] = self.0.each_mut().map(|it| it.occupancy(tables, grid, mode));
         same_voxels(what, &expected?, &found?).replayed_by(|at| replay(tables, grid, mode, at))
+    }
+
+    fn fragments(&mut self, tables: &Tables, grid: &Grid, mode: Mode) -> Outcome {
+        let [expected, found] =
+            self.0.each_mut().map(|it| it.fragments(tables, grid, mode, &Normal));
+        same("fragments", &rows(&expected?), &rows(&found?))
     }
 
     fn values<S: ShaderKernels>(

@@ -13,6 +13,7 @@ pub struct Grid {
     min: DVec3,
     max: DVec3,
     size: UVec3,
+    origin: DVec3,
 }
 
 impl Grid {
@@ -25,8 +26,9 @@ impl Grid {
         max: impl Into<DVec3>,
         size: impl Into<UVec3>,
     ) -> Result<Self> {
-        let grid = Self { min: min.into(), max: max.into(), size: size.into() };
-        let Self { min, max, size } = grid;
+        let grid =
+            Self { min: min.into(), max: max.into(), size: size.into(), origin: DVec3::ZERO };
+        let Self { min, max, size, .. } = grid;
         Self::check_size(size.to_array().map(u64::from))?;
         if !min.as_vec3().is_finite() || !max.as_vec3().is_finite() {
             return refuse("the bounds must be finite numbers, below 3.4e38 either way");
@@ -51,6 +53,17 @@ impl Grid {
         }
         let margin = (side - (max - min)) * 0.5;
         Self::new(min - margin, max + margin, size)
+    }
+
+    /// The same grid, for a scene with this [origin](lanepipe_scenes::Scene::origin). Files that
+    /// hold positions get it added.
+    pub fn with_origin(self, origin: DVec3) -> Self {
+        Self { origin, ..self }
+    }
+
+    /// What [`Grid::with_origin`] has set, or zero.
+    pub fn origin(&self) -> DVec3 {
+        self.origin
     }
 
     /// Checks a number of voxels along each axis against the limits.

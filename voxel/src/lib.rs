@@ -17,6 +17,7 @@ pub mod conformance;
 mod cpu;
 mod gpu;
 mod grid;
+mod inside;
 mod marcher;
 pub mod output;
 mod results;
@@ -24,6 +25,7 @@ mod source;
 mod voxelizer;
 
 pub use grid::Grid;
+pub use inside::{Inside, parts_overlap};
 pub use lanepipe_voxel_kernels::{
     BitView, Blend, Fragment, FragmentCount, MaterialColor, Mode, Normal, Rgba8, ShaderKernels,
     TriangleId, Value, ValueView, VoxelShader,
@@ -32,6 +34,9 @@ pub use marcher::RayMarcher;
 pub use results::{Occupancy, ShadedFragment, Values};
 pub use source::Source;
 pub use voxelizer::Voxelizer;
+
+/// The scene, if its fragments are alpha-tested.
+type Cutouts<'a> = Option<&'a lanepipe_shading::SceneView<'a>>;
 
 /// Refuses a request, for the reason given.
 fn refuse<T>(reason: impl Into<String>) -> lanepipe_scenes::Result<T> {

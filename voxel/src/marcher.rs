@@ -37,7 +37,16 @@ enum Colors {
 impl RayMarcher {
     /// Voxelizes `scene`, to be drawn in grey.
     pub fn new(device: &Device, scene: &impl Source, grid: &Grid, mode: Mode) -> Result<Self> {
-        let mut shape = Voxelizer::new(device)?;
+        Self::with_voxelizer(Voxelizer::new(device)?, scene, grid, mode)
+    }
+
+    /// Like [`RayMarcher::new`], on the device and with the settings of a voxelizer.
+    pub fn with_voxelizer(
+        mut shape: Voxelizer,
+        scene: &impl Source,
+        grid: &Grid,
+        mode: Mode,
+    ) -> Result<Self> {
         shape.occupancy_on_device(scene, grid, mode)?;
         shape.free_scratch()?;
         shape.index_held()?;
@@ -53,14 +62,28 @@ impl RayMarcher {
         mode: Mode,
         shader: &S,
     ) -> Result<Self> {
-        let mut surface = Voxelizer::new(device)?;
-        let surface_mode = if mode == Mode::Solid { Mode::Conservative } else { mode };
-        surface.values_on_device(scene, grid, surface_mode, shader)?;
-        surface.free_scratch()?;
+        Self::shaded_with_voxelizer(Voxelizer::new(device)?, scene, grid, mode, shader)
+    }
+
+    /// Like [`RayMarcher::shaded`], on the device and with the settings of a voxelizer.
+    pub fn shaded_with_voxelizer<S: ShaderKernels<Value = Rgba8>>(
+        mut shape: Voxelizer,
+        scene: &impl Source,
+        grid: &Grid,
+        mode: Mode,
+        shader: &S,
+    ) -> Result<Self> {
+        let shade = |surface: &mut Voxelizer, mode| {
+            surface.values_on_device(scene, grid, mode, shader)?;
+            surface.free_scratch()
+        };
         if mode != Mode::Solid {
-            return Ok(Self::of(*grid, surface, Colors::OfShape));
+            shade(&mut shape, mode)?;
+            return Ok(Self::of(*grid, shape, Colors::OfShape));
         }
-        let mut solid = Self::new(device, scene, grid, mode)?;
+        let mut surface = shape.sibling()?;
+        shade(&mut surface, Mode::Conservative)?;
+        let mut solid = Self::with_voxelizer(shape, scene, grid, mode)?;
         solid.voxels.colors = Colors::OfSurface(surface);
         Ok(solid)
     }

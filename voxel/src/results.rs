@@ -3,11 +3,11 @@
 use std::fmt;
 use std::marker::PhantomData;
 
-use bytemuck::Zeroable;
 use glam::{IVec3, UVec3};
 use lanepipe_intrinsics::ReadOnly;
 use lanepipe_intrinsics::bits::set_bits;
 use lanepipe_scenes::Result;
+use lanepipe_scenes::memory::zeros;
 use lanepipe_voxel_kernels::layout::{TILE, TILE_SHIFT, TILE_WORDS};
 use rayon::prelude::*;
 
@@ -205,21 +205,6 @@ impl<T: Value> ShadedFragment<T> {
     pub(crate) fn new(voxel: IVec3, triangle: u32, bits: u32) -> Self {
         Self { voxel: voxel.as_uvec3(), triangle, value: bytemuck::cast(bits) }
     }
-}
-
-/// A zeroed array, or a refusal if the host has no room for it.
-pub(crate) fn zeros<T: Zeroable>(len: usize) -> Result<Vec<T>> {
-    bytemuck::try_zeroed_vec(len).or_else(|()| no_room::<T, _>(len))
-}
-
-/// Makes room for `more` elements, or refuses.
-pub(crate) fn make_room<T>(list: &mut Vec<T>, more: usize) -> Result<()> {
-    list.try_reserve(more).or_else(|_| no_room::<T, _>(list.len() + more))
-}
-
-fn no_room<T, R>(len: usize) -> Result<R> {
-    let mebibytes = len.saturating_mul(size_of::<T>()).div_ceil(1 << 20);
-    refuse(format!("the host is out of memory: this grid needs {mebibytes} MiB in one piece"))
 }
 
 /// Refuses more values than a view can index.

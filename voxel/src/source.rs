@@ -1,10 +1,15 @@
 //! Where the triangles come from.
 
+use std::borrow::Cow;
+
+use glam::Vec3;
 use lanepipe_device::Gpu;
 use lanepipe_scenes::{DeviceScene, Result, Tables};
 use lanepipe_shading::SceneView;
 
 use crate::refuse;
+
+type Geometry<'a> = (Cow<'a, [Vec3]>, Cow<'a, [[u32; 3]]>);
 
 /// A scene to voxelize.
 ///
@@ -18,6 +23,10 @@ pub trait Source {
         gpu: Option<&Gpu>,
         work: impl FnOnce(&SceneView) -> Result<R>,
     ) -> Result<R>;
+
+    /// The vertices and the triangles, in the host's memory.
+    #[doc(hidden)]
+    fn geometry(&self) -> Result<Geometry<'_>>;
 }
 
 impl Source for Tables<'_> {
@@ -28,6 +37,10 @@ impl Source for Tables<'_> {
     ) -> Result<R> {
         let uploaded = gpu.map(|gpu| DeviceScene::new(gpu, self)).transpose()?;
         work(&uploaded.as_ref().map_or_else(|| self.view(), DeviceScene::view))
+    }
+
+    fn geometry(&self) -> Result<Geometry<'_>> {
+        Ok((self.positions().into(), self.triangles().into()))
     }
 }
 
@@ -41,5 +54,9 @@ impl Source for DeviceScene {
             return refuse("the scene lies on another device than the voxelizer");
         }
         work(&self.view())
+    }
+
+    fn geometry(&self) -> Result<Geometry<'_>> {
+        self.read_geometry().map(|(positions, triangles)| (positions.into(), triangles.into()))
     }
 }

@@ -10,8 +10,8 @@ use lanepipe_voxel_kernels::stages::Input;
 
 use crate::gpu::Driver;
 use crate::{
-    BitView, Grid, Mode, Occupancy, ShadedFragment, ShaderKernels, Source, Value, ValueView,
-    Values, cpu, refuse,
+    BitView, Cutouts, Grid, Inside, Mode, Occupancy, ShadedFragment, ShaderKernels, Source, Value,
+    ValueView, Values, cpu, inside, refuse,
 };
 
 /// Voxelizes scenes on one device, and keeps its buffers from one run to the next.
@@ -20,6 +20,8 @@ use crate::{
 /// Those that leave it on the device need room for the whole grid.
 pub struct Voxelizer {
     backend: Backend,
+    inside: Inside,
+    tests_alpha: bool,
     /// Whether the bits on the device are the solid of a mesh that is not closed.
     pub(crate) holds_open_solid: bool,
 }
@@ -44,16 +46,38 @@ impl Voxelizer {
             Device::Cpu => Backend::Cpu(Box::default()),
             Device::Gpu(gpu) => Backend::Gpu(Box::new(Driver::new(gpu)?)),
         };
-        Ok(Self { backend, holds_open_solid: false })
+        Ok(Self { backend, inside: Inside::default(), tests_alpha: false, holds_open_solid: false })
+    }
+
+    /// Sets what [`Mode::Solid`] takes for the inside. The default is [`Inside::Parity`]. The others
+    /// run on the host's threads whatever the device, and need the whole grid's memory there.
+    #[must_use]
+    pub fn with_inside(self, inside: Inside) -> Self {
+        Self { inside, ..self }
+    }
+
+    /// Sets whether surfaces leave out the fragments at which their material is wholly clear. By
+    /// default alpha is ignored. Solids cannot be tested.
+    #[must_use]
+    pub fn with_alpha_test(self, tests_alpha: bool) -> Self {
+        Self { tests_alpha, ..self }
+    }
+
+    /// Another on the same device, with the default settings.
+    pub(crate) fn sibling(&self) -> Result<Self> {
+        Self::new(&self.gpu().cloned().map_or(Device::Cpu, Device::Gpu))
     }
 
     /// One bit for each voxel.
     pub fn occupancy(&mut self, scene: &impl Source, grid: &Grid, mode: Mode) -> Result<Occupancy> {
-        self.run(scene, grid, mode, |backend, _, input| {
+        if let Some(solid) = self.solid_from_host(scene, grid, mode)? {
+            return Ok(solid);
+        }
+        self.run(scene, grid, mode, |backend, _, cutouts, input| {
             let mut occupancy = Occupancy::empty(grid)?;
             match backend {
-                Backend::Cpu(_) => cpu::draw(input, &mut occupancy)?,
-                Backend::Gpu(driver) => driver.fetch_occupancy(input, &mut occupancy)?,
+                Backend::Cpu(_) => cpu::draw(input, cutouts, &mut occupancy)?,
+                Backend::Gpu(driver) => driver.fetch_occupancy(input, cutouts, &mut occupancy)?,
             }
             Ok(occupancy)
         })
@@ -68,11 +92,13 @@ impl Voxelizer {
         shader: &S,
     ) -> Result<Values<S::Value>> {
         require_surface(mode)?;
-        self.run(scene, grid, mode, |backend, scene, input| {
+        self.run(scene, grid, mode, |backend, scene, cutouts, input| {
             let occupancy = Occupancy::empty(grid)?;
             match backend {
-                Backend::Cpu(_) => cpu::shade(input, scene, shader, occupancy),
-                Backend::Gpu(driver) => driver.fetch_values(input, scene, shader, occupancy),
+                Backend::Cpu(_) => cpu::shade(input, scene, cutouts, shader, occupancy),
+                Backend::Gpu(driver) => {
+                    driver.fetch_values(input, scene, cutouts, shader, occupancy)
+                }
             }
         })
     }
@@ -86,9 +112,9 @@ impl Voxelizer {
         shader: &S,
     ) -> Result<Vec<ShadedFragment<S::Value>>> {
         require_surface(mode)?;
-        self.run(scene, grid, mode, |backend, scene, input| match backend {
-            Backend::Cpu(_) => cpu::list(input, scene, shader),
-            Backend::Gpu(driver) => driver.fetch_fragments(input, scene, shader),
+        self.run(scene, grid, mode, |backend, scene, cutouts, input| match backend {
+            Backend::Cpu(_) => cpu::list(input, scene, cutouts, shader),
+            Backend::Gpu(driver) => driver.fetch_fragments(input, scene, cutouts, shader),
         })
     }
 
@@ -99,14 +125,23 @@ impl Voxelizer {
         grid: &Grid,
         mode: Mode,
     ) -> Result<BitView<'_>> {
-        self.holds_open_solid = self.run(scene, grid, mode, |backend, _, input| match backend {
-            Backend::Cpu(held) => {
-                let occupancy = Occupancy::reusing(held.occupancy.take(), grid)?;
-                let occupancy = held.occupancy.insert(occupancy);
-                cpu::draw(input, occupancy).map(|()| occupancy.is_open)
+        if let Some(solid) = self.solid_from_host(scene, grid, mode)? {
+            match &mut self.backend {
+                Backend::Cpu(held) => held.occupancy = Some(solid),
+                Backend::Gpu(driver) => driver.words = driver.gpu.upload(&solid.words)?,
             }
-            Backend::Gpu(driver) => Ok(driver.draw(input)?),
-        })?;
+            self.holds_open_solid = false;
+            return Ok(self.held_bits(grid));
+        }
+        self.holds_open_solid =
+            self.run(scene, grid, mode, |backend, _, cutouts, input| match backend {
+                Backend::Cpu(held) => {
+                    let occupancy = Occupancy::reusing(held.occupancy.take(), grid)?;
+                    let occupancy = held.occupancy.insert(occupancy);
+                    cpu::draw(input, cutouts, occupancy).map(|()| occupancy.is_open)
+                }
+                Backend::Gpu(driver) => Ok(driver.draw(input, cutouts)?),
+            })?;
         Ok(self.held_bits(grid))
     }
 
@@ -119,17 +154,34 @@ impl Voxelizer {
         shader: &S,
     ) -> Result<ValueView<'_, S::Value>> {
         require_surface(mode)?;
-        self.run(scene, grid, mode, |backend, scene, input| match backend {
+        self.run(scene, grid, mode, |backend, scene, cutouts, input| match backend {
             Backend::Cpu(held) => {
                 let occupancy = Occupancy::reusing(held.occupancy.take(), grid)?;
                 let Values { occupancy, starts, bits, .. } =
-                    cpu::shade(input, scene, shader, occupancy)?;
+                    cpu::shade(input, scene, cutouts, shader, occupancy)?;
                 **held = Held { occupancy: Some(occupancy), starts, values: bits };
                 Ok(())
             }
-            Backend::Gpu(driver) => Ok(driver.shade(input, scene, shader)?),
+            Backend::Gpu(driver) => Ok(driver.shade(input, scene, cutouts, shader)?),
         })?;
         Ok(self.held_values(grid))
+    }
+
+    /// The solid, if one is wanted by a rule that has no kernels.
+    fn solid_from_host(
+        &self,
+        scene: &impl Source,
+        grid: &Grid,
+        mode: Mode,
+    ) -> Result<Option<Occupancy>> {
+        if mode == Mode::Solid && self.tests_alpha {
+            return refuse("a solid cannot be alpha-tested: use the conservative or the thin mode");
+        }
+        if mode != Mode::Solid || self.inside == Inside::Parity {
+            return Ok(None);
+        }
+        let (positions, triangles) = scene.geometry()?;
+        inside::fill(self.inside, &positions, &triangles, grid).map(Some)
     }
 
     fn run<R>(
@@ -137,11 +189,12 @@ impl Voxelizer {
         scene: &impl Source,
         grid: &Grid,
         mode: Mode,
-        work: impl FnOnce(&mut Backend, &SceneView, &Input) -> Result<R>,
+        work: impl FnOnce(&mut Backend, &SceneView, Cutouts, &Input) -> Result<R>,
     ) -> Result<R> {
         scene.with_view(self.gpu().cloned().as_ref(), |scene| {
             grid.check_reach(scene.bounds)?;
-            work(&mut self.backend, scene, &Input::new(scene, grid.lattice(), grid.slab(), mode))
+            let input = Input::new(scene, grid.lattice(), grid.slab(), mode);
+            work(&mut self.backend, scene, self.tests_alpha.then_some(scene), &input)
         })
     }
 

@@ -124,24 +124,27 @@ fn rays(args: &Args, scene: &Scene, camera: Camera) -> Result<()> {
             Ok(())
         };
         let name = format!("{set}, {} rays", rays.len());
-        let hit = if set.is_any_hit() {
-            race_rays::<u32>(&name, args, ours, &rays, &mut trace_theirs)?
-                .iter()
-                .map(|&hit| hit != 0)
-                .collect()
+        if set.is_any_hit() {
+            let hits = race_rays::<u32>(&name, args, ours, &rays, &mut trace_theirs)?;
+            let verdicts = hits.iter().zip(&theirs).map(|(&hit, it)| (hit != 0) == it.is_hit());
+            agree("hits with Embree's", verdicts)?;
         } else {
-            Vec::from_iter(
-                race_rays::<Hit>(&name, args, ours, &rays, &mut trace_theirs)?
-                    .iter()
-                    .map(|hit| hit.is_hit()),
-            )
-        };
-        agree(
-            "hits with Embree's",
-            hit.iter().zip(&theirs).map(|(&hit, theirs)| hit == theirs.is_hit()),
-        )?;
+            let hits = race_rays::<Hit>(&name, args, ours, &rays, &mut trace_theirs)?;
+            let verdicts = hits.iter().zip(&theirs).map(|(a, b)| is_same_hit(a, b, scene));
+            agree("t, u and v with Embree's", verdicts)?;
+        }
     }
     Ok(())
+}
+
+/// Where faces coincide, either may be reported, and then only the distances compare.
+fn is_same_hit(ours: &Hit, theirs: &Hit, scene: &Scene) -> bool {
+    if !ours.is_hit() || !theirs.is_hit() {
+        return ours.is_hit() == theirs.is_hit();
+    }
+    let weights_agree = (ours.u - theirs.u).abs().max((ours.v - theirs.v).abs()) < 1e-2;
+    (ours.t - theirs.t).abs() <= 1e-5 * (ours.t + scene.bounds().diagonal())
+        && (weights_agree || ours.id != theirs.id)
 }
 
 fn race_rays<A: lanepipe_raytrace::Answer>(

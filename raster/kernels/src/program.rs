@@ -1,9 +1,9 @@
-//! Inlines a shader into the four stages that call one.
+//! Inlines a shader into the five stages that call one.
 
 use lanepipe_intrinsics::Kernel;
 
 use crate::rules::Painter;
-use crate::stages::{blend, fine, resolve, vertex};
+use crate::stages::{blend, fine, peel, resolve, vertex};
 use crate::{FragmentShader, VertexShader};
 
 /// A vertex and fragment shader that has its kernels. [`raster_shader!`](crate::raster_shader)
@@ -18,6 +18,7 @@ pub struct Program<'a, S> {
     pub fine: Kernel<fine::Job<'a, Painter<'a, S>>>,
     pub shade: Kernel<resolve::ShadeJob<'a, S>>,
     pub blend: Kernel<blend::Job<'a, S>>,
+    pub layers: Kernel<peel::BlendJob<'a, S>>,
 }
 
 /// Makes a [`Shader`] of a type that implements [`VertexShader`] and [`FragmentShader`].
@@ -30,7 +31,7 @@ macro_rules! raster_shader {
         const _: () = {
             use $crate::intrinsics::kernel;
             use $crate::rules::Painter;
-            use $crate::stages::{blend, fine, resolve, vertex, walk};
+            use $crate::stages::{blend, fine, peel, resolve, vertex, walk};
 
             kernel! {
                 fn vertex_kernel(vertex::Job<'a, $shader>) = vertex::run,
@@ -48,10 +49,20 @@ macro_rules! raster_shader {
                 fn blend_kernel(blend::Job<'a, $shader>) = blend::run,
                 name = concat!(stringify!($shader), "_blend"), threads = walk::THREADS, shared = blend::Scratch
             }
+            kernel! {
+                fn layers_kernel(peel::BlendJob<'a, $shader>) = peel::blend,
+                name = concat!(stringify!($shader), "_layers"), threads = resolve::THREADS
+            }
 
             impl $crate::Shader for $shader {
                 fn program<'a>() -> $crate::program::Program<'a, Self> {
-                    $crate::program::Program { vertex: vertex_kernel(), fine: fine_kernel(), shade: shade_kernel(), blend: blend_kernel() }
+                    $crate::program::Program {
+                        vertex: vertex_kernel(),
+                        fine: fine_kernel(),
+                        shade: shade_kernel(),
+                        blend: blend_kernel(),
+                        layers: layers_kernel(),
+                    }
                 }
             }
         };

@@ -1,6 +1,6 @@
 //! The programmable stages, and the shader that the command line uses.
 
-use glam::UVec2;
+use glam::{UVec2, Vec2};
 use lanepipe_shading::{
     BACKDROP, Point, Rgba, SceneView, ShadeMode, Vertex, View, background, shade,
 };
@@ -22,10 +22,12 @@ pub trait FragmentShader {
     /// A linear colour, of which the display shows `[0, 1]`. Alpha counts only on blended triangles.
     fn color(&self, fragment: &Fragment) -> Rgba;
 
-    /// The alpha test, for triangles that are not opaque. By default the material decides.
+    /// The alpha test, for triangles that are not opaque. By default the material decides, at
+    /// each sample's own position.
     #[inline(always)]
     fn is_drawn(&self, fragment: &Fragment) -> bool {
-        fragment.scene.alpha(fragment.triangle, &fragment.point) > 0.0
+        fragment.scene.alpha(fragment.triangle, &fragment.point.with_uv_moved(fragment.sample))
+            > 0.0
     }
 
     /// The colour where there is no triangle.
@@ -54,6 +56,8 @@ pub struct Fragment<'a> {
     pub pixel: UVec2,
     /// The vertex shader's outputs at the pixel's centre, with perspective correction.
     pub point: Point,
+    /// From there to the sample that is alpha-tested, in pixels.
+    pub(crate) sample: Vec2,
 }
 
 /// Draws materials under the scene's lights, or one of the other [`ShadeMode`]s.

@@ -10,7 +10,8 @@ use lanepipe_shading::{BACKDROP, ShadeMode};
 
 use self::inputs::{Random, Shot};
 use crate::{
-    Cull, GpuRasterizer, Images, Options, Outputs, Pipeline, Rasterizer, Samples, StandardShader,
+    BlendOrder, Cull, GpuRasterizer, Images, Options, Outputs, Pipeline, Rasterizer, Samples,
+    StandardShader,
 };
 
 /// The checks of this crate.
@@ -255,17 +256,14 @@ fn transparency(gpu: &Gpu, effort: Effort) -> Result<(), Failure> {
         )?;
         let (tables, shot) =
             (Tables::new(&scene)?, inputs::shot(&mut random, effort.pick(40, 130))?);
-        // Small batches too, since blending must keep its order across them.
-        let rasterizer =
-            GpuRasterizer::new(gpu)?.with_queue_limit(if seed % 2 == 0 { 1 << 26 } else { 4096 });
-        compare_with(
-            rasterizer,
-            gpu,
-            &tables,
-            &StandardShader::default(),
-            shot,
-            wanting(Outputs::all()).samples(samples),
-        )?;
+        for order in [BlendOrder::Submitted, BlendOrder::Sorted] {
+            // Small batches too, since blending must keep its order across them.
+            let limit = if seed % 2 == 0 { 1 << 26 } else { 4096 };
+            let (rasterizer, shader) =
+                (GpuRasterizer::new(gpu)?.with_queue_limit(limit), StandardShader::default());
+            let options = wanting(Outputs::all()).samples(samples).blend(order);
+            compare_with(rasterizer, gpu, &tables, &shader, shot, options)?;
+        }
     }
     Ok(())
 }

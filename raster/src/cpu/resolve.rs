@@ -13,7 +13,7 @@ use super::binning::{Sorted, Window};
 use super::canvas::{Canvas, Canvases};
 use super::layer::{Layer, for_each_covered_tile, pixels_of, tile_index};
 use crate::plan::Plan;
-use crate::{Outputs, Shader};
+use crate::{BlendOrder, Outputs, Shader};
 
 const BIN_PIXELS: usize = (BIN * BIN) as usize;
 
@@ -79,9 +79,11 @@ impl<S: Shader> OwnBin<'_, '_, S> {
     }
 
     fn draw_tested(&self, layer: &mut Layer, triangles: Option<Sorted>, window: Window) {
+        let (offset, samples) =
+            (window.origin - self.centres.origin, self.scenery.strip.samples.count);
         self.for_each_fragment(triangles, window, &mut |pixel, key| {
             if key > layer.key(pixel)
-                && self.scenery.painter.is_drawn(key.id(), self.in_image(pixel))
+                && self.scenery.painter.is_drawn(key.id(), self.in_image(pixel), offset, samples)
             {
                 layer.set(pixel, key);
             }
@@ -89,19 +91,14 @@ impl<S: Shader> OwnBin<'_, '_, S> {
     }
 
     fn paint(&self, layer: &mut Layer, pixels: &mut Vec<Pixel>) {
-        let Scenery { strip, painter, blended, canvases, .. } = self.scenery;
+        let Scenery { strip, canvases, .. } = self.scenery;
         pixels.clear();
         pixels.resize(BIN_PIXELS, Pixel::default());
         for sample in 0..strip.samples.count {
             let window = Window::new(strip, self.centres.bin, sample);
             self.draw_solids(layer, window);
             self.shade(layer, pixels);
-            self.for_each_fragment(*blended, window, &mut |pixel, key| {
-                if key > layer.key(pixel) {
-                    let sample = &mut pixels[index(pixel)].sample;
-                    *sample = sample.under(painter.color(key.id(), self.in_image(pixel)));
-                }
-            });
+            self.blend(layer, window, pixels);
             pixels.iter_mut().for_each(|pixel| pixel.sum.add(pixel.sample));
         }
         let mean = |pixel| pixels[index(pixel)].sum.mean(strip.samples.count);
@@ -116,6 +113,22 @@ impl<S: Shader> OwnBin<'_, '_, S> {
             },
         );
         self.write(&canvases.linear, mean);
+    }
+
+    fn blend(&self, layer: &Layer, window: Window, pixels: &mut [Pixel]) {
+        let Scenery { plan, painter, blended, .. } = self.scenery;
+        let mut blend = |pixel, key: Key| {
+            let sample = &mut pixels[index(pixel)].sample;
+            *sample = sample.under(painter.color(key.id(), self.in_image(pixel)));
+        };
+        let mut to_sort = Vec::new();
+        self.for_each_fragment(*blended, window, &mut |pixel, key| match plan.options.blend {
+            _ if key <= layer.key(pixel) => {}
+            BlendOrder::Submitted => blend(pixel, key),
+            BlendOrder::Sorted => to_sort.push((pixel, key)),
+        });
+        to_sort.sort_unstable_by_key(|&(_, key)| key);
+        to_sort.into_iter().for_each(|(pixel, key)| blend(pixel, key));
     }
 
     #[inline(never)]

@@ -10,12 +10,12 @@ use lanepipe_raster_kernels::stages::resolve::{
 };
 use lanepipe_raster_kernels::stages::setup::Batch;
 use lanepipe_raster_kernels::stages::target::{Target, Visibility};
-use lanepipe_raster_kernels::stages::{blend, census, fine};
+use lanepipe_raster_kernels::stages::{blend, census, fine, peel};
 
 use super::DeviceImages;
 use super::passes::{DEPTH_COST, Passes, SHADER_COST};
 use crate::plan::Plan;
-use crate::{Outputs, Pipeline, Shader};
+use crate::{BlendOrder, Outputs, Pipeline, Shader};
 
 /// The most times that a strip goes through the scene's triangles.
 pub const PASSES_PER_STRIP: usize = 6;
@@ -31,11 +31,26 @@ pub struct Frame<'a, S> {
     pub passes: &'a mut Passes,
     pub keys: &'a mut Zeros<u64>,
     pub colors: &'a mut Buffer<Premultiplied>,
+    pub layers: &'a mut Layers,
     pub images: &'a mut DeviceImages,
 }
 
+/// The buffers of the [`peel`] stage.
+pub struct Layers {
+    keys: Buffer<u64>,
+    blended: Buffer<u64>,
+    goes_on: Buffer<u32>,
+}
+
+impl Layers {
+    pub fn new(gpu: &Gpu) -> Result<Self> {
+        Ok(Self { keys: gpu.alloc(0)?, blended: gpu.alloc(0)?, goes_on: gpu.alloc(1)? })
+    }
+}
+
 impl<'a, S: Shader> Frame<'a, S> {
-    pub fn draw(mut self) -> Result<()> {
+    /// Gives false if it has found on the way that the frame must be drawn again.
+    pub fn draw(mut self) -> Result<bool> {
         let plan = self.plan;
         self.images.overdraw.clear()?;
         self.images.tile_load.clear()?;
@@ -43,7 +58,9 @@ impl<'a, S: Shader> Frame<'a, S> {
             if plan.wants(Outputs::PICTURES) {
                 self.draw_opaque(strip, false)?;
                 self.draw_tested(strip, plan.tested)?;
-                self.paint(strip)?;
+                if !self.paint(strip)? {
+                    return Ok(false);
+                }
             }
             if plan.wants(Outputs::ARRAYS) {
                 self.draw_arrays(strip)?;
@@ -52,7 +69,7 @@ impl<'a, S: Shader> Frame<'a, S> {
                 self.take_census(strip.centres())?;
             }
         }
-        Ok(())
+        Ok(true)
     }
 
     fn draw_arrays(&mut self, strip: Strip) -> Result<()> {
@@ -108,30 +125,72 @@ impl<'a, S: Shader> Frame<'a, S> {
         Ok(())
     }
 
-    fn paint(&mut self, strip: Strip) -> Result<()> {
-        let (batches, blends) = (self.batches(self.plan.blended), self.plan.has(self.plan.blended));
-        let (keys, painter) = (self.keys.buffer.view(), self.painter);
-        let picture = Picture {
-            srgba8: self.color.unwrap_or(self.images.color.view_mut()),
-            linear: self.images.linear.view_mut(),
-        };
+    fn paint(&mut self, strip: Strip) -> Result<bool> {
+        let blends = self.plan.has(self.plan.blended);
         self.colors.resize(if blends { sample_count(&strip) } else { 0 })?;
-
         profile::stage("shade");
-        let job = ShadeJob { strip, keys, colors: self.colors.view_mut(), picture, painter };
+        let (keys, colors) = (self.keys.buffer.view(), self.colors.view_mut());
+        let picture = picture(self.color, self.images);
+        let job = ShadeJob { strip, keys, colors, picture, painter: self.painter };
         self.gpu.launch_for(S::program().shade, strip.layer_len(), &job)?;
         if !blends {
-            return Ok(());
+            return Ok(true);
         }
-        for batch in batches {
-            let queues = self.passes.sort_into_tiles(batch, strip, SHADER_COST)?;
-            profile::stage("blend");
-            let job = blend::Job { queues, keys, colors: self.colors.view_mut(), painter };
-            self.gpu.launch_for(S::program().blend, warp_per_tile(&strip), &job)?;
+        if self.plan.options.blend == BlendOrder::Submitted {
+            self.blend_as_submitted(strip)?;
+        } else if !self.blend_by_depth(strip)? {
+            return Ok(false);
         }
         profile::stage("resolve");
+        let picture = self::picture(self.color, self.images);
         let job = AverageJob { strip, colors: self.colors.view(), picture };
-        self.gpu.launch_for(resolve::raster_average(), strip.layer_len(), &job)
+        self.gpu.launch_for(resolve::raster_average(), strip.layer_len(), &job).map(|()| true)
+    }
+
+    fn blend_as_submitted(&mut self, strip: Strip) -> Result<()> {
+        for batch in self.batches(self.plan.blended) {
+            let queues = self.passes.sort_into_tiles(batch, strip, SHADER_COST)?;
+            profile::stage("blend");
+            let (keys, colors) = (self.keys.buffer.view(), self.colors.view_mut());
+            let job = blend::Job { queues, keys, colors, painter: self.painter };
+            self.gpu.launch_for(S::program().blend, warp_per_tile(&strip), &job)?;
+        }
+        Ok(())
+    }
+
+    fn blend_by_depth(&mut self, strip: Strip) -> Result<bool> {
+        let samples = sample_count(&strip);
+        self.layers.keys.resize(samples * peel::LAYERS as usize)?;
+        self.layers.blended.resize(samples)?;
+        let mut is_first = true;
+        loop {
+            self.layers.keys.clear()?;
+            self.layers.goes_on.clear()?;
+            for batch in self.batches(self.plan.blended) {
+                let queues = self.passes.sort_into_tiles(batch, strip, DEPTH_COST)?;
+                profile::stage("gather layers");
+                let blended =
+                    if is_first { &self.keys.buffer } else { &self.layers.blended }.view();
+                let job = peel::GatherJob { queues, blended, layers: self.layers.keys.view_mut() };
+                self.gpu.launch_for(peel::raster_gather_layers(), warp_per_tile(&strip), &job)?;
+            }
+            profile::stage("blend");
+            let Layers { keys, blended, goes_on } = self.layers;
+            let job = peel::BlendJob {
+                strip,
+                layers: keys.view(),
+                colors: self.colors.view_mut(),
+                blended: blended.view_mut(),
+                goes_on: goes_on.view_mut(),
+                painter: self.painter,
+            };
+            self.gpu.launch_for(S::program().layers, samples as u32, &job)?;
+            let is_good = self.passes.checkpoint(self.plan)?;
+            if !is_good || goes_on.get(0)? == 0 {
+                return Ok(is_good);
+            }
+            is_first = false;
+        }
     }
 
     fn resolve_arrays(&mut self, strip: Strip) -> Result<()> {
@@ -175,6 +234,10 @@ impl<'a, S: Shader> Frame<'a, S> {
             })
         })
     }
+}
+
+fn picture<'a>(color: Option<Global<'a, u32>>, images: &'a mut DeviceImages) -> Picture<'a> {
+    Picture { srgba8: color.unwrap_or(images.color.view_mut()), linear: images.linear.view_mut() }
 }
 
 fn visibility<'a>(plan: &Plan, images: Option<&'a mut DeviceImages>) -> Visibility<'a> {

@@ -15,7 +15,7 @@ use lanepipe_raster_kernels::stages::vertex;
 use lanepipe_scenes::{DeviceScene, Result};
 use lanepipe_shading::View;
 
-use self::frame::Frame;
+use self::frame::{Frame, Layers};
 pub use self::images::DeviceImages;
 use self::passes::Passes;
 use crate::plan::Plan;
@@ -29,6 +29,7 @@ pub struct GpuRasterizer {
     moved: Buffer<Vec3>,
     keys: Zeros<u64>,
     colors: Buffer<Premultiplied>,
+    layers: Layers,
     images: DeviceImages,
 }
 
@@ -41,6 +42,7 @@ impl GpuRasterizer {
             moved: gpu.alloc(0)?,
             keys: Zeros::new(gpu)?,
             colors: gpu.alloc(0)?,
+            layers: Layers::new(gpu)?,
             images: DeviceImages::new(gpu)?,
         })
     }
@@ -104,8 +106,8 @@ impl GpuRasterizer {
             )
             .into());
         }
-        let plan = Plan::new(view, options, scene.materials(), shader.blends())?;
         let painter = Painter { scene: scene.view(), view: *view, shader: *shader };
+        let plan = Plan::new(&painter, options, scene.materials())?;
         self.images.resize(&plan, color.is_some())?;
 
         let mut positions = painter.scene.positions;
@@ -118,10 +120,21 @@ impl GpuRasterizer {
         }
         loop {
             self.passes.begin_frame(&plan, painter.scene.triangles.len())?;
-            let Self { gpu, passes, keys, colors, images, .. } = self;
-            Frame { gpu, plan: &plan, painter, positions, color, passes, keys, colors, images }
-                .draw()?;
-            if self.passes.end_frame()? {
+            let Self { gpu, passes, keys, colors, layers, images, .. } = self;
+            let plan = &plan;
+            let frame = Frame {
+                gpu,
+                plan,
+                painter,
+                positions,
+                color,
+                passes,
+                keys,
+                colors,
+                layers,
+                images,
+            };
+            if frame.draw()? && self.passes.end_frame()? {
                 return Ok(&self.images);
             }
         }

@@ -172,10 +172,20 @@ impl Passes {
     /// Waits for the frame, and says whether it is good. If a queue overflowed, this makes room
     /// for the next try: in larger queues if they fit, else by smaller batches.
     pub fn end_frame(&mut self) -> Result<bool> {
+        self.check(true)
+    }
+
+    /// The same for the passes so far. If they are good, the frame goes on with new tallies.
+    pub fn checkpoint(&mut self, plan: &Plan) -> Result<bool> {
+        let is_good = self.check(false)?;
+        self.begin_frame(plan, self.scene_len).map(|()| is_good)
+    }
+
+    fn check(&mut self, is_end: bool) -> Result<bool> {
         let words = self.tallies.finish((self.passes_run * Tally::WORDS) as usize)?;
         let read = |words| bytemuck::pod_read_unaligned(bytemuck::cast_slice(words));
         let need = words.chunks(Tally::WORDS as usize).map(read).fold(Tally::default(), larger);
-        if !self.fit_watchdog(need.load) {
+        if !self.fit_watchdog(need.load, is_end) {
             return Ok(false);
         }
         let room = self.buffers.room();
@@ -206,11 +216,11 @@ impl Passes {
 
     /// Says whether the frame's passes, of which the heaviest had this `load`, were all drawn. It
     /// makes the batches smaller if not, and lets them grow again when the load has fallen.
-    fn fit_watchdog(&mut self, load: u32) -> bool {
+    fn fit_watchdog(&mut self, load: u32, may_grow: bool) -> bool {
         let excess = load.div_ceil(Tally::FULL_LOAD);
         if excess > 1 {
             self.watchdog_len = self.batch_len().div_ceil(excess);
-        } else if load < Tally::FULL_LOAD / 4 {
+        } else if may_grow && load < Tally::FULL_LOAD / 4 {
             let most = self.gpu.items_per_launch(SETUP_COST, 0);
             self.watchdog_len = self.watchdog_len.saturating_mul(2).min(most);
         }

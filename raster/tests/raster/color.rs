@@ -1,9 +1,10 @@
 //! Multisampling, blending and the alpha test against values worked out by hand.
 
-use glam::Vec3;
+use glam::{Vec2, Vec3};
 use lanepipe_raster::conformance::inputs::separate;
-use lanepipe_raster::{Options, Outputs, Rasterizer, Samples, StandardShader};
-use lanepipe_scenes::{AlphaMode, Material, Scene, Tables};
+use lanepipe_raster::{BlendOrder, Options, Outputs, Rasterizer, Samples, StandardShader};
+use lanepipe_scenes::{AlphaMode, Filter, Material, Scene, Size, Tables, Texture, TextureRef};
+use lanepipe_shading::sampling::hash;
 use lanepipe_shading::{Rgba, ShadeMode};
 use proptest::prelude::*;
 
@@ -92,4 +93,51 @@ fn the_alpha_test_cuts_holes_in_colour_and_ids_alike() {
     let scene =
         sheets(&[(Mask, RED, 0.49, 1.0), (Mask, GREEN, 0.5, 2.0), (Opaque, BLUE, 1.0, 2.0)]);
     assert_pixel(&scene, [0.0, 0.5, 0.0], 1);
+}
+
+#[test]
+fn sorted_blending_goes_from_back_to_front_at_any_depth() {
+    // Eleven layers in a shuffled order, of which the two farthest lie behind a wall.
+    let distance = |layer: u32| (layer * 7 % 11 + 1) as f32;
+    let color = |layer: u32| Vec3::new(layer as f32 / 20.0, 0.3, distance(layer) / 20.0);
+    let mut layers =
+        Vec::from_iter((0..11).map(|it| (AlphaMode::Blend, color(it), 0.3, distance(it))));
+    layers.push((AlphaMode::Opaque, Vec3::splat(0.2), 1.0, 9.5));
+    let shuffled = sheets(&layers);
+    layers.sort_by(|a, b| b.3.total_cmp(&a.3));
+    for device in devices() {
+        let blend = |scene, order| {
+            let options = Options::default().outputs(Outputs::LINEAR).blend(order);
+            draw(&device, scene, &pixel_view(1, 1), options).linear[0]
+        };
+        let in_order = sheets(&layers);
+        let exact = blend(&in_order, BlendOrder::Submitted);
+        assert_eq!(blend(&shuffled, BlendOrder::Sorted), exact, "{device}");
+        assert_ne!(blend(&shuffled, BlendOrder::Submitted), exact, "{device}");
+    }
+}
+
+#[test]
+fn a_distant_cutout_keeps_its_coverage() {
+    let is_wire = |texel: u32| hash(0, texel).is_multiple_of(4);
+    let texels = (0..1 << 16).map(|texel| [255, 255, 255, if is_wire(texel) { 255 } else { 0 }]);
+    let mut texture = Texture::new(Size::new(256, 256).unwrap(), texels.collect()).unwrap();
+    texture.filter = Filter::Nearest;
+    let mut fence = Material::matte(Vec3::ONE);
+    (fence.alpha_mode, fence.base_color_texture) = (AlphaMode::Mask, Some(TextureRef::new(0)));
+    let scene = separate(vec![at(0.0, 0.0, 1.0), at(0.0, 32.0, 1.0), at(32.0, 0.0, 1.0)])
+        .and_then(|scene| scene.with_uvs(0, vec![Vec2::ZERO, Vec2::Y * 2.1, Vec2::X * 2.1]))
+        .and_then(|scene| scene.with_textures(vec![texture]))
+        .and_then(|scene| scene.with_materials(vec![fence], Vec::new()))
+        .unwrap();
+    let (tables, shader) =
+        (Tables::new(&scene).unwrap(), StandardShader::new(ShadeMode::Id, Rgba::default()));
+    for device in devices() {
+        let mut rasterizer = Rasterizer::new(&device, &tables).unwrap();
+        let options = Options::default().samples(Samples::Eight).outputs(Outputs::LINEAR);
+        let pixels = &rasterizer.draw_with(&shader, &pixel_view(16, 16), &options).unwrap().linear;
+        let covered = pixels.iter().map(|pixel| pixel.alpha).sum::<f32>() / 256.0;
+        assert!((covered - 0.25).abs() < 0.03, "{device}: {covered}");
+        assert!(pixels.iter().all(|pixel| pixel.alpha < 1.0), "each sample is tested by itself");
+    }
 }

@@ -1,5 +1,6 @@
 //! The rasterizer against independent references, and its devices against each other.
 
+mod arrays;
 mod color;
 mod coverage;
 mod devices;

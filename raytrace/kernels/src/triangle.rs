@@ -24,6 +24,10 @@ pub const MAX_COORDINATE: f32 = (1u64 << 60) as f32;
 /// this, 32 half-ulps, so the box never vetoes the one triangle that closes a mesh.
 pub const BOX_SLACK: f32 = 1.0 / (1 << 19) as f32;
 
+/// Where all three edge functions are below this share of the products that they subtract, rounding
+/// has taken half their digits, and would put the hit anywhere along the ray.
+const EDGE_ON: f32 = 1.0 / (1 << 12) as f32;
+
 /// Whether a triangle can be hit at all: its vertices are distinct, and in range.
 #[inline(always)]
 pub fn is_usable([a, b, c]: [Vec3; 3]) -> bool {
@@ -85,8 +89,9 @@ impl ShearedRay {
         if is_outside(weights) {
             return R::default();
         }
-        if least(weights.abs()) == 0.0 {
-            weights = settle_zeros(weights, vertices);
+        let noise = EDGE_ON * largest_product(vertices);
+        if least(weights.abs()) <= noise {
+            weights = refine(weights, vertices, greatest(weights.abs()) < noise);
         }
         let (hit, is_valid) = self.locate(id, rows, weights);
         if is_valid { take(hit) } else { R::default() }
@@ -126,13 +131,20 @@ fn edge_functions([a, b, c]: [Vec2; 3]) -> Vec3 {
     Vec3::new(edge(b, c), edge(c, a), edge(a, b))
 }
 
-/// Rounding never flips an edge function's sign, but it can make its two products equal. What it
-/// took from each then decides. If the origin proves to be outside, all weights become zero.
 #[inline(always)]
-fn settle_zeros(weights: Vec3, [a, b, c]: [Vec2; 3]) -> Vec3 {
+fn largest_product([a, b, c]: [Vec2; 3]) -> f32 {
+    greatest(Vec3::new(b.x * c.y, c.x * a.y, a.x * b.y).abs())
+}
+
+/// Adds back what rounding took from the products: of the weights that are zero, or of `all`.
+/// Rounding never flips a sign, but a zero may hide one. If the origin then proves to be outside,
+/// all weights become zero.
+#[inline(always)]
+fn refine(weights: Vec3, [a, b, c]: [Vec2; 3], all: bool) -> Vec3 {
     let lost = |x: f32, y: f32| fma(x, y, -(x * y));
     let exact = |weight: f32, from: Vec2, to: Vec2| {
-        if weight == 0.0 { lost(from.x, to.y) - lost(from.y, to.x) } else { weight }
+        let error = lost(from.x, to.y) - lost(from.y, to.x);
+        if all | (weight == 0.0) { weight + error } else { weight }
     };
     let weights = Vec3::new(exact(weights.x, b, c), exact(weights.y, c, a), exact(weights.z, a, b));
     if is_outside(weights) { Vec3::ZERO } else { weights }

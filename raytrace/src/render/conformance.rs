@@ -10,13 +10,15 @@ use lanepipe_scenes::{
 use lanepipe_shading::ShadeMode;
 use lanepipe_shading::sampling::{hash, unit_float};
 
-use super::{Backend, Mode, Renderer, Settings};
+use super::{Backend, Cull, Mode, Renderer, Settings};
 use crate::{Builder, Bvh};
 
 pub fn primary(gpu: &Gpu, effort: Effort) -> Result<(), Failure> {
     use ShadeMode::{Depth, Id, Lit, Normal, Uv, Wire};
     let modes = [Lit, Normal, Uv, Id, Depth, Wire];
-    let settings = modes.map(|shade| Settings { shade, ..Settings::new(Mode::Primary) });
+    let mut settings = modes.map(|shade| Settings { shade, ..Settings::new(Mode::Primary) });
+    (settings[1].cull, settings[2].cull, settings[3].cull) =
+        (Cull::Material, Cull::Back, Cull::Front);
     compare(gpu, effort, &medley()?, Lighting::Auto, &settings)?;
     compare(gpu, effort, &medley()?, Lighting::Studio, &settings[..1])
 }
@@ -30,7 +32,7 @@ pub fn occlusion(gpu: &Gpu, effort: Effort) -> Result<(), Failure> {
 pub fn paths(gpu: &Gpu, effort: Effort) -> Result<(), Failure> {
     let plain = Settings::new(Mode::Path);
     let long = Settings { bounces: 100, ..plain };
-    let short = Settings { bounces: 3, clamp: Some(0.5), seed: 7, ..plain };
+    let short = Settings { bounces: 3, clamp: Some(0.5), seed: 7, cull: Cull::Back, ..plain };
     compare(gpu, effort, &Scene::load("builtin:cornell")?, Lighting::Auto, &[long])?;
     compare(gpu, effort, &medley()?, Lighting::Auto, &[plain])?;
     compare(gpu, effort, &medley()?, Lighting::Studio, &[short])
@@ -99,15 +101,21 @@ fn medley() -> lanepipe_scenes::Result<Scene> {
     let texels = (0..16 * 8).map(|texel| hash(2, texel).to_le_bytes()).collect();
     let sky = (0..8 * 4).map(|texel| noise(3, texel)).collect();
     let materials = materials();
-    let ids = (0..TRIANGLES).map(|triangle| triangle % materials.len() as u32).collect();
+    let ids = (0..TRIANGLES).map(|triangle| (triangle + 1) % materials.len() as u32).collect();
     let (position, direction) = (vec3(1.0, 3.0, 2.0), vec3(0.0, -0.8, -0.6));
     let lights = [
         LightKind::Directional { direction },
         LightKind::Point { position: Vec3::ONE },
         LightKind::Spot { position, direction, inner_angle: 0.1, outer_angle: 0.4 },
     ];
-    let triangles = (0..TRIANGLES).map(|triangle| [0, 1, 2].map(|corner| 3 * triangle + corner));
-    Ok(Scene::new(positions.collect(), triangles.collect())?
+    let mut triangles = Vec::from_iter((0..CORNERS).step_by(3).map(|at| [at, at + 1, at + 2]));
+    // Some become twins. The last is so large that rays leave it with a tight clearance.
+    (0..12).for_each(|id| triangles[id + 60] = [2, 1, 0].map(|corner| triangles[id][corner]));
+    let floor = [vec3(-4e4, -9.0, -4e4), vec3(0.0, 9.0, 4e4), vec3(4e4, -9.0, -4e4)];
+    let positions = positions.take(CORNERS as usize - 3).chain(floor);
+    Ok(Scene::new(positions.collect(), triangles)?
+        .with_twins_paired()
+        .with_camera(Camera::perspective(vec3(2.2, 1.8, 3.2), Vec3::splat(0.8), 35.0, 0.1, 9.0)?)
         .with_normals((0..CORNERS).map(|corner| noise(4, corner) - 0.3).collect())?
         .with_uvs(
             0,
@@ -131,7 +139,7 @@ fn materials() -> Vec<Material> {
         |it| (it.normal_texture, it.occlusion_texture) = (TEXTURE(), TEXTURE()),
         |it| (it.alpha_mode, it.base_color_texture) = (AlphaMode::Mask, TEXTURE()),
         |it| (it.alpha_mode, it.base_color_texture) = (AlphaMode::Blend, TEXTURE()),
-        |it| (it.transmission, it.roughness) = (1.0, 0.3),
+        |it| (it.transmission, it.roughness) = (1.0, 0.2),
         |it| (it.transmission, it.solid, it.roughness) = (1.0, true, 0.1),
         |it| (it.emissive, it.emissive_texture, it.double_sided) = (Vec3::ONE, TEXTURE(), false),
         |it| it.unlit = true,

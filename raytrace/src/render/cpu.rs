@@ -1,19 +1,22 @@
 //! Pictures on the CPU: a thread takes a run of pixels, and follows their paths bounce by bounce.
 
+use std::cell::Cell;
 use std::ops::Range;
 
 use glam::UVec2;
 use lanepipe_device::{Error, Result, profile};
 use lanepipe_intrinsics::ReadOnly;
 use lanepipe_raytrace_kernels::render::film::{Developer, expose};
+use lanepipe_raytrace_kernels::render::filter::{ALL_CHANNELS, Filter, unblocked};
 use lanepipe_raytrace_kernels::render::integrator::{
     AmbientOcclusion, Arrival, PathTracer, Primary, heat_of,
 };
-use lanepipe_raytrace_kernels::render::{AlphaTest, Integrator, Job, Mode, Path, Segment};
+use lanepipe_raytrace_kernels::render::{Integrator, Job, Mode, Path, Segment};
+use lanepipe_scenes::memory::fallibly;
 use lanepipe_shading::Rgba;
 use rayon::prelude::*;
 
-use crate::{Answer, CpuBvh, Hit, Opaque, Ray, Steps};
+use crate::{Answer, CpuBvh, Hit, HitFilter, Opaque, Ray, Steps};
 
 /// The pixels that a thread takes at a time.
 const RUN: usize = 512;
@@ -24,14 +27,14 @@ pub(super) struct CpuRenderer {
 }
 
 impl CpuRenderer {
-    pub fn new(bvh: CpuBvh, tests_alpha: bool) -> Self {
-        Self { tracer: Tracer { bvh, tests_alpha }, film: Vec::new() }
+    pub fn new(bvh: CpuBvh) -> Self {
+        Self { tracer: Tracer { bvh }, film: Vec::new() }
     }
 
     pub fn clear(&mut self, pixels: usize) -> Result<()> {
         self.film.clear();
         let refused = |_| Error::Invalid(format!("there is no memory for {pixels} pixels"));
-        self.film.try_reserve_exact(pixels).map_err(refused)?;
+        fallibly(|| self.film.try_reserve_exact(pixels)).map_err(refused)?;
         self.film.resize(pixels, Rgba::default());
         Ok(())
     }
@@ -91,17 +94,22 @@ impl Wave {
     fn from_camera(job: &Job, pixels: &[UVec2], sample: u32) -> Self {
         let mut wave = Self::default();
         for (place, &pixel) in pixels.iter().enumerate() {
-            wave.push(place, Some(job.camera_segment(pixel, sample, 0)));
+            wave.push(place, job.camera_segment(pixel, sample, 0));
         }
         wave
     }
 
-    fn push(&mut self, place: usize, segment: Option<Segment>) {
-        if let Some(Segment { ray, path }) = segment {
-            self.rays.push(ray);
-            self.paths.push(path);
+    fn push(&mut self, place: usize, segment: Segment) {
+        if segment.carries_light() {
+            self.rays.push(segment.ray);
+            self.paths.push(segment.path);
             self.places.push(place);
         }
+    }
+
+    fn filter<'a>(&'a self, job: &Job<'a>) -> Filter<'a> {
+        let (rays, paths) = (ReadOnly::from_slice(&self.rays), ReadOnly::from_slice(&self.paths));
+        Filter { scene: job.scene, rays, paths, cull: job.cull }
     }
 
     fn drain(&mut self) -> impl Iterator<Item = ((Ray, Path), usize)> {
@@ -111,7 +119,6 @@ impl Wave {
 
 struct Tracer {
     bvh: CpuBvh,
-    tests_alpha: bool,
 }
 
 impl Tracer {
@@ -120,7 +127,7 @@ impl Tracer {
         let mut lights = vec![Rgba::default(); pixels.len()];
         let mut wave = Wave::from_camera(job, pixels, sample);
         let (mut next, mut shadows) = (Wave::default(), Wave::default());
-        for bounce in 0..=job.last_bounce {
+        for bounce in 0..=job.last_bounce() {
             let hits = self.trace(job, &wave);
             for (((ray, path), place), hit) in wave.drain().zip(hits) {
                 let pixel = pixels[place];
@@ -129,9 +136,9 @@ impl Tracer {
                 shadows.push(place, outcome.shadow);
                 next.push(place, outcome.next);
             }
-            let blocked = self.trace::<u32>(job, &shadows);
-            for (((_, path), place), _) in shadows.drain().zip(blocked).filter(|it| it.1 == 0) {
-                lights[place] = lights[place] + Rgba::new(path.weight, 0.0);
+            let blocked = self.blocked_channels(job, &shadows);
+            for (((_, path), place), blocked) in shadows.drain().zip(blocked) {
+                lights[place] = lights[place] + Rgba::new(unblocked(path.weight, blocked), 0.0);
             }
             if next.rays.is_empty() {
                 break;
@@ -147,14 +154,39 @@ impl Tracer {
         steps.into_iter().map(heat_of).collect()
     }
 
+    fn blocked_channels(&self, job: &Job, shadows: &Wave) -> Vec<u32> {
+        if !job.tints_shadows() {
+            let hits = self.trace::<u32>(job, shadows);
+            return hits.into_iter().map(|is_hit| is_hit * ALL_CHANNELS).collect();
+        }
+        let (mut hits, mut blocked) =
+            (vec![0_u32; shadows.rays.len()], vec![0; shadows.rays.len()]);
+        let tints = Cell::from_mut(&mut blocked[..]).as_slice_of_cells();
+        self.bvh.query(&shadows.rays, &mut hits, &Tinting { filter: shadows.filter(job), tints });
+        blocked
+    }
+
     fn trace<A: Answer>(&self, job: &Job, wave: &Wave) -> Vec<A> {
         let mut answers = vec![A::zeroed(); wave.rays.len()];
-        if self.tests_alpha {
-            let filter = AlphaTest { scene: job.scene, paths: ReadOnly::from_slice(&wave.paths) };
-            self.bvh.query(&wave.rays, &mut answers, &filter);
+        if job.filters_hits {
+            self.bvh.query(&wave.rays, &mut answers, &wave.filter(job));
         } else {
             self.bvh.query(&wave.rays, &mut answers, &Opaque);
         }
         answers
+    }
+}
+
+/// Gathers the channels of each shadow ray that are stopped.
+struct Tinting<'a> {
+    filter: Filter<'a>,
+    tints: &'a [Cell<u32>],
+}
+
+impl HitFilter for Tinting<'_> {
+    fn accept(&self, ray: u32, triangle: u32, u: f32, v: f32) -> bool {
+        let tint = &self.tints[ray as usize];
+        tint.set(tint.get() | self.filter.blocked_channels(ray, triangle, u, v, true));
+        tint.get() == ALL_CHANNELS
     }
 }

@@ -5,26 +5,28 @@ use std::ops::Range;
 use lanepipe_device::{Buffer, Error, Gpu, Result, profile};
 use lanepipe_intrinsics::{Kernel, Streaming};
 use lanepipe_raytrace_kernels::render::film::Developer;
+use lanepipe_raytrace_kernels::render::filter::{Filter, ShadowFilter};
 use lanepipe_raytrace_kernels::render::wavefront::{
     Accumulate, Connect, Develop, Generate, Heat, Reader, Shade, Writer,
 };
-use lanepipe_raytrace_kernels::render::{self as kernels, AlphaTest, Job, Mode, Path, Wave};
-use lanepipe_raytrace_kernels::traverse::Batch;
+use lanepipe_raytrace_kernels::render::{self as kernels, Job, Mode, Path, Wave};
 use lanepipe_scenes::{DeviceScene, Tables};
-use lanepipe_shading::{Rgba, SceneView, View};
+use lanepipe_shading::{Rgba, View};
 
-use crate::{Coherence, GpuBvh, Hit, Query, Ray, Steps, Traversal};
+use crate::{Coherence, GpuBvh, Hit, Ray, Steps, Traversal};
 
 /// The most paths in a wave: a 1920x1080 image, and some ten for each thread of a large card, so that
-/// late bounces still fill it. A slot takes 228 bytes at most.
+/// late bounces still fill it. A slot takes 232 bytes at most.
 const WAVE_SLOTS: u32 = 1 << 21;
 /// Launching on an empty queue costs less than asking whether it is empty, so the host asks only
 /// after this many bounces.
 const BOUNCES_BETWEEN_WAITS: u32 = 32;
+/// Past the last scattering, only the few paths that pass many layers are left.
+const LAYERS_BETWEEN_WAITS: u32 = 4;
 
 pub(super) struct GpuRenderer {
     scene: DeviceScene,
-    tracer: Tracer,
+    bvh: GpuBvh,
     work: Work,
     film: Buffer<Rgba>,
     picture: Buffer<u32>,
@@ -32,11 +34,11 @@ pub(super) struct GpuRenderer {
 }
 
 impl GpuRenderer {
-    pub fn new(tables: &Tables, bvh: GpuBvh, tests_alpha: bool) -> lanepipe_scenes::Result<Self> {
+    pub fn new(tables: &Tables, bvh: GpuBvh) -> lanepipe_scenes::Result<Self> {
         let gpu = bvh.gpu().clone();
         Ok(Self {
             scene: DeviceScene::new(&gpu, tables)?,
-            tracer: Tracer { bvh, tests_alpha },
+            bvh,
             work: Work::new(&gpu)?,
             film: gpu.alloc(0)?,
             picture: gpu.alloc(0)?,
@@ -54,8 +56,8 @@ impl GpuRenderer {
         for wave in waves(&job.view, samples, self.wave_slots) {
             self.work.generate(&job, wave)?;
             match job.mode {
-                Mode::Steps => self.work.count_steps(&self.tracer, wave)?,
-                _ => self.work.follow(&self.tracer, &job, wave)?,
+                Mode::Steps => self.work.count_steps(&self.bvh, wave)?,
+                _ => self.work.follow(&self.bvh, &job, wave)?,
             }
             profile::stage("accumulate");
             let (samples, film) = (self.work.samples.view(), self.film.view_mut());
@@ -84,7 +86,7 @@ impl GpuRenderer {
         let mut hits = vec![Hit::MISS; self.film.len()];
         for wave in waves(&job.view, 0..1, self.wave_slots) {
             self.work.generate(&job, wave)?;
-            self.work.find_hits(&self.tracer, job.scene, Coherence::Coherent)?;
+            self.work.find_hits(&self.bvh, &job, Coherence::Coherent)?;
             for (slot, hit) in (0..).zip(self.work.hits.read()?) {
                 if let Some(pixel) = wave.pixel_index(slot, &job.view) {
                     hits[pixel as usize] = hit;
@@ -134,6 +136,7 @@ struct Work {
     hits: Buffer<Hit>,
     steps: Buffer<Steps>,
     blocked: Buffer<u32>,
+    tints: Buffer<u32>,
     samples: Buffer<Rgba>,
 }
 
@@ -147,6 +150,7 @@ impl Work {
             hits: gpu.alloc(0)?,
             steps: gpu.alloc(0)?,
             blocked: gpu.alloc(0)?,
+            tints: gpu.alloc(0)?,
             samples: gpu.alloc(0)?,
         })
     }
@@ -161,24 +165,27 @@ impl Work {
     }
 
     /// Takes the wave's paths to their ends.
-    fn follow(&mut self, tracer: &Tracer, job: &Job, wave: Wave) -> Result<()> {
-        for bounce in 0..=job.last_bounce {
+    fn follow(&mut self, bvh: &GpuBvh, job: &Job, wave: Wave) -> Result<()> {
+        for bounce in 0..=job.last_bounce() {
             let is_straight = bounce == 0 || job.mode == Mode::Primary;
             let coherence = if is_straight { Coherence::Coherent } else { Coherence::Incoherent };
-            self.find_hits(tracer, job.scene, coherence)?;
+            self.find_hits(bvh, job, coherence)?;
 
-            let goes_on = bounce < job.last_bounce;
+            let goes_on = bounce < job.last_bounce();
             let casts_shadows =
                 job.mode == Mode::AmbientOcclusion || (job.mode == Mode::Path && goes_on);
             self.next.empty(if goes_on { wave.slots() } else { 0 })?;
             self.shadows.empty(if casts_shadows { wave.slots() } else { 0 })?;
             self.shade(job, wave, bounce)?;
             if casts_shadows {
-                self.connect(tracer, job.scene, wave)?;
+                self.connect(bvh, job, wave)?;
             }
-            if !goes_on
-                || ((bounce + 1) % BOUNCES_BETWEEN_WAITS == 0 && self.next.count.get(0)? == 0)
-            {
+            let period = if bounce < job.max_scatterings {
+                BOUNCES_BETWEEN_WAITS
+            } else {
+                LAYERS_BETWEEN_WAITS
+            };
+            if !goes_on || ((bounce + 1) % period == 0 && self.next.count.get(0)? == 0) {
                 break;
             }
             std::mem::swap(&mut self.traced, &mut self.next);
@@ -186,11 +193,15 @@ impl Work {
         Ok(())
     }
 
-    fn find_hits(&mut self, tracer: &Tracer, scene: SceneView, coherence: Coherence) -> Result<()> {
+    fn find_hits(&mut self, bvh: &GpuBvh, job: &Job, coherence: Coherence) -> Result<()> {
         profile::stage("closest hit");
         self.hits.resize(self.traced.rays.len())?;
         let (queue, hits) = (self.traced.reader(), self.hits.view_mut());
-        tracer.trace(kernels::render_closest(), coherence, scene, queue, hits)
+        if !job.filters_hits {
+            return bvh.launch(coherence, queue.rays, queue.count, hits);
+        }
+        let traversal = Traversal::Wide(kernels::render_closest());
+        bvh.launch_filtered(traversal, queue.rays, queue.count, hits, filter(job, queue))
     }
 
     fn shade(&mut self, job: &Job, wave: Wave, bounce: u32) -> Result<()> {
@@ -213,49 +224,39 @@ impl Work {
         launch(&self.gpu, kernel, wave.slots(), &stage)
     }
 
-    fn connect(&mut self, tracer: &Tracer, scene: SceneView, wave: Wave) -> Result<()> {
+    fn connect(&mut self, bvh: &GpuBvh, job: &Job, wave: Wave) -> Result<()> {
         profile::stage("any hit");
         self.blocked.resize(wave.slots() as usize)?;
+        self.tints.resize(if job.tints_shadows() { wave.slots() as usize } else { 0 })?;
+        self.tints.clear()?;
         let (shadows, blocked) = (self.shadows.reader(), self.blocked.view_mut());
-        tracer.trace(kernels::render_any(), Coherence::Incoherent, scene, shadows, blocked)?;
+        if job.filters_hits {
+            let filter =
+                ShadowFilter { filter: filter(job, shadows), tints: self.tints.view_mut() };
+            let traversal = Traversal::Wide(kernels::render_any());
+            bvh.launch_filtered(traversal, shadows.rays, shadows.count, blocked, filter)?;
+        } else {
+            bvh.launch(Coherence::Incoherent, shadows.rays, shadows.count, blocked)?;
+        }
         profile::stage("connect");
-        let stage =
-            Connect { shadows, blocked: self.blocked.view(), samples: self.samples.view_mut() };
+        let (blocked, tints) = (self.blocked.view(), self.tints.view());
+        let stage = Connect { shadows, blocked, tints, samples: self.samples.view_mut() };
         launch(&self.gpu, kernels::render_connect(), wave.slots(), &stage)
     }
 
-    fn count_steps(&mut self, tracer: &Tracer, wave: Wave) -> Result<()> {
+    fn count_steps(&mut self, bvh: &GpuBvh, wave: Wave) -> Result<()> {
         profile::stage("closest hit");
         self.steps.resize(wave.slots() as usize)?;
         let Reader { rays, count, .. } = self.traced.reader();
-        tracer.bvh.launch(Coherence::Coherent, rays, count, self.steps.view_mut())?;
+        bvh.launch(Coherence::Coherent, rays, count, self.steps.view_mut())?;
         profile::stage("shade");
         let stage = Heat { steps: self.steps.view(), samples: self.samples.view_mut() };
         launch(&self.gpu, kernels::render_heat(), wave.slots(), &stage)
     }
 }
 
-struct Tracer {
-    bvh: GpuBvh,
-    tests_alpha: bool,
-}
-
-impl Tracer {
-    /// Answers a queue's rays: with `alpha_tested` if the scene needs it, else with a plain kernel.
-    fn trace<'a, A: Query>(
-        &'a self,
-        alpha_tested: Kernel<Batch<'a, A, AlphaTest<'a>>>,
-        coherence: Coherence,
-        scene: SceneView<'a>,
-        Reader { rays, paths, count }: Reader<'a>,
-        answers: Streaming<'a, A>,
-    ) -> Result<()> {
-        if !self.tests_alpha {
-            return self.bvh.launch(coherence, rays, count, answers);
-        }
-        let (traversal, filter) = (Traversal::Wide(alpha_tested), AlphaTest { scene, paths });
-        self.bvh.launch_filtered(traversal, rays, count, answers, filter)
-    }
+fn filter<'a>(job: &Job<'a>, Reader { rays, paths, .. }: Reader<'a>) -> Filter<'a> {
+    Filter { scene: job.scene, rays, paths, cull: job.cull }
 }
 
 struct Queue {

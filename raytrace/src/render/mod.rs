@@ -26,10 +26,11 @@ use std::fmt;
 
 use lanepipe_device::{Error, Result};
 use lanepipe_intrinsics::Streaming;
+use lanepipe_raytrace_kernels::render::Job;
 pub use lanepipe_raytrace_kernels::render::Mode;
 use lanepipe_raytrace_kernels::render::film::Developer;
-use lanepipe_raytrace_kernels::render::{AlphaTest, Job};
 use lanepipe_scenes::{Size, Tables};
+pub use lanepipe_shading::Cull;
 use lanepipe_shading::math::exp2;
 use lanepipe_shading::{Rgba, SceneView, ShadeMode, View, linear_to_srgb};
 
@@ -79,10 +80,9 @@ impl<'a> Renderer<'a> {
             let cause = format!("a BVH of {built} triangles does not fit a scene of {given}");
             return Err(Error::Invalid(cause).into());
         }
-        let tests_alpha = tables.materials().iter().any(AlphaTest::matters_to);
         let backend = match bvh {
-            Bvh::Cpu(bvh) => Backend::Cpu(CpuRenderer::new(bvh, tests_alpha)),
-            Bvh::Gpu(bvh) => Backend::Gpu(GpuRenderer::new(tables, bvh, tests_alpha)?),
+            Bvh::Cpu(bvh) => Backend::Cpu(CpuRenderer::new(bvh)),
+            Bvh::Gpu(bvh) => Backend::Gpu(GpuRenderer::new(tables, bvh)?),
         };
         let scene = tables.view();
         Ok(Self { scene, backend, picture: None, exposure: scene.lights.exposure })

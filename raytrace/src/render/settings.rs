@@ -1,12 +1,12 @@
 //! What a caller chooses about a picture.
 
 use lanepipe_device::{Error, Result};
+use lanepipe_raytrace_kernels::render::filter::Filter;
 use lanepipe_raytrace_kernels::render::{Job, Mode};
 use lanepipe_scenes::Bounds;
-use lanepipe_shading::{BACKDROP, Rgba, SceneView, ShadeMode, View};
+use lanepipe_shading::tables::Material;
+use lanepipe_shading::{BACKDROP, Cull, Rgba, SceneView, ShadeMode, View};
 
-/// The most surfaces that a primary ray is blended through.
-const MAX_LAYERS: u32 = 32;
 /// The default length of an occlusion ray, as a share of the scene's diagonal.
 const OCCLUSION_SHARE: f32 = 0.1;
 
@@ -30,6 +30,8 @@ pub struct Settings {
     pub clamp: Option<f32>,
     /// How far ambient occlusion looks. The default is a tenth of the scene's diagonal.
     pub occlusion_distance: Option<f32>,
+    /// The faces that the camera does not see. They still cast shadows. The default is [`Cull::None`].
+    pub cull: Cull,
 }
 
 impl Settings {
@@ -43,16 +45,22 @@ impl Settings {
             bounces: 16,
             clamp: None,
             occlusion_distance: None,
+            cull: Cull::None,
         }
     }
 
     pub(super) fn job<'a>(&self, scene: SceneView<'a>, view: &View) -> Result<Job<'a>> {
-        let mut materials = (0..scene.materials.len()).map(|id| scene.materials.load(id));
-        let blends = self.shade == ShadeMode::Lit && materials.any(|material| material.blends());
-        let last_bounce = match self.mode {
-            Mode::Path => self.bounces,
-            Mode::Primary if blends => MAX_LAYERS - 1,
-            _ => 0,
+        let any_material = |test: &dyn Fn(&Material) -> bool| {
+            (0..scene.materials.len()).any(|id| test(&scene.materials.load(id)))
+        };
+        let culls =
+            |it: &Material| matches!(self.cull.with_flags(it.flags), Cull::Back | Cull::Front);
+        let filters_hits = !scene.textures.twins.0.is_empty()
+            || any_material(&|it| Filter::tests_alpha_of(it) || culls(it));
+        let passes_layers = match self.mode {
+            Mode::Path => any_material(&Material::is_thin_glass),
+            Mode::Primary => self.shade == ShadeMode::Lit && any_material(&Material::blends),
+            _ => false,
         };
         let [min, max] = scene.bounds;
         let clamp = positive("the clamp", self.clamp)?.unwrap_or(f32::INFINITY);
@@ -63,10 +71,13 @@ impl Settings {
             mode: self.mode,
             shade: self.shade,
             seed: self.seed,
-            last_bounce,
+            max_scatterings: if self.mode == Mode::Path { self.bounces } else { 0 },
             occlusion_distance: distance
                 .unwrap_or(OCCLUSION_SHARE * Bounds { min, max }.diagonal()),
             clamp: clamp * scene.lights.white,
+            cull: self.cull,
+            filters_hits,
+            passes_layers,
         })
     }
 }

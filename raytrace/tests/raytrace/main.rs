@@ -1,6 +1,7 @@
 //! The ray tracer on the CPU and on the emulator.
 
 mod hits;
+mod oracle;
 mod render;
 
 use lanepipe_device::conformance::{Effort, assert_clean_on_emu};

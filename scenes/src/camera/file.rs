@@ -3,8 +3,9 @@
 use std::io::Write;
 use std::path::Path;
 
-use glam::Vec3;
+use glam::{DVec3, Vec3};
 use json_comments::StripComments;
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::{Camera, Projection};
@@ -25,9 +26,9 @@ pub struct CameraFile {
 
 #[derive(Serialize, Deserialize)]
 #[serde(expecting = "an object with eye, target, up, yfov_deg, near and far")]
-struct Fields {
-    eye: [f32; 3],
-    target: [f32; 3],
+struct Fields<Coordinate> {
+    eye: [Coordinate; 3],
+    target: [Coordinate; 3],
     up: [f32; 3],
     #[serde(skip_serializing_if = "Option::is_none")]
     yfov_deg: Option<f32>,
@@ -50,21 +51,44 @@ impl CameraFile {
 
     /// Reads a camera file. Comments, and keys that it does not know, are ignored.
     pub fn load(path: impl AsRef<Path>) -> Result<Self> {
-        let path = path.as_ref();
-        in_file(path, || Self::from_json(&text::decode(&read_file(path)?)))
+        Self::load_relative(path.as_ref(), DVec3::ZERO)
+    }
+
+    /// Reads a camera file for a scene with this [origin](crate::Scene::origin).
+    #[doc(hidden)]
+    pub fn load_relative(path: &Path, origin: DVec3) -> Result<Self> {
+        in_file(path, || {
+            let bytes = read_file(path)?;
+            let json = text::decode(&bytes);
+            if origin == DVec3::ZERO {
+                return Self::from_json(&json);
+            }
+            Self::parse(&json, |point| (DVec3::from_array(point) - origin).as_vec3())
+        })
     }
 
     /// Writes a camera file, whole or not at all.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
+        self.save_relative(path.as_ref(), DVec3::ZERO)
+    }
+
+    /// Writes the camera of a scene with this [origin](crate::Scene::origin).
+    #[doc(hidden)]
+    pub fn save_relative(&self, path: &Path, origin: DVec3) -> Result<()> {
         let mut outputs = Outputs::new();
-        outputs.file(path, |file| writeln!(file, "{}", self.to_json()))?;
+        outputs.file(path, |file| writeln!(file, "{}", self.to_json_relative(origin)))?;
         outputs.commit()
     }
 
     /// Parses the text of a camera file.
     pub fn from_json(json: &str) -> Result<Self> {
+        Self::parse(json, Vec3::from_array)
+    }
+
+    fn parse<T: DeserializeOwned>(json: &str, to_scene: impl Fn([T; 3]) -> Vec3) -> Result<Self> {
         let mut parser = serde_json::Deserializer::from_reader(StripComments::new(json.as_bytes()));
-        let fields: Fields = serde_path_to_error::deserialize(&mut parser).map_err(not_a_camera)?;
+        let fields: Fields<T> =
+            serde_path_to_error::deserialize(&mut parser).map_err(not_a_camera)?;
         parser.end().map_err(not_a_camera)?;
         let projection = match (fields.yfov_deg, fields.ortho_height) {
             (Some(yfov_deg), None) => Projection::Perspective { yfov_deg },
@@ -85,7 +109,7 @@ impl CameraFile {
                 ));
             }
         };
-        let [eye, target, up] = [fields.eye, fields.target, fields.up].map(Vec3::from);
+        let [eye, target, up] = [to_scene(fields.eye), to_scene(fields.target), fields.up.into()];
         Ok(Self {
             camera: Camera::new(eye, target, up, projection, fields.near, fields.far)?,
             size,
@@ -94,12 +118,25 @@ impl CameraFile {
 
     /// The text of a camera file, on one line.
     pub fn to_json(&self) -> String {
+        self.print(|point| point.to_array())
+    }
+
+    /// The text for the camera of a scene with this [origin](crate::Scene::origin).
+    #[doc(hidden)]
+    pub fn to_json_relative(&self, origin: DVec3) -> String {
+        if origin == DVec3::ZERO {
+            return self.to_json();
+        }
+        self.print(|point| (point.as_dvec3() + origin).to_array())
+    }
+
+    fn print<T: Serialize>(&self, to_file: impl Fn(Vec3) -> [T; 3]) -> String {
         let Camera { eye, target, up, projection, near, far } = self.camera;
         let (yfov_deg, ortho_height) = match projection {
             Projection::Perspective { yfov_deg } => (Some(yfov_deg), None),
             Projection::Orthographic { height } => (None, Some(height)),
         };
-        let [eye, target, up] = [eye, target, up].map(Into::into);
+        let (eye, target, up) = (to_file(eye), to_file(target), up.into());
         let width = self.size.map(|size| size.width().into());
         let height = self.size.map(|size| size.height().into());
         let fields = Fields { eye, target, up, yfov_deg, ortho_height, near, far, width, height };

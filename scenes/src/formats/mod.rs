@@ -8,17 +8,21 @@ mod side_files;
 mod stl;
 pub(crate) mod text;
 
-use std::fs;
+use std::fs::{self, File};
+use std::io::Read;
 use std::path::Path;
 
-use glam::{Vec2, Vec3};
+use glam::{DVec3, Vec2, Vec3};
 
 use self::side_files::Folder;
 use crate::error::{ensure, invalid};
 use crate::light::srgb_to_linear;
+use crate::memory::Grow;
+use crate::output::note_input;
 use crate::{Error, Material, Result, Scene};
 
-pub(crate) fn load(path: &Path) -> Result<Scene> {
+/// Reads a scene, and subtracts `origin` from its positions before they are rounded.
+pub(crate) fn load(path: &Path, origin: DVec3) -> Result<Scene> {
     let bytes = read_file(path)?;
     ensure!(!bytes.is_empty(), "the file is empty");
     ensure!(
@@ -29,10 +33,10 @@ pub(crate) fn load(path: &Path) -> Result<Scene> {
     let mut warnings = Warnings::default();
     let extension = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
     let scene = match extension.as_str() {
-        "gltf" | "glb" => gltf::load(&bytes, &folder, &mut warnings),
-        "obj" => obj::load(bytes, &folder, &mut warnings),
-        "ply" => ply::load(&bytes, &folder, &mut warnings),
-        "stl" => stl::load(&bytes),
+        "gltf" | "glb" => gltf::load(&bytes, origin, &folder, &mut warnings),
+        "obj" => obj::load(bytes, origin, &folder, &mut warnings),
+        "ply" => ply::load(&bytes, origin, &folder, &mut warnings),
+        "stl" => stl::load(&bytes, origin, &mut warnings),
         _ => Err(invalid!(
             "unknown scene format: the name must end in .gltf, .glb, .obj, .ply or .stl"
         )),
@@ -45,7 +49,11 @@ pub(crate) fn read_file(path: &Path) -> Result<Vec<u8>> {
     let metadata = fs::metadata(path)?;
     ensure!(!metadata.is_dir(), "this is a folder, not a file");
     ensure!(metadata.is_file(), "not a regular file");
-    Ok(fs::read(path)?)
+    note_input(path);
+    let mut bytes = Vec::new();
+    bytes.make_room(metadata.len() as usize)?;
+    File::open(path)?.read_to_end(&mut bytes)?;
+    Ok(bytes)
 }
 
 /// Distinct warnings, few enough to read.
@@ -67,6 +75,15 @@ impl Warnings {
         } else {
             self.left_out += 1;
         }
+    }
+
+    /// Warns that a side file is left out, unless the cause is short memory, which is an error.
+    fn leave_out(&mut self, what: impl std::fmt::Display, cause: Error) -> Result<()> {
+        if cause.is_out_of_memory() {
+            return Err(cause.at(what));
+        }
+        self.add(format!("{what} is left out: {cause}"));
+        Ok(())
     }
 
     fn into_lines(self) -> impl Iterator<Item = String> {

@@ -1,9 +1,11 @@
 //! Cutting faces and strips into triangles.
 
-use std::ops::Range;
-
 use earcut::Earcut;
 use glam::{DVec3, Vec3};
+
+use crate::memory::Grow;
+use crate::mesh::Mesh;
+use crate::{Result, twins};
 
 /// Collects faces before their vertices are known. A face of `n` corners gives `n - 2` triangles, wound as it is.
 ///
@@ -12,18 +14,20 @@ use glam::{DVec3, Vec3};
 #[derive(Default)]
 pub(super) struct Faces {
     pub triangles: Vec<[u32; 3]>,
-    /// The fans of more than one triangle.
-    fans: Vec<Range<usize>>,
+    /// Whether each triangle is of the same face as the one before. It ends with the last that is.
+    continues_fan: Vec<bool>,
 }
 
 impl Faces {
     #[inline]
-    pub fn push(&mut self, face: &[u32]) {
+    pub fn push(&mut self, face: &[u32]) -> Result<()> {
         let start = self.triangles.len();
-        self.triangles.extend((2..face.len()).map(|i| [face[0], face[i - 1], face[i]]));
+        self.triangles.try_extend((2..face.len()).map(|i| [face[0], face[i - 1], face[i]]))?;
         if face.len() > 3 {
-            self.fans.push(start..self.triangles.len());
+            self.continues_fan.try_resize(start + 1, false)?;
+            self.continues_fan.try_resize(self.triangles.len(), true)?;
         }
+        Ok(())
     }
 
     /// Replaces each index by its entry in `numbers`.
@@ -34,11 +38,24 @@ impl Faces {
             .for_each(|index| *index = numbers[*index as usize]);
     }
 
-    pub fn into_triangles(mut self, positions: &[Vec3]) -> Vec<[u32; 3]> {
+    /// Gives a mesh that has its positions its triangles and twins.
+    pub fn finish(mut self, mesh: &mut Mesh) -> Result<()> {
+        mesh.twins = twins::find(&mesh.positions, &self.triangles, &self.continues_fan)?;
+        self.clip_ears(&mesh.positions);
+        mesh.triangles = self.triangles;
+        Ok(())
+    }
+
+    fn clip_ears(&mut self, positions: &[Vec3]) {
         let (mut earcut, mut face, mut outline, mut ears) =
             (Earcut::new(), Vec::new(), Vec::new(), Vec::<u32>::new());
-        for fan in self.fans {
-            let fan = &mut self.triangles[fan];
+        let mut rest = self.triangles.as_mut_slice();
+        for flags in self.continues_fan.chunk_by(|_, &continues| continues) {
+            let fan;
+            (fan, rest) = rest.split_at_mut(flags.len());
+            if fan.len() == 1 {
+                continue;
+            }
             face.clear();
             face.extend(fan[0][..2].iter().chain(fan.iter().map(|triangle| &triangle[2])));
             if !flatten(&face, positions, &mut outline)
@@ -55,7 +72,6 @@ impl Faces {
                 *triangle = ear.map(|corner| face[corner as usize]);
             }
         }
-        self.triangles
     }
 }
 
@@ -80,7 +96,7 @@ fn turn(a: [f64; 2], b: [f64; 2], c: [f64; 2]) -> f64 {
 }
 
 /// The triangles of a strip, all wound as its first is.
-pub(super) fn strip(indices: &[u32]) -> impl Iterator<Item = [u32; 3]> {
+pub(super) fn strip(indices: &[u32]) -> impl ExactSizeIterator<Item = [u32; 3]> {
     indices
         .windows(3)
         .enumerate()

@@ -2,31 +2,34 @@
 
 use std::collections::HashMap;
 
-use glam::Vec3;
+use glam::{DVec3, Vec3};
 
 use super::polygon::Faces;
-use super::{no_triangles, text};
+use super::{Warnings, no_triangles, text};
 use crate::error::{ensure, invalid};
-use crate::mesh::check_counts;
-use crate::{Result, Scene};
+use crate::memory::{self, Grow};
+use crate::mesh::{Mesh, check_counts};
+use crate::{Material, Result, Scene};
 
 /// A comment, then the number of facets.
 const HEADER_BYTES: usize = 80 + 4;
 /// A normal, three corners, and two spare bytes.
 const FACET_BYTES: usize = 4 * 12 + 2;
 
-pub(super) fn load(bytes: &[u8]) -> Result<Scene> {
+pub(super) fn load(bytes: &[u8], origin: DVec3, warnings: &mut Warnings) -> Result<Scene> {
     let mut mesh = Welder::default();
     if is_ascii(bytes) {
-        read_ascii(&text::decode(bytes), &mut mesh)?;
+        read_ascii(&text::decode(bytes), origin, &mut mesh)?;
     } else {
-        read_binary(bytes, &mut mesh)?;
+        read_binary(bytes, origin, &mut mesh, warnings)?;
     }
     if mesh.faces.triangles.is_empty() {
         return Err(no_triangles(false));
     }
-    let triangles = mesh.faces.into_triangles(&mesh.positions);
-    Scene::new(mesh.positions, triangles)
+    let Welder { positions, faces, .. } = mesh;
+    let mut mesh = Mesh { positions, ..Mesh::default() };
+    faces.finish(&mut mesh)?;
+    Scene::from_mesh(mesh, vec![Material::default()], Vec::new())
 }
 
 /// A binary file's comment may start with "solid" too, but its count has a zero byte or matches its length.
@@ -42,7 +45,12 @@ fn declared_facets(bytes: &[u8]) -> Option<(u64, &[u8])> {
     Some((u32::from_le_bytes(*header.last_chunk()?).into(), body))
 }
 
-fn read_binary(bytes: &[u8], mesh: &mut Welder) -> Result<()> {
+fn read_binary(
+    bytes: &[u8],
+    origin: DVec3,
+    mesh: &mut Welder,
+    warnings: &mut Warnings,
+) -> Result<()> {
     let (count, body) = declared_facets(bytes)
         .ok_or_else(|| invalid!("not an STL file, or truncated in its header"))?;
     let facets = body.as_chunks::<FACET_BYTES>().0;
@@ -51,23 +59,41 @@ fn read_binary(bytes: &[u8], mesh: &mut Welder) -> Result<()> {
         count <= held,
         "the file is truncated or not an STL: its header declares {count} triangles, but it holds {held}"
     );
-    let is_padding = |facet: &[u8; FACET_BYTES]| facet.iter().all(|&byte| byte == 0);
     let (facets, extra) = facets.split_at(count as usize);
     ensure!(
-        extra.iter().all(is_padding),
+        !extra.first().is_some_and(is_plausible),
         "the header declares {count} triangles, but the file holds {held}"
     );
+    let trailer = &body[size_of_val(facets)..];
+    if trailer.iter().any(|&byte| byte != 0 && !byte.is_ascii_whitespace()) {
+        warnings.add(format!("the {} bytes after the last facet are ignored", trailer.len()));
+    }
     check_counts(0, count)?;
     for facet in facets {
-        let [_normal, corners @ ..]: [Vec3; 4] =
-            bytemuck::pod_read_unaligned(&facet[..FACET_BYTES - 2]);
-        let face = corners.map(|corner| mesh.index(corner));
-        mesh.faces.push(&face);
+        let [_normal, corners @ ..] = vectors(facet);
+        let [a, b, c] = corners.map(|corner| mesh.index((corner.as_dvec3() - origin).as_vec3()));
+        mesh.faces.push(&[a?, b?, c?])?;
     }
     Ok(())
 }
 
-fn read_ascii(text: &str, mesh: &mut Welder) -> Result<()> {
+fn vectors(facet: &[u8; FACET_BYTES]) -> [Vec3; 4] {
+    bytemuck::pod_read_unaligned(&facet[..FACET_BYTES - 2])
+}
+
+/// Tells a facet that the header failed to count from the text or padding that some exporters append.
+fn is_plausible(facet: &[u8; FACET_BYTES]) -> bool {
+    let [normal, a, b, c] = vectors(facet);
+    let Some(winding) = (b - a).as_dvec3().cross((c - a).as_dvec3()).try_normalize() else {
+        return false;
+    };
+    // A stored normal is zero, NaN, or at right angles to the facet.
+    normal.as_dvec3().try_normalize().is_none_or(|normal| normal.dot(winding).abs() > 0.99)
+        && [a, b, c].iter().all(|corner| corner.abs().max_element() < 1e12)
+        && !facet.iter().all(|byte| byte.is_ascii_graphic() || byte.is_ascii_whitespace())
+}
+
+fn read_ascii(text: &str, origin: DVec3, mesh: &mut Welder) -> Result<()> {
     let mut face = Vec::new();
     let mut closed = false;
     for (index, line) in text::lines(text).enumerate() {
@@ -76,15 +102,14 @@ fn read_ascii(text: &str, mesh: &mut Welder) -> Result<()> {
             let is = |expected: &str| keyword.eq_ignore_ascii_case(expected);
             if is("vertex") {
                 let mut words = rest.split_ascii_whitespace();
-                let mut next = || {
-                    text::number(
-                        words.next().ok_or_else(|| invalid!("a vertex needs three numbers"))?,
-                    )
-                };
-                face.push(mesh.index(Vec3::new(next()?, next()?, next()?)));
+                let [x, y, z] = origin.to_array().map(|origin| {
+                    let word = words.next().ok_or_else(|| invalid!("a vertex needs three numbers"));
+                    text::coordinate(word?, origin)
+                });
+                face.push(mesh.index(Vec3::new(x?, y?, z?))?);
             } else if is("endloop") {
                 ensure!(face.len() >= 3, "a facet has {} vertices, not three", face.len());
-                mesh.faces.push(&face);
+                mesh.faces.push(&face)?;
                 face.clear();
             } else if is("solid")
                 || is("facet")
@@ -119,10 +144,12 @@ struct Welder {
 }
 
 impl Welder {
-    fn index(&mut self, position: Vec3) -> u32 {
-        *self.known.entry(bytemuck::cast(position)).or_insert_with(|| {
+    fn index(&mut self, position: Vec3) -> Result<u32> {
+        memory::make_room_in_map(&mut self.known)?;
+        self.positions.make_room(1)?;
+        Ok(*self.known.entry(bytemuck::cast(position)).or_insert_with(|| {
             self.positions.push(position);
             (self.positions.len() - 1) as u32
-        })
+        }))
     }
 }

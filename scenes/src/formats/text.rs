@@ -34,6 +34,11 @@ pub(super) fn number<T: FromStr + From<f32>>(word: &str) -> Result<T> {
     })
 }
 
+/// A coordinate less `origin`, rounded once.
+pub(super) fn coordinate(word: &str, origin: f64) -> Result<f32> {
+    if origin == 0.0 { number(word) } else { Ok((number::<f64>(word)? - origin) as f32) }
+}
+
 /// Words from a file, quoted and cut short enough for a message.
 pub(super) fn quoted(words: &str) -> String {
     const MOST_CHARS: usize = 120;

@@ -14,17 +14,22 @@
 //! # Ok::<(), lanepipe_scenes::Error>(())
 //! ```
 
+mod destination;
+mod inputs;
 mod npy;
+mod partial;
 mod picture;
 
-use std::fs::{self, File};
+use std::fs::File;
 use std::io::{self, BufWriter, Seek, Write};
 use std::path::{Path, PathBuf};
 
-use tempfile::NamedTempFile;
+pub use inputs::{note_input, protect_inputs};
+pub use npy::{NpyElement, NpyWriter, read_npy_rows, read_npy_rows_relative};
+pub use partial::abandon_partial_files;
 
-pub use npy::{NpyElement, NpyWriter, read_npy_rows};
-
+use self::destination::{Destination, Stream};
+use self::partial::Partial;
 use crate::Result;
 use crate::error::{ensure, in_file};
 
@@ -34,7 +39,10 @@ use crate::error::{ensure, in_file};
 #[derive(Debug, Default)]
 #[must_use = "nothing is written without `commit`"]
 pub struct Outputs {
-    staged: Vec<Staged>,
+    /// Each with its name as the user gave it, for messages.
+    files: Vec<(PathBuf, Partial)>,
+    /// Their contents wait in files that have no name.
+    streams: Vec<(PathBuf, Stream, File)>,
 }
 
 impl Outputs {
@@ -56,81 +64,43 @@ impl Outputs {
         write: impl FnOnce(&mut BufWriter<&File>) -> io::Result<()>,
     ) -> Result<()> {
         let path = path.as_ref();
-        in_file(path, || {
-            let staged = Staged::create(path)?;
-            let taken = self.staged.iter().any(|other| other.destination == staged.destination);
-            ensure!(staged.is_stream || !taken, "two outputs have this name");
-            let mut writer = BufWriter::with_capacity(1 << 16, staged.file.as_file());
+        let fill = |file: &File| {
+            let mut writer = BufWriter::with_capacity(1 << 16, file);
             write(&mut writer)?;
-            writer.flush()?;
-            drop(writer);
-            self.staged.push(staged);
+            writer.flush()
+        };
+        in_file(path, || {
+            match Destination::of(path)? {
+                Destination::Stream(stream) => {
+                    let content = tempfile::tempfile()?;
+                    fill(&content)?;
+                    self.streams.push((path.into(), stream, content));
+                }
+                Destination::File(destination, permissions) => {
+                    let taken = self.files.iter().any(|(_, it)| it.destination == destination);
+                    ensure!(!taken, "two outputs have this name");
+                    let (partial, file) = Partial::create(destination)?;
+                    permissions.map_or(Ok(()), |permissions| file.set_permissions(permissions))?;
+                    fill(&file)?;
+                    self.files.push((path.into(), partial));
+                }
+            }
             Ok(())
         })
     }
 
     /// Moves every staged file into place.
-    pub fn commit(mut self) -> Result<()> {
-        // A stream can still fail for many reasons, a rename hardly: streams go first.
-        self.staged.sort_by_key(|staged| !staged.is_stream);
-        self.staged
-            .into_iter()
-            .try_for_each(|staged| in_file(&staged.name.clone(), || staged.commit()))
-    }
-}
-
-#[derive(Debug)]
-struct Staged {
-    /// The path as the user gave it, for messages.
-    name: PathBuf,
-    /// The path with links followed, so that a link is written through and not replaced.
-    destination: PathBuf,
-    /// A pipe or a device, such as `/dev/null`, which must be written to and not replaced.
-    is_stream: bool,
-    file: NamedTempFile,
-}
-
-impl Staged {
-    fn create(path: &Path) -> Result<Self> {
-        let name = path.to_owned();
-        let existing = fs::metadata(path).ok();
-        let ends_in_separator = path.to_string_lossy().ends_with(std::path::is_separator);
-        ensure!(
-            !ends_in_separator && !existing.as_ref().is_some_and(|it| it.is_dir()),
-            "this is a folder, not a file name"
-        );
-        if existing.as_ref().is_some_and(|it| !it.is_file()) {
-            return Ok(Self {
-                destination: name.clone(),
-                name,
-                is_stream: true,
-                file: NamedTempFile::new()?,
-            });
+    pub fn commit(self) -> Result<()> {
+        // What has gone into a stream cannot be taken back, and a stream fails more often.
+        for (name, stream, mut content) in self.streams {
+            in_file(&name, || {
+                let mut stream = stream.open()?;
+                content.rewind()?;
+                io::copy(&mut content, &mut stream)?;
+                Ok(stream.flush()?)
+            })?;
         }
-
-        let resolved = fs::canonicalize(path).or_else(|_| std::path::absolute(path))?;
-        let folder = resolved.parent().unwrap_or(&resolved);
-        ensure!(folder.is_dir(), "the folder {} does not exist", folder.display());
-        let destination = fs::canonicalize(folder)?.join(resolved.file_name().unwrap_or_default());
-        // Made as any other file is, so that the umask decides who may read it.
-        let file = tempfile::Builder::new()
-            .prefix(".lanepipe-")
-            .suffix(".part")
-            .make_in(folder, |path| File::create_new(path))?;
-        if let Some(existing) = existing {
-            ensure!(!existing.permissions().readonly(), "the file is read-only");
-            file.as_file().set_permissions(existing.permissions())?;
-        }
-        Ok(Self { name, destination, is_stream: false, file })
-    }
-
-    fn commit(mut self) -> Result<()> {
-        if self.is_stream {
-            self.file.rewind()?;
-            io::copy(&mut self.file, &mut File::options().write(true).open(&self.destination)?)?;
-        } else {
-            self.file.persist(&self.destination).map_err(|failure| failure.error)?;
-        }
-        Ok(())
+        Partial::commit(self.files.iter().map(|(_, partial)| partial))
+            .or_else(|(index, error)| in_file(&self.files[index].0, || Err(error.into())))
     }
 }

@@ -5,9 +5,9 @@ use std::io::{self, BufReader, Read, Write};
 use std::marker::PhantomData;
 use std::path::Path;
 
-use super::Outputs;
-use crate::Result;
+use super::{Outputs, note_input};
 use crate::error::{ensure, in_file, invalid};
+use crate::{Result, memory};
 
 const MAGIC: &[u8; 6] = b"\x93NUMPY";
 /// The format pads its header so that the values start at a multiple of this.
@@ -95,44 +95,69 @@ fn header(descr: &str, shape: &[usize]) -> Vec<u8> {
 
 /// Reads a `float32` array of shape `[n, K]`, in either byte order and either memory order.
 pub fn read_npy_rows<const K: usize>(path: impl AsRef<Path>) -> Result<Vec<[f32; K]>> {
-    let path = path.as_ref();
+    read_rows(path.as_ref(), None)
+}
+
+/// Like [`read_npy_rows`], but takes `float64` too, and subtracts `origin` from each row before rounding it.
+#[doc(hidden)]
+pub fn read_npy_rows_relative<const K: usize>(
+    path: &Path,
+    origin: [f64; K],
+) -> Result<Vec<[f32; K]>> {
+    read_rows(path, Some(origin))
+}
+
+fn read_rows<const K: usize>(path: &Path, origin: Option<[f64; K]>) -> Result<Vec<[f32; K]>> {
+    note_input(path);
     in_file(path, || {
-        let mut file = BufReader::new(File::open(path)?);
+        let mut file = BufReader::with_capacity(1 << 16, File::open(path)?);
         let (header, data_start) = read_header(&mut file)?;
         let (descr, by_columns, shape) = parse_header(&header).ok_or_else(|| {
             invalid!("the .npy header does not describe a plain array of numbers")
         })?;
+        let is_double = origin.is_some() && matches!(descr, "<f8" | ">f8");
         ensure!(
-            matches!(descr, "<f4" | ">f4"),
-            "the array holds {}, not float32: save it with .astype(numpy.float32)",
-            type_name(descr)
+            is_double || matches!(descr, "<f4" | ">f4"),
+            "the array holds {}, not float32{}: save it with .astype(numpy.float32)",
+            type_name(descr),
+            if origin.is_some() { " or float64" } else { "" }
         );
         ensure!(
             shape.len() == 2 && shape[1] == K as u64,
             "the array's shape is {shape:?}, not [n, {K}]"
         );
         let held = file.get_ref().metadata()?.len().saturating_sub(data_start);
-        let needed = shape[0].saturating_mul(4 * K as u64);
+        let needed = shape[0].saturating_mul(if is_double { 8 } else { 4 } * K as u64);
         ensure!(
             needed <= held,
             "the file is truncated: shape {shape:?} needs {needed} bytes, but there are {held}"
         );
 
-        let mut rows = vec![[0.0_f32; K]; shape[0] as usize];
-        file.read_exact(bytemuck::cast_slice_mut(&mut rows))?;
-        if descr == ">f4" {
-            bytemuck::cast_slice_mut::<_, u32>(&mut rows)
-                .iter_mut()
-                .for_each(|bits| *bits = bits.swap_bytes());
-        }
-        if by_columns {
-            let (values, count) = (rows.as_flattened(), rows.len());
-            rows = (0..count)
-                .map(|row| std::array::from_fn(|column| values[column * count + row]))
-                .collect();
+        let (count, origin) = (shape[0] as usize, origin.unwrap_or([0.0; K]));
+        let is_big_endian = descr.starts_with('>');
+        let mut rows = memory::zeros::<[f32; K]>(count)?;
+        for index in 0..count * K {
+            let (row, column) =
+                if by_columns { (index % count, index / count) } else { (index / K, index % K) };
+            let value = if is_double {
+                f64::from_le_bytes(read_value(&mut file, is_big_endian)?)
+            } else {
+                f32::from_le_bytes(read_value(&mut file, is_big_endian)?).into()
+            };
+            rows[row][column] = (value - origin[column]) as f32;
         }
         Ok(rows)
     })
+}
+
+/// The next value's bytes, in little-endian order.
+fn read_value<const N: usize>(file: &mut impl Read, is_big_endian: bool) -> io::Result<[u8; N]> {
+    let mut bytes = [0; N];
+    file.read_exact(&mut bytes)?;
+    if is_big_endian {
+        bytes.reverse();
+    }
+    Ok(bytes)
 }
 
 /// The header's text, and the offset of the values.

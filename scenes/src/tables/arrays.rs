@@ -9,7 +9,7 @@ use glam::{Vec2, Vec3};
 use lanepipe_intrinsics::ReadOnly;
 use lanepipe_shading::math::exp2;
 use lanepipe_shading::tables::{
-    Emitters, Environment, Level, Lights, Material, Punctual, Texture, Textures,
+    Emitters, Environment, Level, Lights, Material, Punctual, Texture, Textures, Twins,
 };
 use lanepipe_shading::{Rgba, SceneView};
 
@@ -80,6 +80,7 @@ arrays! {
     colors: [f32; 4],
     material_ids: u32,
     materials: Material,
+    twins: u32,
     textures: Texture,
     levels: Level,
     texels: u32,
@@ -125,6 +126,7 @@ impl<M: Memory> Arrays<M> {
                 levels: M::view(&self.levels),
                 texels: M::view(&self.texels),
                 byte_values: M::view(&self.byte_values),
+                twins: Twins(M::view(&self.twins)),
             },
             lights: Lights {
                 punctual: M::view(&self.punctual),

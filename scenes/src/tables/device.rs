@@ -19,6 +19,8 @@ pub struct DeviceScene {
     arrays: Arrays<OnDevice>,
     constants: Constants,
     materials: Vec<Material>,
+    /// The number of triangles that the twins belong to.
+    first_len: usize,
 }
 
 impl DeviceScene {
@@ -29,6 +31,7 @@ impl DeviceScene {
             arrays: tables.arrays.map(gpu)?,
             constants: tables.constants,
             materials: tables.materials().to_vec(),
+            first_len: tables.triangles().len(),
         })
     }
 
@@ -42,6 +45,8 @@ impl DeviceScene {
         self.arrays.positions.replace(more_positions, positions)?;
         self.arrays.triangles.replace(more_triangles, triangles)?;
         self.constants.bounds = bounds;
+        let twins = &mut self.arrays.twins;
+        twins.len = if triangles.len() == self.first_len { twins.buffer.len() as u32 } else { 0 };
         Ok(())
     }
 
@@ -53,6 +58,12 @@ impl DeviceScene {
     /// The scene as kernels read it. The host may read its lengths and constants only.
     pub fn view(&self) -> SceneView<'_> {
         self.arrays.view(&self.constants)
+    }
+
+    /// The vertices and the triangles, copied back to the host.
+    #[doc(hidden)]
+    pub fn read_geometry(&self) -> Result<(Vec<Vec3>, Vec<[u32; 3]>)> {
+        Ok((self.arrays.positions.read()?, self.arrays.triangles.read()?))
     }
 
     /// The device that holds it.
@@ -88,6 +99,12 @@ struct Table<T: Pod> {
 }
 
 impl<T: Pod> Table<T> {
+    fn read(&self) -> Result<Vec<T>> {
+        let mut values = crate::memory::zeros(self.len as usize)?;
+        self.buffer.read_into(0, &mut values)?;
+        Ok(values)
+    }
+
     /// A larger buffer, if `values` need one.
     fn room_for(&self, gpu: &Gpu, values: &[T]) -> Result<Option<Buffer<T>>> {
         Ok((values.len() > self.buffer.len()).then(|| gpu.alloc(values.len())).transpose()?)

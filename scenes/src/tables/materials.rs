@@ -37,9 +37,9 @@ struct Packer<'a> {
     textures: Vec<tables::Texture>,
     levels: Vec<tables::Level>,
     images: Vec<(&'a Texture, Encoding)>,
-    /// The first level of each image so far, by its pixels' address: textures that differ only in
-    /// their sampler share pixels.
-    first_levels: HashMap<(*const [u8; 4], Encoding), u32>,
+    /// The first level of each image so far, by its pixels' address and whether it has mip levels:
+    /// textures that differ only in their sampler share pixels.
+    first_levels: HashMap<(*const [u8; 4], Encoding, bool), u32>,
 }
 
 impl Packer<'_> {
@@ -50,6 +50,11 @@ impl Packer<'_> {
         let packed = self.texture(material.metallic_roughness_texture, Encoding::Linear);
         let shares_occlusion = material.occlusion_texture == material.metallic_roughness_texture;
         let emission = material.emissive * material.emissive_strength;
+        let color = if material.alpha_mode == AlphaMode::Opaque {
+            Encoding::Srgb
+        } else {
+            Encoding::SrgbWithOpacity
+        };
         let row = Row {
             base_color: Rgba::new(material.base_color.map(saturate), saturate(material.alpha)),
             flags: flags([
@@ -60,7 +65,7 @@ impl Packer<'_> {
                 (material.unlit, Row::UNLIT),
             ]),
             alpha_cutoff: material.alpha_cutoff,
-            base_color_texture: self.texture(material.base_color_texture, Encoding::Srgb),
+            base_color_texture: self.texture(material.base_color_texture, color),
             metallic_roughness_texture: packed,
             emission: emission.map(|x| clamp(x, 0.0, MAX_RADIANCE)),
             emission_texture: self.texture(material.emissive_texture, Encoding::Srgb),
@@ -93,10 +98,11 @@ impl Packer<'_> {
         use tables::Texture as Row;
         let Some(used) = used else { return tables::Material::NONE };
         let source = &self.sources[used.texture as usize];
-        let key = (source.pixels().as_ptr(), encoding);
+        let has_mips = source.mip_filter.is_some();
+        let key = (source.pixels().as_ptr(), encoding, has_mips);
         let level = *self.first_levels.entry(key).or_insert_with(|| {
             let first = self.levels.len() as u32;
-            self.levels.extend(mips::chain(source.size()));
+            self.levels.extend(mips::chain(source.size(), has_mips));
             self.images.push((source, encoding));
             first
         });
@@ -106,9 +112,12 @@ impl Packer<'_> {
             Wrap::Clamp => tables::Wrap::Clamp as u32,
         });
         let options = flags([
-            (encoding == Encoding::Srgb, Row::SRGB),
+            (encoding != Encoding::Linear, Row::SRGB),
+            (encoding == Encoding::SrgbWithOpacity, Row::HAS_OPACITY),
             (used.uv_set == 1, Row::SECOND_UV),
             (source.filter == Filter::Nearest, Row::NEAREST),
+            (source.min_filter == Filter::Nearest, Row::MIN_NEAREST),
+            (source.mip_filter == Some(Filter::Nearest), Row::MIP_NEAREST),
         ]);
         self.textures.push(Row {
             transform: used.transform.to_cols_array_2d().map(Into::into),

@@ -3,18 +3,20 @@
 use std::ops::Range;
 
 use glam::Vec3;
-use lanepipe_shading::tables::{Level, Textures};
+use lanepipe_shading::tables::{self, Level, Textures};
 use lanepipe_shading::{Rgba, srgb_to_linear};
 use rayon::prelude::*;
 
 use crate::error::ensure;
-use crate::{Result, Size, Texture};
+use crate::{Result, Size, Texture, memory};
 
 /// What the bytes of an image's red, green and blue stand for.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) enum Encoding {
     Linear,
     Srgb,
+    /// Colours count by their alpha: see [`tables::Texture::weight`].
+    SrgbWithOpacity,
 }
 
 /// The table [`Textures::byte_values`].
@@ -23,9 +25,9 @@ pub(super) fn byte_values() -> Vec<f32> {
     linear.clone().chain(linear.map(srgb_to_linear)).collect()
 }
 
-/// The levels of an image of this size, down to one texel, not yet placed in the table.
-pub(super) fn chain(size: Size) -> impl Iterator<Item = Level> {
-    let coarsest = size.width().max(size.height()).ilog2();
+/// The levels of an image of this size, down to one texel if it `has_mips`, not yet placed in the table.
+pub(super) fn chain(size: Size, has_mips: bool) -> impl Iterator<Item = Level> {
+    let coarsest = if has_mips { size.width().max(size.height()).ilog2() } else { 0 };
     (0..=coarsest).map(move |level| Level {
         start: 0,
         width: (size.width() >> level).max(1),
@@ -47,7 +49,7 @@ pub(super) fn build(
     }
     ensure!(total <= u32::MAX.into(), "textures of {total} texels are past the limit of 2^32 - 1");
 
-    let mut texels = vec![0; total as usize];
+    let mut texels = memory::zeros(total as usize)?;
     let chains = levels.split_inclusive(|level| level.coarser == 0);
     for (&(image, encoding), chain) in images.iter().zip(chains) {
         bytemuck::cast_slice_mut(&mut texels[span(&chain[0])]).copy_from_slice(image.pixels());
@@ -104,14 +106,20 @@ fn overlaps(from: u32, to: u32) -> Vec<Vec<(usize, f32)>> {
 
 fn decode(texel: u32, encoding: Encoding, byte_values: &[f32]) -> Rgba {
     let [r, g, b, alpha] = texel.to_le_bytes().map(usize::from);
-    let offset = if encoding == Encoding::Srgb { Textures::SRGB_VALUES as usize } else { 0 };
-    Rgba::new(Vec3::from([r, g, b].map(|byte| byte_values[offset + byte])), byte_values[alpha])
+    let offset = if encoding == Encoding::Linear { 0 } else { Textures::SRGB_VALUES as usize };
+    let rgb = Vec3::from([r, g, b].map(|byte| byte_values[offset + byte]));
+    let alpha = byte_values[alpha];
+    let is_weighted = encoding == Encoding::SrgbWithOpacity;
+    Rgba::new(if is_weighted { rgb * tables::Texture::weight(alpha) } else { rgb }, alpha)
 }
 
 fn encode(color: Rgba, encoding: Encoding) -> u32 {
     let linear_bytes = |values: [f32; 4]| values.map(|value| (value * 255.0 + 0.5) as u8);
     match encoding {
         Encoding::Srgb => color.to_srgba8(),
+        Encoding::SrgbWithOpacity => {
+            Rgba::new(color.rgb / tables::Texture::weight(color.alpha), color.alpha).to_srgba8()
+        }
         Encoding::Linear => u32::from_le_bytes(linear_bytes(bytemuck::cast(color))),
     }
 }

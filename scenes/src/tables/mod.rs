@@ -71,6 +71,7 @@ impl<'a> Tables<'a> {
         arrays.second_uvs = scene.uvs(1).into();
         arrays.colors = scene.colors().into();
         arrays.material_ids = scene.material_ids().into();
+        arrays.twins = bit_set(scene.twins(), scene.triangles().len()).into();
         materials::pack(scene.materials(), scene.textures(), arrays)?;
         if lighting != Lighting::Studio {
             arrays.punctual = scene.lights().iter().filter_map(lights::pack_punctual).collect();
@@ -122,7 +123,8 @@ impl<'a> Tables<'a> {
     }
 
     /// The same materials and lights on other geometry, such as the next frame of an animation.
-    /// Nothing is copied. Attributes by vertex or by triangle must still fit.
+    /// Nothing is copied. Attributes by vertex or by triangle must still fit. Twins keep their
+    /// ids if the number of triangles is the same, and else there are none.
     pub fn with_geometry<'b>(
         &'b self,
         positions: &'b [Vec3],
@@ -134,6 +136,11 @@ impl<'a> Tables<'a> {
             arrays: Arrays {
                 positions: Cow::Borrowed(positions),
                 triangles: Cow::Borrowed(triangles),
+                twins: if triangles.len() == self.triangles().len() {
+                    arrays.twins
+                } else {
+                    Cow::default()
+                },
                 ..arrays
             },
             constants: Constants { bounds, ..self.constants },
@@ -232,6 +239,13 @@ fn check_replacement(
         old.triangles.len()
     );
     Ok(check_geometry(positions, triangles)?.0)
+}
+
+/// A bit for each of `len` triangles that is set for those in `ids`, or nothing if there are none.
+fn bit_set(ids: &[u32], len: usize) -> Vec<u32> {
+    let mut words = vec![0; if ids.is_empty() { 0 } else { len.div_ceil(32) }];
+    ids.iter().for_each(|&id| words[id as usize / 32] |= 1 << (id % 32));
+    words
 }
 
 /// Running totals of `weights`, scaled to end at exactly 1. If all are 0, they count as equal.

@@ -338,3 +338,26 @@ fn a_very_deep_hierarchy_needs_no_stack() {
     gltf.json["nodes"] = links.chain([json!({"mesh": 0})]).collect();
     assert_eq!(gltf.load().bounds().min.z, DEPTH as f32);
 }
+
+#[test]
+fn a_samplers_minification_filter_is_kept() {
+    use lanepipe_scenes::Filter::{Linear, Nearest};
+    for (sampler, expected) in [
+        (json!({}), (Linear, Some(Linear))),
+        (json!({"minFilter": 9728}), (Nearest, None)),
+        (json!({"minFilter": 9729}), (Linear, None)),
+        (json!({"minFilter": 9984}), (Nearest, Some(Nearest))),
+        (json!({"minFilter": 9985}), (Linear, Some(Nearest))),
+        (json!({"minFilter": 9986}), (Nearest, Some(Linear))),
+        (json!({"minFilter": 9987}), (Linear, Some(Linear))),
+    ] {
+        let mut gltf = Gltf::new(&TRIANGLE);
+        gltf.primitive()["material"] = 0.into();
+        gltf.json["materials"] = json!([{"emissiveTexture": {"index": 0}}]);
+        gltf.json["textures"] = json!([{"source": 0, "sampler": 0}]);
+        gltf.json["images"] = json!([{"uri": data_uri(&png(&[[9; 4]]))}]);
+        gltf.json["samplers"] = json!([sampler]);
+        let texture = gltf.load().textures()[0].clone();
+        assert_eq!((texture.filter, (texture.min_filter, texture.mip_filter)), (Linear, expected));
+    }
+}

@@ -2,6 +2,7 @@
 
 mod builtin;
 mod camera;
+mod exporters;
 mod fixtures;
 mod gltf;
 mod mutation;
@@ -13,3 +14,4 @@ mod stl;
 mod tables_device;
 mod tables_lights;
 mod tables_surfaces;
+mod twins;

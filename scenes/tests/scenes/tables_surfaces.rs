@@ -177,3 +177,38 @@ fn a_callers_slices_are_checked_and_can_be_replaced() {
         Tables::new(&textured).unwrap().with_geometry(&more, &[]).unwrap_err().to_string();
     assert!(refusal.contains("4 positions for a scene with attributes for 3"), "{refusal}");
 }
+
+#[test]
+fn a_sampler_chooses_how_a_minified_texture_is_filtered() {
+    // One white texel in four, and a pixel of 2^1.25 texels, centred a quarter into the next.
+    let minified = |min_filter, mip_filter| {
+        let mut texture = image(4, 1, |x, _| [if x == 0 { 255 } else { 0 }, 0, 0, 255]);
+        (texture.min_filter, texture.mip_filter) = (min_filter, mip_filter);
+        surface(&painted(texture), vec2(0.3125, 0.5), 1.25_f32.exp2() / 4.0).base_color.x
+    };
+    let (linear, nearest) = (Filter::Linear, Filter::Nearest);
+    for (min_filter, mip_filter, exact) in [
+        (nearest, None, 0.0),
+        (linear, None, 0.25),
+        (nearest, Some(nearest), 0.5),
+        (linear, Some(nearest), 0.4375),
+        (nearest, Some(linear), 0.75 * 0.5 + 0.25 * 0.25),
+    ] {
+        let found = minified(min_filter, mip_filter);
+        assert!((found - exact).abs() < 5e-3, "{min_filter:?}, {mip_filter:?}: {found}");
+    }
+}
+
+#[test]
+fn the_colour_of_clear_texels_never_shows() {
+    let leaf = image(8, 8, |x, _| if x % 2 == 0 { [0, 255, 0, 255] } else { [255, 0, 255, 0] });
+    for mode in [AlphaMode::Mask, AlphaMode::Blend] {
+        let scene = triangle(leaf.clone(), |material| {
+            (material.base_color_texture, material.alpha_mode) = (Some(TextureRef::new(0)), mode);
+        });
+        for pixel_width in [0.0, 0.2, 1.0] {
+            let color = surface(&scene, vec2(0.125, 0.5), pixel_width).base_color;
+            assert!(color.abs_diff_eq(Vec3::Y, 1e-3), "{mode:?}, {pixel_width}: {color}");
+        }
+    }
+}

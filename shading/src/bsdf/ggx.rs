@@ -58,6 +58,25 @@ impl Ggx {
         0.5 / (cos_out + self.stretched(cos_out))
     }
 
+    /// The light that bounces more than once among white facets, relative to what leaves after one
+    /// bounce: `1 / albedo - 1`. Scaling the lobe by it restores that light (Turquin, 2019).
+    ///
+    /// It is a least-squares fit to the integrated albedo, within 0.5%, in powers of alpha and of G1.
+    #[inline]
+    pub fn multiple_scattering(self, cos_out: f32) -> f32 {
+        let g = 4.0 * cos_out * self.masking(cos_out);
+        let row =
+            |[a, b, c, d, e, f]: [f32; 6]| g * (a + g * (b + g * (c + g * (d + g * (e + g * f)))));
+        let by_power = [
+            row([0.2225, -0.6631, -1.0007, 15.6656, -30.5643, 18.8459]) * (1.0 - g),
+            row([0.0485, 0.1629, 2.0003, -9.2705, 13.079, -6.0467]),
+            row([1.3506, 8.6868, -69.2805, 176.5611, -191.1626, 75.2786]),
+            row([0.721, -13.1349, 77.8331, -176.4113, 178.6658, -66.8191]),
+        ];
+        let alpha = self.alpha;
+        max(by_power[0] + alpha * (by_power[1] + alpha * (by_power[2] + alpha * by_power[3])), 0.0)
+    }
+
     /// A facet normal, drawn in proportion to the area that it shows to `out`.
     ///
     /// Stretched to roughness 1, the surface is a hemisphere, whose mirror directions fill a

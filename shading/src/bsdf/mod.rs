@@ -4,11 +4,16 @@
 //! absorbs. What a dielectric does not reflect goes on to a diffuse base or, in the share given by
 //! `transmission`, through the surface: bent if the surface bounds a solid, else straight.
 //!
+//! No light is lost on the way. What bounces several times among the facets of a metal or a sheet
+//! scales its lobes up. What a tilted shading normal, or a solid's facet, sends to the wrong side of
+//! the triangle is folded back by a mirroring in its plane, the *horizon*.
+//!
 //! Directions are unit vectors that point away from the surface: `out` to the viewer and `into` to
 //! where the light comes from.
 
 pub(crate) mod fresnel;
 pub(crate) mod ggx;
+mod sheet;
 
 use core::f32::consts::FRAC_1_PI;
 
@@ -24,8 +29,8 @@ use crate::surface::Surface;
 #[derive(Clone, Copy, Debug)]
 pub struct Bsdf {
     frame: Frame,
-    /// The triangle's own normal, on the viewer's side.
-    face_normal: Vec3,
+    /// The horizon's normal, on the viewer's side.
+    horizon: Vec3,
     /// Towards the viewer, in `frame`.
     out: Vec3,
     facets: Ggx,
@@ -40,6 +45,8 @@ pub struct Bsdf {
     glass: Vec3,
     /// The far side's index of refraction over the viewer's, where the surface bounds a solid.
     eta: Option<f32>,
+    /// See [`Ggx::multiple_scattering`].
+    multiple_scattering: f32,
 }
 
 /// The light that a [`Bsdf`] sends to its viewer from one direction.
@@ -63,92 +70,133 @@ impl Bsdf {
     /// The scattering of `surface`, from either side, towards the unit vector `out`.
     #[inline]
     pub fn new(surface: &Surface, out: Vec3) -> Self {
+        Self::above(surface, out, surface.facing(out).face_normal)
+    }
+
+    /// The same, with another horizon than the triangle's plane.
+    #[doc(hidden)]
+    #[inline(always)]
+    pub fn above(surface: &Surface, out: Vec3, horizon: Vec3) -> Self {
         let side = surface.facing(out);
-        let frame = Frame::about(side.normal);
-        let dielectric = 1.0 - surface.metallic;
-        // Refraction's density grows without bound as the index nears 1, where it bends nothing.
-        let bends = surface.solid && surface.transmission > 0.0 && surface.ior > 1.01;
+        let (frame, facets) = (Frame::about(side.normal), Ggx::new(surface.roughness));
+        let (dielectric, bends) = (1.0 - surface.metallic, surface.refracts());
+        // The share of a cosine lobe that lies above the horizon.
+        let open = 0.5 + 0.5 * max(side.normal.dot(horizon), 0.0);
+        let out = frame.to_local(out);
         // Light crosses a solid's surface twice, and should come out with the base colour.
         let tint = if bends { surface.base_color.map(sqrt) } else { surface.base_color };
         Self {
             frame,
-            face_normal: side.face_normal,
-            out: frame.to_local(out),
-            facets: Ggx::new(surface.roughness),
+            horizon,
+            out,
+            facets,
             base_color: surface.base_color,
             metallic: surface.metallic,
             specular: surface.specular,
             reflectance: fresnel::head_on(surface.ior),
-            diffuse: surface.base_color * (dielectric * (1.0 - surface.transmission)),
+            diffuse: surface.base_color * (dielectric * (1.0 - surface.transmission) / open),
             glass: tint * (dielectric * surface.transmission),
             eta: bends.then(|| if side.is_front { surface.ior } else { 1.0 / surface.ior }),
+            multiple_scattering: if bends { 0.0 } else { facets.multiple_scattering(out.z) },
         }
     }
 
+    /// Leaves out this share of the glass's transmission.
+    #[doc(hidden)]
+    #[inline(always)]
+    pub fn without_glass(self, share: f32) -> Self {
+        Self { glass: self.glass * (1.0 - share), ..self }
+    }
+
     /// The scattering from the direction `into`.
-    #[inline]
+    #[inline(always)]
     pub fn evaluate(&self, into: Vec3) -> Scattering {
-        let local = self.frame.to_local(into);
-        // The shading normal and the triangle must agree on the side, or light would leak.
-        let side = into.dot(self.face_normal);
-        if local.z > 0.0 && side > 0.0 {
-            self.reflection(local)
-        } else if local.z < 0.0 && side < 0.0 && self.glass != Vec3::ZERO {
-            self.transmission(local)
+        let height = into.dot(self.horizon);
+        let (local, folded) = (self.frame.to_local(into), self.frame.to_local(self.fold(into)));
+        let (direct, by_fold) = if height > 0.0 {
+            (self.reflection(local, self.diffuse), self.reflection(folded, Vec3::ZERO))
+        } else if height < 0.0 && self.glass != Vec3::ZERO {
+            (self.transmission(local), self.transmission(folded))
         } else {
-            Scattering::default()
-        }
+            return Scattering::default();
+        };
+        Scattering { value: direct.value + by_fold.value, pdf: direct.pdf + by_fold.pdf }
     }
 
     /// Draws a direction roughly in proportion to its scattering, or `None` if the light is lost
     /// among the facets. `choice` picks the lobe and `u` the direction within it.
-    #[inline]
+    #[inline(always)]
     pub fn sample(&self, choice: f32, u: Vec2) -> Option<(Vec3, Scattering)> {
         let diffuse_chance = self.diffuse_chance();
-        let local = if choice < diffuse_chance {
-            cosine_hemisphere(u)
+        let (local, crosses) = if choice < diffuse_chance {
+            (cosine_hemisphere(u), false)
         } else {
             self.sample_facets((choice - diffuse_chance) / (1.0 - diffuse_chance), u)?
         };
         let into = self.frame.to_world(local);
+        let into = if (into.dot(self.horizon) < 0.0) == crosses { into } else { self.fold(into) };
         let scattering = self.evaluate(into);
         (scattering.pdf > 0.0).then_some((into, scattering))
     }
 
+    /// The direction in which a facet sends the viewer's ray, and whether it crosses the surface.
     #[inline]
-    fn sample_facets(&self, choice: f32, u: Vec2) -> Option<Vec3> {
+    fn sample_facets(&self, choice: f32, u: Vec2) -> Option<(Vec3, bool)> {
         let facet = self.facets.sample_visible(self.out, u);
         let mirrored = reflect(self.out, facet);
-        if choice >= self.crossing_chance(&self.split(self.out.dot(facet))) {
-            return (mirrored.z > 0.0).then_some(mirrored);
-        }
-        let crossed = match self.eta {
-            Some(eta) => fresnel::refract(self.out, facet, eta)?,
-            None => flip(mirrored),
+        let crosses = choice < self.crossing_chance(&self.split(self.out.dot(facet)));
+        let into = match self.eta {
+            Some(eta) if crosses => fresnel::refract(self.out, facet, eta)?,
+            None if mirrored.z <= 0.0 => return None,
+            None if crosses => flip(mirrored),
+            _ => mirrored,
         };
-        (crossed.z < 0.0).then_some(crossed)
+        Some((into, crosses))
     }
 
     #[inline(always)]
-    fn reflection(&self, into: Vec3) -> Scattering {
+    fn fold(&self, direction: Vec3) -> Vec3 {
+        direction - self.horizon * (2.0 * direction.dot(self.horizon))
+    }
+
+    /// The facets' reflection, and that of a base of the colour `diffuse`.
+    #[inline(always)]
+    fn reflection(&self, into: Vec3, diffuse: Vec3) -> Scattering {
+        if into.z <= if self.eta.is_some() { -self.out.z } else { 0.0 } {
+            return Scattering::default();
+        }
         let facet = normalize_or(self.out + into, Vec3::Z);
         let split = self.split(self.out.dot(facet));
-        let density = self.facets.density(facet);
-        let glossy = split.reflected * (density * self.facets.visibility(self.out.z, into.z));
+        let (density, lambert) = (self.facets.density(facet), max(into.z, 0.0) * FRAC_1_PI);
+        // Each further bounce takes its toll of a coloured metal, and glass absorbs no more.
+        let rebounds = (self.base_color * self.metallic + self.glass) * self.multiple_scattering;
+        let glossy = split.reflected * (1.0 + rebounds) * (density * self.escape(into.z));
         let glossy_pdf =
             density * self.facets.masking(self.out.z) * (1.0 - self.crossing_chance(&split));
         Scattering {
-            value: (glossy + self.diffuse * (split.entering * FRAC_1_PI)) * into.z,
-            pdf: mix(glossy_pdf, into.z * FRAC_1_PI, self.diffuse_chance()),
+            value: glossy + diffuse * (split.entering * lambert),
+            pdf: mix(glossy_pdf, lambert, self.diffuse_chance()),
+        }
+    }
+
+    /// `G / (4 cos_out)` for light that leaves at this cosine. A solid's facets shadow nothing,
+    /// since what they stop would pass through them.
+    #[inline(always)]
+    fn escape(&self, cos_in: f32) -> f32 {
+        if self.eta.is_some() {
+            self.facets.masking(self.out.z)
+        } else {
+            self.facets.visibility(self.out.z, cos_in) * cos_in
         }
     }
 
     /// A thin sheet passes its reflection lobe, flipped to the far side. A solid refracts through
     /// each facet (Walter and others, 2007).
-    #[inline]
+    #[inline(always)]
     fn transmission(&self, into: Vec3) -> Scattering {
         // `spread` is how much denser the directions are than if the facets had mirrored them.
         let (facet, spread, radiance_scale) = match self.eta {
+            None if into.z >= 0.0 => return Scattering::default(),
             None => (normalize_or(self.out + flip(into), Vec3::Z), 1.0, 1.0),
             Some(eta) => {
                 let between = self.out + into * eta;
@@ -163,10 +211,11 @@ impl Bsdf {
         };
         let split = self.split(self.out.dot(facet));
         let density = self.facets.density(facet) * spread;
-        let passed = split.entering * density * self.facets.visibility(self.out.z, -into.z);
+        let passed =
+            split.entering * density * self.escape(-into.z) * (1.0 + self.multiple_scattering);
         let chance = (1.0 - self.diffuse_chance()) * self.crossing_chance(&split);
         Scattering {
-            value: self.glass * (passed * radiance_scale * -into.z),
+            value: self.glass * (passed * radiance_scale),
             pdf: chance * density * self.facets.masking(self.out.z),
         }
     }

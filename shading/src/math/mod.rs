@@ -53,4 +53,5 @@ pub(crate) fn polynomial<const N: usize>(x: f32, coefficients: [f32; N]) -> f32 
 }
 
 /// The largest `f32` below 1.
-pub(crate) const BELOW_ONE: f32 = 1.0 - f32::EPSILON / 2.0;
+#[doc(hidden)]
+pub const BELOW_ONE: f32 = 1.0 - f32::EPSILON / 2.0;

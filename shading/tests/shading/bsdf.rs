@@ -57,16 +57,18 @@ fn gltf_brdf(color: DVec3, metallic: f64, roughness: f64, v: DVec3, l: DVec3) ->
 }
 
 #[test]
-fn opaque_surfaces_follow_the_gltf_brdf() {
+fn dielectrics_follow_the_gltf_brdf_and_metals_scale_it() {
     for case in 0..2000 {
         let [material, out, into] = [0, 1, 2].map(|d| Sampler::new(2, case, 0).point(d).as_dvec2());
         let [out, into] = [out, into].map(|u| direction(0.01 + 0.99 * u.x, u.y));
-        let (metallic, roughness) = (material.x, 0.05 + 0.95 * material.y);
+        let (metallic, roughness) = (material.x.round(), 0.05 + 0.95 * material.y);
         let bsdf = Bsdf::new(&surface(COLOR, metallic as f32, roughness as f32), out);
-        let ours = bsdf.evaluate(into).value.as_dvec3();
-        let exact =
-            gltf_brdf(COLOR.as_dvec3(), metallic, roughness, out.as_dvec3(), into.as_dvec3());
-        assert!(ours.abs_diff_eq(exact, 1e-3 * exact.x), "case {case}: {ours}, not {exact}");
+        let ratio = |into: Vec3| {
+            let exact = gltf_brdf(COLOR.as_dvec3(), metallic, roughness, out.into(), into.into());
+            bsdf.evaluate(into).value.as_dvec3() / exact
+        };
+        let scale = if metallic == 1.0 { ratio(Vec3::Z) } else { DVec3::ONE };
+        assert!((ratio(into) / scale).abs_diff_eq(DVec3::ONE, 1e-3), "case {case}");
     }
 }
 
@@ -78,7 +80,10 @@ fn samples_follow_the_density_by_chi_square() {
     let mut mixed = surface(COLOR, 0.3, 0.6);
     (mixed.transmission, mixed.solid) = (0.5, true);
     let plastic = surface(COLOR, 0.0, 0.5);
-    for surface in [plastic, surface(COLOR, 1.0, 0.5), glass(0.5, false), glass(0.7, true), mixed] {
+    let level = [plastic, surface(COLOR, 1.0, 0.5), glass(0.5, false), glass(0.7, true), mixed];
+    let mut tilted = [plastic, glass(0.5, false), mixed];
+    tilted.iter_mut().for_each(|surface| surface.normal = direction(0.85, 0.2));
+    for surface in level.into_iter().chain(tilted) {
         for cos in [0.9, 0.25, -0.6] {
             let bsdf = Bsdf::new(&surface, direction(cos, 0.3));
             // Bins of equal solid angle. The last is for samples that are lost.
@@ -120,17 +125,20 @@ fn lossless_surfaces_pass_the_white_furnace() {
 }
 
 #[test]
-fn rough_facets_make_no_light() {
-    for roughness in [0.3, 1.0] {
-        for surface in [surface(Vec3::ONE, 1.0, roughness), glass(roughness, true)] {
+fn rough_and_tilted_surfaces_neither_lose_light_nor_make_it() {
+    for (roughness, normal) in
+        [(0.3, Vec3::Z), (1.0, Vec3::Z), (0.1, direction(0.8, 0.6)), (0.6, direction(0.8, 0.1))]
+    {
+        let diffuse = Surface::diffuse(Vec3::ONE, Vec3::Z);
+        let metal = surface(Vec3::ONE, 1.0, roughness);
+        for mut surface in [diffuse, metal, glass(roughness, true), glass(roughness, false)] {
+            surface.normal = normal;
             for cos in [1.0, 0.2, -0.5] {
                 let total: f64 = albedo(&surface, cos).iter().sum();
-                assert!((0.3..=1.0).contains(&total), "{total} at cos {cos} for {surface:?}");
+                assert!((total - 1.0).abs() < 0.02, "{total} at cos {cos} for {surface:?}");
             }
         }
     }
-    // Head on, the roughest GGX keeps 1 - ln 2 of the light.
-    assert!((albedo(&surface(Vec3::ONE, 1.0, 1.0), 1.0)[0] - (1.0 - 2.0_f64.ln())).abs() < 5e-3);
 }
 
 #[test]
@@ -147,11 +155,11 @@ fn smooth_glass_obeys_fresnel_and_snell() {
 }
 
 #[test]
-fn refraction_is_reciprocal() {
-    let (glass, outside, inside) = (glass(0.5, true), direction(0.7, 0.0), direction(-0.85, 0.47));
+fn refraction_is_reciprocal_where_facets_hide_little() {
+    let (glass, outside, inside) = (glass(0.25, true), direction(0.7, 0.0), direction(-0.85, 0.47));
     let entering = Bsdf::new(&glass, outside).evaluate(inside).value.x / -inside.z;
     let leaving = Bsdf::new(&glass, inside).evaluate(outside).value.x / outside.z;
-    assert!(entering > 0.1 && (entering * 1.5 * 1.5 / leaving - 1.0).abs() < 1e-4);
+    assert!(entering > 0.1 && (entering * 1.5 * 1.5 / leaving - 1.0).abs() < 2e-3);
 }
 
 #[test]

@@ -10,7 +10,7 @@ use lanepipe_benches::run::Run;
 use lanepipe_benches::{manifest, report};
 use lanepipe_scenes::output::Outputs;
 
-use crate::options::{ending_in, parse_positive, spare};
+use crate::options::{ending_in, parse_positive};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -73,7 +73,7 @@ pub fn run(args: Args) -> Result<()> {
     comparison.warnings.iter().for_each(|warning| warning!("{warning}"));
     args.write_reports(&comparison)?;
     if args.json {
-        say!("{:#}", report::json(&comparison))?;
+        say_json!("{:#}", report::json(&comparison))?;
     } else {
         report::text::comparison(&comparison).iter().try_for_each(|line| say!("{line}"))?;
     }
@@ -116,10 +116,6 @@ impl Args {
         let mut files = Outputs::new();
         for (path, page) in [&self.html, &self.markdown, &self.junit].into_iter().zip(pages) {
             let Some(path) = path.as_deref() else { continue };
-            [&self.before, &self.after]
-                .into_iter()
-                .chain(&self.manifest)
-                .try_for_each(|input| spare(input, [path]))?;
             files.file(path, |file| file.write_all(page(comparison).as_bytes()))?;
         }
         Ok(files.commit()?)

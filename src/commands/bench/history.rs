@@ -8,7 +8,7 @@ use lanepipe_benches::history::{self, Record};
 use lanepipe_benches::run::Run;
 use lanepipe_scenes::output::Outputs;
 
-use crate::options::{ending_in, spare};
+use crate::options::ending_in;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -24,10 +24,8 @@ pub struct Args {
 }
 
 pub fn run(Args { runs, html, only }: Args) -> Result<()> {
-    let load = |path: &PathBuf| {
-        spare(path, html.as_deref())?;
-        Ok(Record { file: path.display().to_string(), run: Run::load(path)? })
-    };
+    let load =
+        |path: &PathBuf| Ok(Record { file: path.display().to_string(), run: Run::load(path)? });
     let records = runs.iter().map(load).collect::<Result<Vec<_>>>()?;
     let histories = history::histories(&records, &only.unwrap_or_default())?;
     if let Some(path) = html {

@@ -41,7 +41,7 @@ pub fn run(args: Args) -> Result<()> {
     let machine = Machine::of(&card.into());
     if args.json {
         let times = Map::from_iter(times.map(|(name, timing)| (name.to_owned(), json!(timing))));
-        return say!(
+        return say_json!(
             "{:#}",
             json!({ "device": machine, "size": [size.width(), size.height()], "times": times })
         );

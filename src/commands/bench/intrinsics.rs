@@ -58,7 +58,7 @@ fn time(args: &Args, card: &Gpu, mut pipelines: Pipelines, works: [Work; 4]) -> 
             })
         });
         let (costs, ablations) = (Vec::from_iter(costs), Vec::from_iter(ablations));
-        return say!(
+        return say_json!(
             "{:#}",
             json!({ "device": machine, "operations": costs, "ablations": ablations })
         );
@@ -102,7 +102,7 @@ fn count(args: &Args, mut pipelines: Pipelines, works: [Work; 4]) -> Result<()> 
             .iter()
             .zip(&counts)
             .map(|(name, counts)| (name.to_string(), by_counter(counts).into()));
-        return say!("{:#}", json!({ "counts": serde_json::Map::from_iter(all) }));
+        return say_json!("{:#}", json!({ "counts": serde_json::Map::from_iter(all) }));
     }
     say!("{}", row("", PIPELINES))?;
     let line =

@@ -16,7 +16,7 @@ use serde_json::{Map, Value, json};
 
 use super::RunsArgs;
 use super::task::{Pipeline, TaskArgs};
-use crate::options::{DeviceArgs, ending_in, spare};
+use crate::options::{DeviceArgs, ending_in};
 use lanepipe_console::printable;
 
 #[derive(clap::Args)]
@@ -36,13 +36,8 @@ pub struct Args<P: Pipeline> {
 }
 
 pub fn run<P: Pipeline>(args: Args<P>) -> Result<()> {
-    Outputs::check(&args.timeline)?;
-    args.task
-        .camera
-        .camera
-        .iter()
-        .try_for_each(|camera| spare(camera, args.timeline.as_deref()))?;
     let (device, task) = (args.device.open()?, args.task.load()?);
+    Outputs::check(&args.timeline)?;
     args.device.run(device, |device| measure(&args, device, &task))
 }
 
@@ -101,7 +96,7 @@ fn measure<P: Pipeline>(args: &Args<P>, device: &Device, task: &Task) -> Result<
             "counters": counters, "kernels": kernels,
         });
         facts.into_iter().for_each(|(key, value)| all[key] = value);
-        return say!("{all:#}");
+        return say_json!("{all:#}");
     }
     say!("{} on {}", printable(&scene), machine.describe())?;
     say!("{:<18}{median_ms:>10.3} ms, spread {spread_ms:.3} ms in {runs} runs", "median")?;

@@ -7,9 +7,10 @@ use lanepipe_benches::manifest::{self, Entry};
 use lanepipe_benches::suite::{self, Benchmark, Options};
 use lanepipe_benches::{Bencher, report};
 use lanepipe_scenes::CameraFile;
+use lanepipe_scenes::output::note_input;
 
 use super::task::Parsed;
-use crate::options::{DeviceArgs, ending_in, spare};
+use crate::options::{DeviceArgs, ending_in};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -42,10 +43,9 @@ pub fn run(args: Args) -> Result<()> {
     }
     ensure!(!entries.is_empty(), "--no-builtin: the manifests have no [[case]]");
     let (options, output) = (&args.options, args.output.as_deref());
-    let outputs = Vec::from_iter(output.into_iter().chain(options.timeline.as_deref()));
+    // Cameras are read as their cases run, which is too late to refuse an output.
     let parsed = entries.iter().filter_map(|entry| Parsed::new(entry).ok());
-    let cameras = parsed.filter_map(|parsed| parsed.camera_file().map(PathBuf::from));
-    cameras.chain(args.manifest.clone()).try_for_each(|input| spare(&input, outputs.clone()))?;
+    parsed.for_each(|parsed| parsed.camera_file().into_iter().for_each(note_input));
     entries.retain(|entry| entry.name.contains(options.only.as_deref().unwrap_or_default()));
     let benchmarks = entries.into_iter().map(benchmark).collect::<Result<Vec<_>>>()?;
     let Some(benchmarks) = suite::prepare(&benchmarks, options, output)? else { return Ok(()) };
@@ -62,10 +62,12 @@ fn benchmark(entry: Entry) -> Result<Benchmark<'static>> {
     let parsed = Parsed::new(&entry).with_context(|| format!("case {:?}", entry.name))?;
     let (definition, name) = (entry.definition(), entry.name);
     let body = move |bench: &mut Bencher| {
+        let task = parsed.load()?;
         if let Some(path) = parsed.camera_file() {
-            bench.input("camera", CameraFile::load(path)?.to_json().as_bytes());
+            let camera = CameraFile::load_relative(path, task.scene.origin())?;
+            bench.input("camera", camera.to_json().as_bytes());
         }
-        bench.task(&parsed.load()?)
+        bench.task(&task)
     };
     Ok(Benchmark { name, definition, body: Box::new(body) })
 }

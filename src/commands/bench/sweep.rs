@@ -19,7 +19,7 @@ pub fn run(args: Args) -> Result<()> {
     }
     let machine = Machine::of(&device);
     if args.json {
-        return say!("{:#}", json!({ "device": machine, "knobs": sweeps }));
+        return say_json!("{:#}", json!({ "device": machine, "knobs": sweeps }));
     }
     say!(
         "{}\neach knob's default and its time, then other values and their time over that",

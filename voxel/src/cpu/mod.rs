@@ -14,7 +14,7 @@ use lanepipe_voxel_kernels::stages::Input;
 use rayon::prelude::*;
 
 pub use self::shade::{list, shade};
-use crate::{Mode, Occupancy};
+use crate::{Cutouts, Mode, Occupancy};
 
 /// The triangles in one task.
 const BATCH: u32 = 512;
@@ -24,11 +24,11 @@ const ROW_BATCH: u32 = 32;
 const LARGE_FACE: i32 = 128 * 128;
 
 /// Draws into an empty grid.
-pub fn draw(input: &Input, occupancy: &mut Occupancy) -> Result<()> {
+pub fn draw(input: &Input, cutouts: Cutouts, occupancy: &mut Occupancy) -> Result<()> {
     if input.mode == Mode::Solid {
         return solid::fill(input, occupancy);
     }
-    surface::draw(input, occupancy);
+    surface::draw(input, cutouts, occupancy);
     Ok(())
 }
 

@@ -1,13 +1,12 @@
 //! Shaded values and the A-buffer.
 
-use std::sync::Mutex;
-use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 
 use glam::IVec3;
 use lanepipe_device::profile;
 use lanepipe_intrinsics::ReadOnly;
 use lanepipe_scenes::Result;
+use lanepipe_scenes::memory::{Grow, zeros};
 use lanepipe_shading::SceneView;
 use lanepipe_voxel_kernels::layout::{rank_in_word, rank_of_word};
 use lanepipe_voxel_kernels::rules::overlap::Span;
@@ -16,22 +15,23 @@ use lanepipe_voxel_kernels::{Accumulator, Operation};
 use rayon::prelude::*;
 
 use super::{HasAtomic, surface};
-use crate::results::{check_value_count, make_room, zeros};
-use crate::{Fragment, Occupancy, ShadedFragment, Values, VoxelShader};
+use crate::results::check_value_count;
+use crate::{Cutouts, Fragment, Occupancy, ShadedFragment, Values, VoxelShader};
 
 /// One copy of the scan serves every shader: a call for each span is little beside the shading.
-fn for_each_span(input: &Input, visit: &(dyn Fn(u32, Span) + Sync)) {
-    surface::for_each_span(input, visit);
+fn for_each_span(input: &Input, cutouts: Cutouts, visit: &(dyn Fn(u32, Span) + Sync)) {
+    surface::for_each_span(input, cutouts, visit);
 }
 
 /// Draws into the empty `occupancy`, then blends each fragment into its voxel's place.
 pub fn shade<S: VoxelShader>(
     input: &Input,
     scene: &SceneView,
+    cutouts: Cutouts,
     shader: &S,
     mut occupancy: Occupancy,
 ) -> Result<Values<S::Value>> {
-    surface::draw(input, &mut occupancy);
+    surface::draw(input, cutouts, &mut occupancy);
     profile::stage("index");
     let (count, starts) = (check_value_count(occupancy.count())?, occupancy.slice_starts()?);
     let (words, slice_starts) =
@@ -42,7 +42,7 @@ pub fn shade<S: VoxelShader>(
     let stride = accumulator.words() as usize;
     let mut sums = zeros(count * stride)?;
     let cells = u64::atomics(&mut sums);
-    for_each_span(input, &|triangle, span| {
+    for_each_span(input, cutouts, &|triangle, span| {
         let (mut word, mut word_rank) = (u32::MAX, 0);
         for voxel in span {
             if word != input.slab.word_index(voxel) {
@@ -73,36 +73,41 @@ fn resolve(accumulator: Accumulator, sums: &[u64]) -> Vec<u32> {
 pub fn list<S: VoxelShader>(
     input: &Input,
     scene: &SceneView,
+    cutouts: Cutouts,
     shader: &S,
 ) -> Result<Vec<ShadedFragment<S::Value>>> {
-    let keys = sorted_fragments(input)?;
+    let keys = sorted_fragments(input, cutouts)?;
     profile::stage("shade");
     let mut fragments = Vec::new();
-    make_room(&mut fragments, keys.len())?;
-    fragments.par_extend(keys.par_iter().map(|&(voxel, triangle)| {
-        let voxel = IVec3::from(voxel.map(i32::from));
+    fragments.make_room(keys.len())?;
+    fragments.par_extend(keys.par_iter().map(|&[xy, z, triangle]| {
+        let voxel = IVec3::new((xy >> 16) as i32, (xy & 0xFFFF) as i32, z as i32);
         ShadedFragment::new(voxel, triangle, shade_one(input, scene, shader, voxel, triangle))
     }));
     Ok(fragments)
 }
 
-fn sorted_fragments(input: &Input) -> Result<Vec<([u16; 3], u32)>> {
+/// A fragment's x and y, its z, and its triangle.
+type Key = [u32; 3];
+
+fn sorted_fragments(input: &Input, cutouts: Cutouts) -> Result<Vec<Key>> {
     profile::stage("list");
     // Counting first turns a list that cannot fit into a refusal.
-    let lists: Vec<(AtomicUsize, Mutex<Vec<_>>)> =
-        (0..=rayon::current_num_threads()).map(|_| Default::default()).collect();
-    let own = || &lists[rayon::current_thread_index().map_or(0, |index| index + 1)];
-    for_each_span(input, &|_, span| _ = own().0.fetch_add(span.cell_count() as usize, Relaxed));
-    let mut all = Vec::new();
-    make_room(&mut all, lists.iter().map(|(count, _)| count.load(Relaxed)).sum())?;
+    let mut ends = zeros::<u64>(input.triangles.len() as usize)?;
+    let cursors = u64::atomics(&mut ends);
+    let advance = |triangle: u32, by: u32| cursors[triangle as usize].fetch_add(by.into(), Relaxed);
+    for_each_span(input, cutouts, &|triangle, span| _ = advance(triangle, span.cell_count()));
+    let count = cursors.iter().fold(0, |sum, cursor| sum + cursor.swap(sum, Relaxed));
 
-    for_each_span(input, &|triangle, span| {
-        let mut list = own().1.lock().expect("no thread panics with the lock");
-        list.extend(span.map(|voxel| (voxel.to_array().map(|at| at as u16), triangle)));
+    let mut all = zeros::<Key>(count as usize)?;
+    let words = u32::atomics(all.as_flattened_mut()).as_chunks::<3>().0;
+    for_each_span(input, cutouts, &|triangle, span| {
+        let first = advance(triangle, span.cell_count()) as usize;
+        for (voxel, key) in span.zip(&words[first..]) {
+            let [x, y, z] = voxel.as_uvec3().to_array();
+            key.iter().zip([x << 16 | y, z, triangle]).for_each(|(it, to)| it.store(to, Relaxed));
+        }
     });
-    for (_, list) in lists {
-        all.extend(list.into_inner().expect("no thread panics with the lock"));
-    }
     profile::stage("sort");
     all.par_sort_unstable();
     Ok(all)

@@ -9,6 +9,7 @@ use glam::IVec3;
 use lanepipe_device::cpu::dispatch;
 use lanepipe_device::profile;
 use lanepipe_scenes::Result;
+use lanepipe_scenes::memory::zeros;
 use lanepipe_voxel_kernels::layout::{Region, TILE, TILE_SHIFT, bit, word_in_tile};
 use lanepipe_voxel_kernels::rules::crossing::{Axis, Projection, centres, cross_far_row, rays};
 use lanepipe_voxel_kernels::rules::lattice::Triangle;
@@ -17,7 +18,7 @@ use lanepipe_voxel_kernels::stages::Input;
 use rayon::prelude::*;
 
 use super::{BATCH, HasAtomic, LARGE_FACE, ROW_BATCH, in_parallel};
-use crate::results::{TILE_LEN, zeros};
+use crate::results::TILE_LEN;
 use crate::{Mode, Occupancy};
 
 const SIDE: usize = TILE as usize;

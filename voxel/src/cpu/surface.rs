@@ -10,14 +10,15 @@ use lanepipe_voxel_kernels::stages::Input;
 
 use super::{BATCH, HasAtomic, LARGE_FACE, ROW_BATCH, in_parallel};
 use crate::results::TILE_LEN;
-use crate::{Mode, Occupancy};
+use crate::{Cutouts, Fragment, Mode, Occupancy};
 
-pub fn draw(input: &Input, occupancy: &mut Occupancy) {
+pub fn draw(input: &Input, cutouts: Cutouts, occupancy: &mut Occupancy) {
     profile::stage("draw");
     let words = u32::atomics(&mut occupancy.words);
     let used_tiles = bool::atomics(&mut occupancy.used_tiles);
     for_each_span(
         input,
+        cutouts,
         #[inline(always)]
         |_, Span { mut first, last_z }| {
             while first.z <= last_z {
@@ -38,7 +39,16 @@ pub fn draw(input: &Input, occupancy: &mut Occupancy) {
 }
 
 /// Calls `visit` with every span of every triangle, and the triangle's id, on all cores.
-pub fn for_each_span(input: &Input, visit: impl Fn(u32, Span) + Sync) {
+pub fn for_each_span(input: &Input, cutouts: Cutouts, visit: impl Fn(u32, Span) + Sync) {
+    let Some(scene) = cutouts else { return for_each_whole_span(input, visit) };
+    let tested: &(dyn Fn(u32, Span) + Sync) = &|id, span| {
+        let passes = |voxel: &_| Fragment::new(&input.lattice, *voxel, id).passes_alpha_test(scene);
+        span.filter(passes).for_each(|first| visit(id, Span { first, last_z: first.z }));
+    };
+    for_each_whole_span(input, tested);
+}
+
+fn for_each_whole_span(input: &Input, visit: impl Fn(u32, Span) + Sync) {
     in_parallel(
         input.triangles.len(),
         BATCH,

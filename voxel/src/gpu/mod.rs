@@ -11,6 +11,9 @@ use lanepipe_voxel_kernels::layout::TILE;
 use lanepipe_voxel_kernels::rules::parity::Faces;
 use lanepipe_voxel_kernels::stages::Input;
 use lanepipe_voxel_kernels::stages::abuffer::{Keys, List, ShadeList, voxel_list};
+use lanepipe_voxel_kernels::stages::alpha::{
+    DrawTested, TestList, voxel_draw_tested, voxel_test_list,
+};
 use lanepipe_voxel_kernels::stages::fine::{Fine, voxel_fine};
 use lanepipe_voxel_kernels::stages::index::{CountSlices, voxel_count_slices};
 use lanepipe_voxel_kernels::stages::shade::{Resolve, Shade, voxel_resolve};
@@ -20,7 +23,7 @@ use lanepipe_voxel_kernels::stages::solid::{
 };
 
 use self::queues::{Jobs, Queues, launch_jobs};
-use crate::{Mode, ShaderKernels};
+use crate::{Cutouts, Mode, ShaderKernels};
 
 /// The most warp instructions for a triangle in a tile: to draw it, to list its voxels or find
 /// where rays cross it, and to shade it.
@@ -79,11 +82,11 @@ impl Driver {
     }
 
     /// Fills `words`, and says whether the mesh of a solid is open.
-    pub fn draw(&mut self, input: &Input) -> Result<bool> {
+    pub fn draw(&mut self, input: &Input, cutouts: Cutouts) -> Result<bool> {
         if input.mode == Mode::Solid {
             self.until_pairs_fit(Jobs::Done, |this| this.launch_solid(input))
         } else {
-            self.until_pairs_fit(Jobs::Done, |this| this.launch_surface(input, true))
+            self.until_pairs_fit(Jobs::Done, |this| this.launch_surface(input, cutouts, true))
         }
     }
 
@@ -101,12 +104,16 @@ impl Driver {
     }
 
     /// Unless small triangles may go `direct`, the jobs hold them all for a second pass.
-    fn launch_surface(&mut self, input: &Input, direct: bool) -> Result<()> {
+    fn launch_surface(&mut self, input: &Input, cutouts: Cutouts, direct: bool) -> Result<()> {
         profile::stage("clear");
         zero(&mut self.words, input.slab.word_count() as usize)?;
         let (queues, words) = (&mut self.scratch.queues, self.words.view_mut());
-        queues.fill(input, direct.then_some(words))?;
+        queues.fill(input, (direct && cutouts.is_none()).then_some(words))?;
         profile::stage("fine");
+        if let Some(&scene) = cutouts {
+            let draw = |bins| DrawTested { input: *input, bins, scene, words };
+            return launch_jobs(&self.gpu, voxel_draw_tested(), queues.bins(), SHADE_COST, draw);
+        }
         let fine = |bins| Fine { input: *input, bins, words };
         launch_jobs(&self.gpu, voxel_fine(input), queues.bins(), DRAW_COST, fine)
     }
@@ -153,9 +160,10 @@ impl Driver {
         &mut self,
         input: &Input,
         scene: &SceneView,
+        cutouts: Cutouts,
         shader: &S,
     ) -> Result<()> {
-        self.until_pairs_fit(Jobs::Kept, |this| this.launch_surface(input, false))?;
+        self.until_pairs_fit(Jobs::Kept, |this| this.launch_surface(input, cutouts, false))?;
         let (count, accumulator) = (self.index()? as usize, Accumulator::of::<S>());
         let Scratch { queues, sums, .. } = &mut self.scratch;
         self.values.resize(count)?;
@@ -163,8 +171,9 @@ impl Driver {
         profile::stage("shade");
         zero(sums, count * accumulator.words() as usize)?;
         let (words, starts, blended) = (self.words.view(), self.starts.view(), sums.view_mut());
-        let (input, scene, shader) = (*input, *scene, *shader);
-        let shade = |bins| Shade { input, bins, scene, words, starts, sums: blended, shader };
+        let (input, scene, shader, tests_alpha) = (*input, *scene, *shader, cutouts.is_some());
+        let shade =
+            |bins| Shade { input, bins, scene, words, starts, sums: blended, tests_alpha, shader };
         launch_jobs(&self.gpu, S::blend_kernel(), queues.bins(), SHADE_COST, shade)?;
         profile::stage("resolve");
         let resolve = Resolve { sums: sums.view(), values: self.values.view_mut(), accumulator };
@@ -185,6 +194,14 @@ impl Driver {
         let (scene, lattice, values) = (*scene, input.lattice, self.values.view_mut());
         let shade = ShadeList { scene, lattice, layout, keys, values, shader: *shader };
         self.gpu.launch_for(S::list_kernel(), keys.len(), &shade).map(|()| layout)
+    }
+
+    /// For each of `keys`, 1 if it passes the alpha test. It overwrites `values`.
+    fn test_list(&mut self, input: &Input, &scene: &SceneView, layout: Keys) -> Result<Vec<u32>> {
+        let (keys, passes) = (self.scratch.keys.view(), self.values.view_mut());
+        let test = TestList { scene, lattice: input.lattice, layout, keys, passes };
+        self.gpu.launch_for(voxel_test_list(), keys.len(), &test)?;
+        self.values.read()
     }
 
     fn list_keys(&mut self, input: &Input) -> Result<Keys> {

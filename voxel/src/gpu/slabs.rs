@@ -1,18 +1,24 @@
 //! Brings results to the host, a slab at a time if the device cannot hold them whole.
 
 use lanepipe_device::Error as DeviceError;
+use lanepipe_scenes::memory::Grow;
 use lanepipe_scenes::{Error, Result};
 use lanepipe_shading::SceneView;
 use lanepipe_voxel_kernels::stages::Input;
 
 use super::Driver;
-use crate::results::{check_value_count, make_room};
-use crate::{Occupancy, ShadedFragment, ShaderKernels, Values};
+use crate::results::check_value_count;
+use crate::{Cutouts, Occupancy, ShadedFragment, ShaderKernels, Values};
 
 impl Driver {
-    pub fn fetch_occupancy(&mut self, input: &Input, occupancy: &mut Occupancy) -> Result<()> {
+    pub fn fetch_occupancy(
+        &mut self,
+        input: &Input,
+        cutouts: Cutouts,
+        occupancy: &mut Occupancy,
+    ) -> Result<()> {
         self.in_slabs(input, &mut |this, input| {
-            occupancy.is_open |= this.draw(input)?;
+            occupancy.is_open |= this.draw(input, cutouts)?;
             this.read_words(input, occupancy)
         })?;
         occupancy.find_used_tiles();
@@ -23,16 +29,16 @@ impl Driver {
         &mut self,
         input: &Input,
         scene: &SceneView,
+        cutouts: Cutouts,
         shader: &S,
         mut occupancy: Occupancy,
     ) -> Result<Values<S::Value>> {
         let mut values = Vec::new();
         self.in_slabs(input, &mut |this, input| {
-            this.shade(input, scene, shader)?;
+            this.shade(input, scene, cutouts, shader)?;
             let first = values.len();
             let end = check_value_count((first + this.values.len()) as u64)?;
-            make_room(&mut values, end - first)?;
-            values.resize(end, 0);
+            values.try_resize(end, 0)?;
             this.values.read_into(0, &mut values[first..])?;
             this.read_words(input, &mut occupancy)
         })?;
@@ -45,14 +51,18 @@ impl Driver {
         &mut self,
         input: &Input,
         scene: &SceneView,
+        cutouts: Cutouts,
         shader: &S,
     ) -> Result<Vec<ShadedFragment<S::Value>>> {
         let mut fragments = Vec::new();
         self.in_slabs(input, &mut |this, input| {
             let layout = this.list(input, scene, shader)?;
-            make_room(&mut fragments, this.values.len())?;
+            fragments.make_room(this.values.len())?;
             let listed = this.scratch.keys.read()?.into_iter().zip(this.values.read()?);
-            fragments.extend(listed.map(|(key, bits)| {
+            let passes = cutouts.map(|scene| this.test_list(input, scene, layout)).transpose()?;
+            let is_kept = |index: usize| passes.as_ref().is_none_or(|passes| passes[index] != 0);
+            let kept = listed.enumerate().filter(|&(index, _)| is_kept(index));
+            fragments.extend(kept.map(|(_, (key, bits))| {
                 let (voxel, triangle) = layout.unpack(key);
                 ShadedFragment::new(voxel, triangle, bits)
             }));

@@ -13,14 +13,14 @@ use crate::{Grid, Occupancy, refuse};
 /// Stages a `.binvox` file.
 ///
 /// The format has one scale, so it describes a cube. A grid of cubic voxels is padded to one, with
-/// empty voxels after its own.
+/// empty voxels after its own. A cube that is divided unevenly is written with its own three sizes.
 pub fn binvox(outputs: &mut Outputs, path: impl AsRef<Path>, voxels: &Occupancy) -> Result<()> {
     let grid = voxels.grid();
-    let (size, min) = (size_in_file(grid)?, grid.min());
+    let (size, min) = (size_in_file(grid)?, grid.min() + grid.origin());
     outputs.file(path, |file| {
         writeln!(file, "#binvox 1\ndim {} {} {}", size.x, size.y, size.z)?;
         writeln!(file, "translate {} {} {}", min.x, min.y, min.z)?;
-        writeln!(file, "scale {}\ndata", (grid.max() - min).max_element())?;
+        writeln!(file, "scale {}\ndata", (grid.max() - grid.min()).max_element())?;
         let mut runs = Runs { file, is_set: false, length: 0 };
         for x in 0..size.x {
             for z in 0..size.z {

@@ -27,9 +27,10 @@ pub fn ply(
         return refuse(format!("{faces} faces are exposed, and a .ply file holds fewer than 2^29"));
     };
     let (grid, colors) = (voxels.grid(), colors.map(Values::view));
-    let (min, side) = (grid.min(), grid.voxel_size());
+    let (min, max, side) =
+        (grid.min() + grid.origin(), grid.max() + grid.origin(), grid.voxel_size());
     // Far from the origin, 32 bits could not tell one corner from the next.
-    let is_far = (min.abs().max(grid.max().abs()) / side).max_element() > 1e5;
+    let is_far = (min.abs().max(max.abs()) / side).max_element() > 1e5;
     outputs.file(path, |file| {
         write_header(file, faces, is_far, colors.is_some())?;
         for (first, outward, bits) in exposed(voxels) {

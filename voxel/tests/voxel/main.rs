@@ -5,6 +5,7 @@
 
 mod devices;
 mod files;
+mod inside;
 mod picture;
 mod reference;
 mod shapes;

@@ -16,9 +16,10 @@ mod triangle;
 
 pub use clip::MAX_PIECES;
 pub use edges::Edges;
+pub use lanepipe_shading::Cull;
 pub use paint::{Painter, Premultiplied};
 pub use project::{ClipVertex, Projection, ScreenVertex};
-pub use select::{Classes, Cull, Selection};
+pub use select::{Classes, Selection};
 pub use strip::{PixelBox, SamplePattern, Strip};
 pub use triangle::{DepthPlane, Key, KeyPlane, NO_TRIANGLE, Triangle};
 

@@ -1,12 +1,13 @@
 //! From visible triangles to colours: shading, blending and the mean of the samples.
 
 use bytemuck::{Pod, Zeroable};
-use glam::UVec2;
+use glam::{IVec2, UVec2, Vec2};
 use lanepipe_intrinsics::float::canonical;
 use lanepipe_shading::math::saturate;
+use lanepipe_shading::sampling::{hash, unit_float};
 use lanepipe_shading::{Point, Rgba, SceneView, View};
 
-use super::NO_TRIANGLE;
+use super::{NO_TRIANGLE, SUBPIXELS};
 use crate::{Fragment, FragmentShader, VertexShader};
 
 /// A linear colour times its opacity: the form in which colours blend and average.
@@ -52,10 +53,18 @@ pub struct Painter<'a, S> {
 }
 
 impl<S: VertexShader + FragmentShader> Painter<'_, S> {
-    /// The alpha test.
+    /// The alpha test, of the sample that lies `offset` subpixels from the pixel's centre.
+    ///
+    /// Each of several `samples` stands for its own row and column of the pixel, and is tested at a
+    /// random place in those. A regular grid would beat against the pattern of a distant fence.
     #[inline(always)]
-    pub fn is_drawn(&self, triangle: u32, pixel: UVec2) -> bool {
-        self.shader.is_drawn(&self.fragment(triangle, pixel))
+    pub fn is_drawn(&self, triangle: u32, pixel: UVec2, offset: IVec2, samples: u32) -> bool {
+        let mut sample = offset.as_vec2() / SUBPIXELS as f32;
+        if offset != IVec2::ZERO {
+            let bits = hash(pixel.x << 16 | pixel.y, offset.x as u32);
+            sample += (Vec2::new(unit_float(bits), unit_float(bits << 16)) - 0.5) / samples as f32;
+        }
+        self.shader.is_drawn(&Fragment { sample, ..self.fragment(triangle, pixel) })
     }
 
     #[inline(always)]
@@ -86,6 +95,6 @@ impl<S: VertexShader + FragmentShader> Painter<'_, S> {
         let corners = [vertices[0].position, vertices[1].position, vertices[2].position];
         let centre = pixel.as_vec2() + 0.5;
         let point = Point::new(&vertices, view.barycentrics(centre.x, centre.y, corners));
-        Fragment { scene, view, triangle, pixel, point }
+        Fragment { scene, view, triangle, pixel, point, sample: Vec2::ZERO }
     }
 }

@@ -1,30 +1,8 @@
 //! Which triangles a pass draws, and which of their faces.
 
 use lanepipe_intrinsics::ReadOnly;
-use lanepipe_shading::tables::Material;
-
-/// The faces that are not drawn. A front face's corners run anticlockwise on the image.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[repr(u32)]
-#[non_exhaustive]
-pub enum Cull {
-    /// The back faces of single-sided materials, which only glTF files have.
-    #[default]
-    Material,
-    /// None.
-    None,
-    /// All back faces.
-    Back,
-    /// All front faces.
-    Front,
-}
-
-impl Cull {
-    #[inline(always)]
-    pub(super) fn removes(self, is_front: bool) -> bool {
-        self == if is_front { Self::Front } else { Self::Back }
-    }
-}
+use lanepipe_shading::Cull;
+use lanepipe_shading::tables::{Material, Twins};
 
 /// A set of the ways in which a triangle can cover what lies behind it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -62,6 +40,7 @@ pub struct Selection<'a> {
     pub material_ids: ReadOnly<'a, u32>,
     /// Empty if materials make no difference, which saves two loads for each triangle.
     pub materials: ReadOnly<'a, Material>,
+    pub twins: Twins<'a>,
     pub classes: Classes,
     pub cull: Cull,
 }
@@ -70,16 +49,13 @@ impl Selection<'_> {
     /// How to cull `triangle`, if this pass draws it.
     #[inline(always)]
     pub fn choose(&self, triangle: u32) -> Option<Cull> {
+        let twin = self.twins.flags(triangle);
         if self.materials.is_empty() {
-            return Some(self.cull);
+            return Some(self.cull.with_flags(twin));
         }
         let id = if self.material_ids.is_empty() { 0 } else { self.material_ids.load(triangle) };
         let material = self.materials.load(id);
-        let is_single_sided = self.cull == Cull::Material && material.has(Material::SINGLE_SIDED);
-        self.classes.meets(Classes::of(&material)).then_some(if is_single_sided {
-            Cull::Back
-        } else {
-            self.cull
-        })
+        let cull = self.cull.with_flags(material.flags | twin);
+        self.classes.meets(Classes::of(&material)).then_some(cull)
     }
 }

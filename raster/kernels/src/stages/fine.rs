@@ -7,12 +7,12 @@ use lanepipe_intrinsics::{LaneMask, Shared, WARP_SIZE, kernel, probe, shared, wa
 use super::queues::Queues;
 use super::target::Target;
 use super::walk::{HALVES, RING, THREADS, WARPS, Walk, farthest};
-use crate::rules::{Key, KeyPlane, Painter, Strip, TILE_PIXELS};
+use crate::rules::{Key, KeyPlane, Painter, SamplePattern, Strip, TILE_PIXELS};
 use crate::{FragmentShader, VertexShader};
 
 /// Decides on fragments that have passed the depth test.
 pub trait AlphaTest {
-    fn passes(&self, triangle: u32, pixel: UVec2) -> bool;
+    fn passes(&self, triangle: u32, pixel: UVec2, samples: &SamplePattern, sample: u32) -> bool;
 }
 
 #[repr(C)]
@@ -20,15 +20,15 @@ pub struct Opaque;
 
 impl AlphaTest for Opaque {
     #[inline(always)]
-    fn passes(&self, _: u32, _: UVec2) -> bool {
+    fn passes(&self, _: u32, _: UVec2, _: &SamplePattern, _: u32) -> bool {
         true
     }
 }
 
 impl<S: VertexShader + FragmentShader> AlphaTest for Painter<'_, S> {
     #[inline(always)]
-    fn passes(&self, triangle: u32, pixel: UVec2) -> bool {
-        self.is_drawn(triangle, pixel)
+    fn passes(&self, triangle: u32, pixel: UVec2, samples: &SamplePattern, sample: u32) -> bool {
+        self.is_drawn(triangle, pixel, samples.offset(sample), samples.count)
     }
 }
 
@@ -77,7 +77,8 @@ fn draw(walk: &mut Walk, strip: &Strip, tile: Shared<u64>, alpha_test: &impl Alp
             let pixel = strip.in_image(walk.pixel(half));
             let mut visible = Key(tile.load(Walk::index(half)));
             for key in walk.fragments(coverage, half) {
-                let wins = key > visible && alpha_test.passes(key.id(), pixel);
+                let wins = key > visible
+                    && alpha_test.passes(key.id(), pixel, &strip.samples, walk.sample);
                 probe::count("fragments", 1);
                 probe::event("depth test", || {
                     let (depth, other) = (key.depth() as u32, visible.depth() as u32);

@@ -18,6 +18,8 @@
 //! | [`hybrid`] | warp sets up 32 triangles | the small ones' samples, and lists of the others |
 //! | [`large`] | warp draws those lists into 16 x 8 pixels | their samples |
 //!
+//! To blend by depth, [`peel`] takes the place of `blend`.
+//!
 //! Where a display limits the time of a launch, [`watchdog`] runs before the tiles are drawn.
 
 pub mod bin;
@@ -28,6 +30,7 @@ pub mod coarse;
 pub mod fine;
 pub mod hybrid;
 pub mod large;
+pub mod peel;
 pub mod queues;
 pub mod resolve;
 pub mod setup;

@@ -53,7 +53,7 @@ impl Mesh<'_> {
         let [a, b, c] = self.triangles.load(triangle);
         let corners = [self.positions.load(a), self.positions.load(b), self.positions.load(c)];
         let centre = pixel.as_vec2() + 0.5;
-        self.view.barycentrics(centre.x, centre.y, corners).at.map(canonical).into()
+        self.view.weights_within(centre.x, centre.y, corners).map(canonical).into()
     }
 }
 

@@ -2,8 +2,9 @@
 
 use bytemuck::{Pod, Zeroable};
 use glam::{UVec2, Vec2, Vec3};
+use lanepipe_shading::math::max_component;
 use lanepipe_shading::sampling::Sampler;
-use lanepipe_shading::{SceneView, ShadeMode, View};
+use lanepipe_shading::{Cull, SceneView, ShadeMode, View};
 
 use crate::{Hit, Ray};
 
@@ -38,12 +39,18 @@ pub struct Job<'a> {
     pub shade: ShadeMode,
     /// Picks the random numbers.
     pub seed: u32,
-    /// A path ends at the hit with this number; the camera ray's is 0.
-    pub last_bounce: u32,
+    /// How often a path may scatter.
+    pub max_scatterings: u32,
     /// The length of an occlusion ray.
     pub occlusion_distance: f32,
     /// The most radiance that one bounce of indirect light may add to a sample.
     pub clamp: f32,
+    /// The faces that the camera does not see.
+    pub cull: Cull,
+    /// Whether rays may get past some triangles, so that the traversal needs its filter.
+    pub filters_hits: bool,
+    /// Whether paths go straight on through translucent layers or thin glass, any number of times.
+    pub passes_layers: bool,
 }
 
 /// What a path carries along a ray.
@@ -59,26 +66,44 @@ pub struct Path {
     pub pdf: f32,
     /// Random bits that decide which translucent triangles stop the ray; or [`Self::NO_DICE`].
     pub dice: u32,
-    /// A translucent triangle that the ray has already passed, or the id of a miss.
+    /// A translucent triangle that a camera ray has passed, the twin that another ray has left, or
+    /// [`Self::NONE`].
     pub passed: u32,
-    /// Fills the last 16 bytes.
-    pub padding: u32,
+    /// How often the path has changed direction.
+    pub scatterings: u32,
 }
 
 impl Path {
     /// The ray stops at any triangle that is not wholly clear.
     pub const NO_DICE: u32 = 0;
+    /// No triangle.
+    pub const NONE: u32 = Hit::MISS.id;
     /// In place of the triangle passed: the ray passes every blended one.
     pub const ALL_BLENDED: u32 = u32::MAX - 1;
 }
 
-/// A stretch of a path.
+/// A stretch of a path. One that carries nothing is dropped.
 #[derive(Clone, Copy, Debug)]
 pub struct Segment {
     /// Where it runs.
     pub ray: Ray,
     /// What it carries.
     pub path: Path,
+}
+
+impl Segment {
+    /// It stands for none. The unused part of an `Option` would be kept from one entry of a queue
+    /// to the next, in 16 registers.
+    pub const NONE: Self = Self {
+        ray: Ray { origin: Vec3::ZERO, tmin: 0.0, direction: Vec3::ZERO, tmax: 0.0 },
+        path: Path { weight: Vec3::ZERO, slot: 0, pdf: 0.0, dice: 0, passed: 0, scatterings: 0 },
+    };
+
+    /// Whether it is worth tracing.
+    #[inline(always)]
+    pub fn carries_light(&self) -> bool {
+        max_component(self.path.weight) > 0.0
+    }
 }
 
 impl Job<'_> {
@@ -104,8 +129,18 @@ impl Job<'_> {
         let dice =
             if self.is_random() { self.sampler(pixel, sample).bits(0) } else { Path::NO_DICE };
         let path =
-            Path { weight: Vec3::ONE, slot, pdf: 0.0, dice, passed: Hit::MISS.id, padding: 0 };
+            Path { weight: Vec3::ONE, slot, pdf: 0.0, dice, passed: Path::NONE, scatterings: 0 };
         Segment { ray: Ray::new(origin, direction), path }
+    }
+
+    /// The number of a path's last ray, where the camera's is 0.
+    pub fn last_bounce(&self) -> u32 {
+        if self.passes_layers { u32::MAX } else { self.max_scatterings }
+    }
+
+    /// Whether shadow rays pass thin glass.
+    pub fn tints_shadows(&self) -> bool {
+        self.passes_layers && self.mode == Mode::Path
     }
 
     /// Whether samples are radiance, which needs tone mapping, rather than colours.

@@ -7,15 +7,15 @@
 //! Both add a path's light in the order of its bounces, and a pixel's samples in the order of their
 //! numbers, so the sums have the same bits.
 
-mod alpha;
 pub mod film;
+pub mod filter;
 pub mod integrator;
 mod job;
 pub mod wavefront;
 
 use lanepipe_intrinsics::kernel;
 
-pub use self::alpha::AlphaTest;
+use self::filter::{Filter, ShadowFilter};
 pub use self::integrator::Integrator;
 use self::integrator::{AmbientOcclusion, PathTracer, Primary};
 pub use self::job::{Job, Mode, Path, Segment, Wave};
@@ -29,14 +29,14 @@ kernel! {
 }
 
 kernel! {
-    /// The closest hits that pass the alpha test.
-    pub fn render_closest(Batch<'a, Hit, AlphaTest<'a>>) = wide::trace,
+    /// The closest hits that pass the filter.
+    pub fn render_closest(Batch<'a, Hit, Filter<'a>>) = wide::trace,
     threads = wide::THREADS, shared = wide::Stacks
 }
 
 kernel! {
-    /// Whether rays hit anything that passes the alpha test.
-    pub fn render_any(Batch<'a, u32, AlphaTest<'a>>) = wide::trace,
+    /// Whether rays hit anything that passes the filter.
+    pub fn render_any(Batch<'a, u32, ShadowFilter<'a>>) = wide::trace,
     threads = wide::THREADS, shared = wide::Stacks
 }
 

@@ -11,7 +11,7 @@
 //! needs, and [`shade`] packs the surviving paths into a new queue, so warps stay full.
 //!
 //! A thread takes one queue entry at a time. Only the device knows a queue's length, so the host
-//! never waits between bounces.
+//! seldom waits between bounces.
 
 use glam::Vec3;
 use lanepipe_intrinsics::{
@@ -20,6 +20,7 @@ use lanepipe_intrinsics::{
 use lanepipe_shading::{Rgba, View};
 
 use super::film::{Developer, expose};
+use super::filter::unblocked;
 use super::integrator::{Arrival, Outcome, heat_of};
 use super::{Integrator, Job, Path, Segment, Wave};
 use crate::{Hit, Ray, Steps};
@@ -58,13 +59,13 @@ impl Writer<'_> {
     /// Appends the whole warp's segments with one atomic: a ballot counts them, and each lane's
     /// rank in it is its offset.
     #[inline(always)]
-    fn push(&self, segment: Option<Segment>) {
-        let pushers = warp::ballot(LaneMask::ALL, segment.is_some());
+    fn push(&self, segment: Segment) {
+        let pushers = warp::ballot(LaneMask::ALL, segment.carries_light());
         if pushers.is_empty() {
             return;
         }
         let first = queue::reserve(LaneMask::ALL, self.count, pushers.count());
-        if let Some(segment) = segment {
+        if segment.carries_light() {
             self.store(first + pushers.rank(), segment);
         }
     }
@@ -133,7 +134,7 @@ pub fn shade<I: Integrator>(stage: &Shade) {
     let count = stage.traced.count.load(0);
     // All lanes of a warp go round equally often, since pushing takes them all.
     for index in thread::grid_stride(count.next_multiple_of(lane::WARP_SIZE)) {
-        let mut outcome = Outcome::default();
+        let mut outcome = Outcome::end(Rgba::default());
         if index < count {
             let Reader { rays, paths, .. } = stage.traced;
             let (ray, path) = (rays.load_uncached(index), paths.load_uncached(index));
@@ -173,17 +174,21 @@ pub struct Connect<'a> {
     pub shadows: Reader<'a>,
     /// Whether each of them hit anything.
     pub blocked: ReadOnly<'a, u32>,
+    /// The channels of each that glass has stopped, or nothing.
+    pub tints: ReadOnly<'a, u32>,
     /// Each slot's light so far.
     pub samples: Global<'a, Rgba>,
 }
 
 /// Adds the light of every shadow ray that got through.
 #[inline(always)]
-pub fn connect(&Connect { shadows, blocked, samples }: &Connect) {
+pub fn connect(&Connect { shadows, blocked, tints, samples }: &Connect) {
     for index in thread::grid_stride(shadows.count.load(0)) {
         if blocked.load(index) == 0 {
             let Path { weight, slot, .. } = shadows.paths.load(index);
-            samples.store(slot, samples.load(slot) + Rgba::new(weight, 0.0));
+            let light =
+                if tints.is_empty() { weight } else { unblocked(weight, tints.load(index)) };
+            samples.store(slot, samples.load(slot) + Rgba::new(light, 0.0));
         }
     }
 }

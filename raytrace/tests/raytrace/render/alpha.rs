@@ -61,3 +61,22 @@ fn a_veil_casts_its_share_of_a_shadow() {
         assert!((found.x - lit).abs() < 0.01, "{mode:?}: {found}");
     }
 }
+
+#[test]
+fn a_wall_shows_through_any_number_of_layers() {
+    let layer =
+        |at: u32| (square(1.0, at as f32 / 100.0), glowing(Vec3::ZERO, AlphaMode::Blend, 0.01));
+    let wall = (square(1.0, 0.0), glowing(Vec3::Y, AlphaMode::Opaque, 1.0));
+    let scene = quads(&Vec::from_iter((1..=100).map(layer).chain([wall])));
+    let tables = Tables::with_lighting(&scene, lanepipe_scenes::Lighting::Scene).unwrap();
+    for device in crate::devices() {
+        let mut renderer = renderer(&device, &scene, &tables);
+        renderer.start(&view(looking_down(2.0), 1), &Settings::new(Mode::Primary)).unwrap();
+        renderer.add_samples(1).unwrap();
+        let pixel = renderer.read_linear().unwrap()[0];
+        assert!(
+            (pixel.rgb.y - 0.99_f32.powi(100)).abs() < 1e-4 && pixel.alpha > 0.9999,
+            "{pixel:?}"
+        );
+    }
+}

@@ -2,5 +2,6 @@
 
 mod alpha;
 mod light;
+mod losses;
 mod renderer;
 mod studio;

@@ -10,8 +10,9 @@ use super::document::Document;
 use crate::Result;
 use crate::error::{ensure, invalid};
 
-/// The most elements of an accessor that is all zeros but for its sparse values, and so has no bytes to check its count by.
-const MAX_UNBACKED: u64 = 1 << 20;
+/// An accessor with no buffer view is zeros but for its sparse values, so no bytes bound its count.
+/// A file may use this many such elements in all.
+const MAX_UNBACKED: u64 = 1 << 22;
 
 /// An array whose extent has been checked against its bytes. Elements are read on demand, in any order.
 pub(super) struct Accessor<'a> {
@@ -30,11 +31,14 @@ impl<'a> Accessor<'a> {
         let accessor = Self::alongside(document, index)?;
         let backed = accessor.dense.is_some()
             || accessor.sparse.as_ref().is_some_and(|(indices, _)| indices.count >= accessor.count);
-        ensure!(
-            backed || accessor.count as u64 <= MAX_UNBACKED,
-            "accessor {index} declares {} elements, but has no buffer view",
-            accessor.count
-        );
+        if !backed {
+            document.unbacked.update(|sum| sum + accessor.count as u64);
+            ensure!(
+                document.unbacked.get() <= MAX_UNBACKED,
+                "accessor {index} declares {} elements, but has no buffer view: a file may use 2^22 such elements in all",
+                accessor.count
+            );
+        }
         Ok(accessor)
     }
 
@@ -56,7 +60,15 @@ impl<'a> Accessor<'a> {
                 )?);
             }
             if let Some(sparse) = &declared.sparse {
-                accessor.sparse = Some(replacements(document, sparse, component, accessor.width)?);
+                let (indices, values) = replacements(document, sparse, component, accessor.width)?;
+                let ascends = &document.ascends[index.value()];
+                ascends.set(
+                    ascends.get()
+                        || (1..indices.count)
+                            .all(|i| indices.number(i - 1, 0) < indices.number(i, 0)),
+                );
+                ensure!(ascends.get(), "its sparse indices do not ascend");
+                accessor.sparse = Some((indices, values));
             }
             Ok(accessor)
         };
@@ -164,10 +176,6 @@ fn replacements<'a>(
         1,
         count.0,
     )?;
-    ensure!(
-        (1..indices.count).all(|i| indices.number(i - 1, 0) < indices.number(i, 0)),
-        "its sparse indices do not ascend"
-    );
     Ok((
         indices,
         Elements::new(

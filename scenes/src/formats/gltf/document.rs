@@ -1,19 +1,22 @@
 //! A parsed file, and the bytes that it refers to.
 
 use std::borrow::Cow;
-use std::cell::OnceCell;
+use std::cell::{Cell, OnceCell};
+use std::path::PathBuf;
 
 use base64::Engine;
 use base64::engine::{DecodePaddingMode, GeneralPurpose, GeneralPurposeConfig};
 use gltf_json::root::Get;
 use gltf_json::{Index, Root, buffer};
+use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
+use super::hierarchy::NodeTransform;
 use super::meshopt;
 use crate::error::{ensure, invalid};
-use crate::formats::{Folder, text};
-use crate::{Error, Result};
+use crate::formats::{Folder, read_file, text};
+use crate::{Error, Result, memory};
 
 /// The extensions that a file may require.
 const SUPPORTED: &[&str] = &[
@@ -36,6 +39,12 @@ const SUPPORTED: &[&str] = &[
 /// Buffers are read, and compressed views decoded, when first used: a fallback buffer need not exist.
 pub(super) struct Document<'a> {
     pub root: Root,
+    /// One for each node.
+    pub transforms: Vec<NodeTransform>,
+    /// The elements so far of accessors that have no bytes, counted at each use.
+    pub unbacked: Cell<u64>,
+    /// For each accessor, whether its sparse indices are known to ascend.
+    pub ascends: Vec<Cell<bool>>,
     folder: &'a Folder,
     binary_chunk: Option<&'a [u8]>,
     buffers: Vec<OnceCell<Cow<'a, [u8]>>>,
@@ -46,12 +55,27 @@ impl<'a> Document<'a> {
     pub fn parse(bytes: &'a [u8], folder: &'a Folder) -> Result<Self> {
         let (json, binary_chunk) =
             if bytes.starts_with(b"glTF") { split_glb(bytes)? } else { (bytes, None) };
-        let root = parse_root(text::decode(json).trim_end_matches('\0'))?;
+        let (root, transforms) = parse_root(text::decode(json).trim_end_matches('\0'))?;
         let (buffers, decoded_views) = (
             vec![OnceCell::new(); root.buffers.len()],
             vec![OnceCell::new(); root.buffer_views.len()],
         );
-        Ok(Self { root, folder, binary_chunk, buffers, decoded_views })
+        let (unbacked, ascends) = (Cell::new(0), vec![Cell::new(false); root.accessors.len()]);
+        let document = Self {
+            root,
+            transforms,
+            unbacked,
+            ascends,
+            folder,
+            binary_chunk,
+            buffers,
+            decoded_views,
+        };
+        // Unused files are the model's too, and finding them keeps outputs from replacing them.
+        let images = document.root.images.iter().map(|image| &image.uri);
+        let uris = document.root.buffers.iter().map(|buffer| &buffer.uri).chain(images).flatten();
+        uris.filter(|uri| !uri.starts_with("data:")).for_each(|uri| drop(document.find(uri)));
+        Ok(document)
     }
 
     pub fn get<T>(&self, index: Index<T>, what: &str) -> Result<&T>
@@ -123,12 +147,19 @@ impl<'a> Document<'a> {
         if uri.starts_with("data:") {
             let (_, encoded) =
                 uri.split_once(";base64,").ok_or_else(|| invalid!("its data URI is not base64"))?;
-            return BASE64.decode(encoded).map_err(|cause| Error::invalid(cause).at("bad base64"));
+            let mut bytes = memory::zeros(base64::decoded_len_estimate(encoded.len()))?;
+            let len = BASE64.decode_slice(encoded, &mut bytes);
+            bytes.truncate(len.map_err(|cause| Error::invalid(cause).at("bad base64"))?);
+            return Ok(bytes);
         }
+        read_file(&self.find(uri)?)
+    }
+
+    fn find(&self, uri: &str) -> Result<PathBuf> {
         // Not every exporter escapes a percent sign.
         self.folder
-            .read(&percent_encoding::percent_decode_str(uri).decode_utf8_lossy())
-            .or_else(|_| self.folder.read(uri))
+            .find(&percent_encoding::percent_decode_str(uri).decode_utf8_lossy())
+            .or_else(|_| self.folder.find(uri))
     }
 }
 
@@ -184,7 +215,7 @@ fn split_glb(bytes: &[u8]) -> Result<(&[u8], Option<&[u8]>)> {
     ))
 }
 
-fn parse_root(json: &str) -> Result<Root> {
+fn parse_root(json: &str) -> Result<(Root, Vec<NodeTransform>)> {
     let mut root: Map<String, Value> = serde_json::from_str(json).map_err(|cause| {
         let place = if cause.is_eof() { "the file is truncated" } else { "not a glTF file" };
         Error::invalid(cause).at(place)
@@ -223,6 +254,10 @@ fn parse_root(json: &str) -> Result<Root> {
     {
         scene.entry("nodes").or_insert(Value::Array(Vec::new()));
     }
-    serde_path_to_error::deserialize(Value::Object(root))
-        .map_err(|cause| Error::invalid(cause).at("not valid glTF"))
+    // A node that does not parse here fails the schema too, which says where.
+    let nodes = root.get("nodes").and_then(Value::as_array).into_iter().flatten();
+    let transforms =
+        nodes.map(|node| NodeTransform::deserialize(node).unwrap_or_default()).collect();
+    let root = serde_path_to_error::deserialize(Value::Object(root));
+    Ok((root.map_err(|cause| Error::invalid(cause).at("not valid glTF"))?, transforms))
 }

@@ -15,6 +15,8 @@ use crate::error::{ensure, invalid};
 pub(super) struct Hierarchy {
     to_world: Vec<DAffine3>,
     roots: Vec<Index<Node>>,
+    /// What has been subtracted from every translation.
+    pub origin: DVec3,
 }
 
 pub(super) struct Placed<'a> {
@@ -23,7 +25,7 @@ pub(super) struct Placed<'a> {
 }
 
 impl Hierarchy {
-    pub fn new(document: &Document) -> Result<Self> {
+    pub fn new(document: &Document, origin: DVec3) -> Result<Self> {
         let nodes = &document.root.nodes;
         let mut has_parent = vec![false; nodes.len()];
         for &child in nodes.iter().flat_map(children) {
@@ -37,10 +39,12 @@ impl Hierarchy {
             .collect();
 
         let mut to_world = vec![None; nodes.len()];
-        let mut pending: Vec<_> = roots.iter().map(|&root| (root, DAffine3::IDENTITY)).collect();
+        let world = DAffine3::from_translation(DVec3::ZERO - origin);
+        let mut pending: Vec<_> = roots.iter().map(|&root| (root, world)).collect();
         while let Some((index, parent)) = pending.pop() {
             let node = &nodes[index.value()];
-            let transform = parent * local_transform(node);
+            let transform =
+                parent * document.transforms[index.value()].to_affine(origin != DVec3::ZERO);
             to_world[index.value()] = Some(transform);
             pending.extend(children(node).iter().map(|&child| (child, transform)));
         }
@@ -51,6 +55,7 @@ impl Hierarchy {
         Ok(Self {
             to_world: to_world.into_iter().enumerate().map(reached).collect::<Result<_>>()?,
             roots,
+            origin,
         })
     }
 
@@ -88,14 +93,27 @@ fn children(node: &Node) -> &[Index<Node>] {
     node.children.as_deref().unwrap_or_default()
 }
 
-fn local_transform(node: &Node) -> DAffine3 {
-    match node.matrix {
-        Some(matrix) => from_columns(matrix.map(f64::from)),
-        None => from_parts(
-            node.translation.map(|translation| translation.map(f64::from)),
-            node.rotation.map(|rotation| rotation.0.map(f64::from)),
-            node.scale.map(|scale| scale.map(f64::from)),
-        ),
+/// A node's transform with all the file's digits, which `gltf-json` rounds to `f32`.
+#[derive(Default, Deserialize)]
+pub(super) struct NodeTransform {
+    matrix: Option<[f64; 16]>,
+    translation: Option<[f64; 3]>,
+    rotation: Option<[f64; 4]>,
+    scale: Option<[f64; 3]>,
+}
+
+impl NodeTransform {
+    /// Near the origin, the numbers are taken as the `f32` that exporters print.
+    fn to_affine(&self, keeps_digits: bool) -> DAffine3 {
+        let read = |value: f64| if keeps_digits { value } else { f64::from(value as f32) };
+        match self.matrix {
+            Some(matrix) => from_columns(matrix.map(read)),
+            None => from_parts(
+                self.translation.map(|translation| translation.map(read)),
+                self.rotation.map(|rotation| rotation.map(read)),
+                self.scale.map(|scale| scale.map(read)),
+            ),
+        }
     }
 }
 

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use glam::{Affine2, Vec2, Vec3};
-use gltf_json::texture::{Info, MagFilter, WrappingMode};
+use gltf_json::texture::{Info, MagFilter, MinFilter, WrappingMode};
 use gltf_json::validation::Checked;
 use gltf_json::{Image, Index};
 use rayon::prelude::*;
@@ -39,7 +39,7 @@ pub(super) fn load(
     // So far, references hold the file's texture numbers.
     let wanted: BTreeSet<u32> =
         materials.iter().flat_map(Material::texture_refs).map(|used| used.texture).collect();
-    let loaded = load_textures(document, &wanted, warnings);
+    let loaded = load_textures(document, &wanted, warnings)?;
     let numbers: BTreeMap<u32, u32> = loaded.keys().copied().zip(0..).collect();
     for material in &mut materials {
         material.resolve_textures(|used| {
@@ -166,7 +166,7 @@ fn load_textures(
     document: &Document,
     wanted: &BTreeSet<u32>,
     warnings: &mut Warnings,
-) -> BTreeMap<u32, Texture> {
+) -> Result<BTreeMap<u32, Texture>> {
     let mut sources = Vec::new();
     for &number in wanted {
         let texture = document.get(Index::<gltf_json::Texture>::new(number), "texture");
@@ -175,38 +175,42 @@ fn load_textures(
             Err(cause) => warnings.add(format!("texture {number} is left out: {cause}")),
         }
     }
+    // Several images may name one file or one buffer view. The first stands for them all.
+    let mut firsts = BTreeMap::new();
+    let first_alike =
+        (0..).zip(&document.root.images).map(|(image, Image { uri, buffer_view, .. })| {
+            *firsts.entry((uri, buffer_view.map(|view| view.value()))).or_insert(image)
+        });
+    let first_alike: Vec<u32> = first_alike.collect();
+    sources.iter_mut().for_each(|(_, _, image)| *image = first_alike[*image as usize]);
     let images: BTreeSet<u32> = sources.iter().map(|&(_, _, image)| image).collect();
     let uri = |image: u32| document.root.images[image as usize].uri.as_deref().unwrap_or("data:");
-    let encoded: Vec<_> = images
-        .iter()
-        .map(|&image| {
-            (image, uri(image), image_bytes(document, &document.root.images[image as usize]))
+    let encoded: BTreeMap<u32, _> = images
+        .into_iter()
+        .map(|image| {
+            (image, (uri(image), image_bytes(document, &document.root.images[image as usize])))
         })
         .collect();
-    let decoded: BTreeMap<u32, Result<Texture>> = encoded
+    let results: BTreeMap<u32, Result<Texture>> = encoded
         .into_par_iter()
-        .map(|(image, uri, bytes)| {
+        .map(|(image, (uri, bytes))| {
             (image, bytes.and_then(|bytes| Texture::decode(&bytes, Path::new(uri))))
         })
         .collect();
 
-    let mut textures = BTreeMap::new();
-    for (number, declared, image) in sources {
-        match &decoded[&image] {
-            Ok(texture) => drop(textures.insert(
-                number,
-                with_sampler(
-                    texture.clone(),
-                    declared.sampler.and_then(|index| document.root.get(index)),
-                ),
-            )),
-            Err(cause) => warnings.add(format!(
-                "image {} is left out: {cause}",
-                describe(uri(image), Index::<Image>::new(image))
-            )),
+    let mut decoded = BTreeMap::new();
+    for (image, result) in results {
+        let name = describe(uri(image), Index::<Image>::new(image));
+        match result {
+            Ok(texture) => drop(decoded.insert(image, texture)),
+            Err(cause) => warnings.leave_out(format_args!("image {name}"), cause)?,
         }
     }
-    textures
+    let textures = sources.into_iter().filter_map(|(number, declared, image)| {
+        let sampler = declared.sampler.and_then(|index| document.root.get(index));
+        Some((number, with_sampler(decoded.get(&image)?.clone(), sampler)))
+    });
+    Ok(textures.collect())
 }
 
 /// The number of a texture's image.
@@ -237,6 +241,16 @@ fn with_sampler(mut texture: Texture, sampler: Option<&gltf_json::texture::Sampl
     });
     if sampler.mag_filter == Some(Checked::Valid(MagFilter::Nearest)) {
         texture.filter = Filter::Nearest;
+    }
+    if let Some(Checked::Valid(filter)) = sampler.min_filter {
+        (texture.min_filter, texture.mip_filter) = match filter {
+            MinFilter::Nearest => (Filter::Nearest, None),
+            MinFilter::Linear => (Filter::Linear, None),
+            MinFilter::NearestMipmapNearest => (Filter::Nearest, Some(Filter::Nearest)),
+            MinFilter::LinearMipmapNearest => (Filter::Linear, Some(Filter::Nearest)),
+            MinFilter::NearestMipmapLinear => (Filter::Nearest, Some(Filter::Linear)),
+            MinFilter::LinearMipmapLinear => (Filter::Linear, Some(Filter::Linear)),
+        };
     }
     texture
 }

@@ -11,26 +11,33 @@ mod rig;
 mod skin;
 
 use std::collections::BTreeMap;
+use std::collections::btree_map::Entry;
 
-use glam::DAffine3;
+use glam::{DAffine3, DVec3};
 
 use self::document::Document;
 use self::hierarchy::{Hierarchy, Placed};
 use self::primitive::Primitive;
 use super::{Folder, Warnings, no_triangles};
-use crate::error::invalid;
 use crate::mesh::{Mesh, check_counts};
-use crate::{Result, Scene};
+use crate::{Result, Scene, twins};
 
-pub(super) fn load(bytes: &[u8], folder: &Folder, warnings: &mut Warnings) -> Result<Scene> {
+pub(super) fn load(
+    bytes: &[u8],
+    origin: DVec3,
+    folder: &Folder,
+    warnings: &mut Warnings,
+) -> Result<Scene> {
     let document = Document::parse(bytes, folder)?;
-    let hierarchy = Hierarchy::new(&document)?;
+    let hierarchy = Hierarchy::new(&document, origin)?;
     let nodes = hierarchy.default_scene(&document)?;
-    let (mesh, used_materials) = expand(&document, &hierarchy, &nodes)?;
+    let (mut mesh, used_materials) = expand(&document, &hierarchy, &nodes)?;
+    mesh.twins = twins::find(&mesh.positions, &mesh.triangles, &[])?;
     let (materials, textures) =
         materials::load(&document, &used_materials, !mesh.colors.is_empty(), warnings)?;
-    let scene =
-        Scene::from_mesh(mesh, materials, textures)?.with_lights(rig::lights(&document, &nodes)?);
+    let scene = Scene::from_mesh(mesh, materials, textures)?
+        .with_twins_paired()
+        .with_lights(rig::lights(&document, &nodes)?);
     Ok(match rig::first_camera(&document, &nodes, scene.bounds(), warnings) {
         Some(camera) => scene.with_camera(camera),
         None => scene,
@@ -47,7 +54,7 @@ fn expand(
     nodes: &[Placed],
 ) -> Result<(Mesh, Vec<MaterialIndex>)> {
     // A mesh is decoded once for each set of morph weights. All copies are counted before any is made.
-    let mut decoded: BTreeMap<(usize, Vec<u32>), Vec<Primitive>> = BTreeMap::new();
+    let mut decoded: BTreeMap<(usize, Option<&[u32]>), Vec<Primitive>> = BTreeMap::new();
     let mut draws = Vec::new();
     let (mut vertices, mut triangles) = (0_u64, 0_u64);
     for placed in nodes {
@@ -55,8 +62,8 @@ fn expand(
         let mesh = document.get(index, "mesh")?;
         let weights =
             placed.node.weights.as_deref().or(mesh.weights.as_deref()).unwrap_or_default();
-        let key = (index.value(), bytemuck::cast_slice(weights).to_vec());
-        if !decoded.contains_key(&key) {
+        let key = (index.value(), placed.node.weights.as_deref().map(bytemuck::cast_slice));
+        if let Entry::Vacant(entry) = decoded.entry(key) {
             let primitives = mesh
                 .primitives
                 .iter()
@@ -64,7 +71,7 @@ fn expand(
             let primitives = primitives
                 .collect::<Result<_>>()
                 .map_err(|cause| cause.at(format_args!("mesh {index}")))?;
-            decoded.insert(key.clone(), primitives);
+            entry.insert(primitives);
         }
         let instances = placed.instances(document)?;
         for Primitive { mesh, .. } in &decoded[&key] {
@@ -83,19 +90,18 @@ fn expand(
     }
 
     let mut world = Mesh::default();
-    (world.positions.try_reserve_exact(vertices as usize))
-        .and_then(|()| world.triangles.try_reserve_exact(triangles as usize))
-        .and_then(|()| world.material_ids.try_reserve_exact(triangles as usize))
-        .map_err(|_| {
-            invalid!("the instances expand to {triangles} triangles, which do not fit in memory")
-        })?;
-    let (mut used, mut ids) = (Vec::new(), BTreeMap::new());
+    let parts = decoded.values().flatten().map(|primitive| &primitive.mesh);
+    world
+        .make_room(vertices as usize, triangles as usize, parts)
+        .map_err(|cause| cause.at(format_args!("the instances expand to {triangles} triangles")))?;
+    let (mut used, mut ids, mut skins) = (Vec::new(), BTreeMap::new(), BTreeMap::new());
     for (placed, key, instances) in draws.iter().filter(|(_, key, _)| !decoded[key].is_empty()) {
-        let joints = placed
-            .node
-            .skin
-            .map(|skin| skin::joint_transforms(document, hierarchy, skin))
-            .transpose()?;
+        if let Some(skin) = placed.node.skin
+            && let Entry::Vacant(entry) = skins.entry(skin.value())
+        {
+            entry.insert(skin::joint_transforms(document, hierarchy, skin)?);
+        }
+        let joints = placed.node.skin.map(|skin| &skins[&skin.value()]);
         for instance in 0..instances.count() {
             for primitive in &decoded[key] {
                 let id = *ids.entry(primitive.material.map(|index| index.value())).or_insert_with(
@@ -104,11 +110,13 @@ fn expand(
                         used.len() as u32 - 1
                     },
                 );
-                match joints.as_ref().filter(|_| !primitive.influences.is_empty()) {
+                match joints.filter(|_| !primitive.influences.is_empty()) {
                     // The joints alone place a skinned mesh.
-                    Some(joints) => {
-                        world.append(&skin::pose(primitive, joints)?, &DAffine3::IDENTITY, id)
-                    }
+                    Some(joints) => world.append(
+                        &skin::pose(primitive, joints, hierarchy.origin)?,
+                        &DAffine3::IDENTITY,
+                        id,
+                    ),
                     None => world.append(
                         &primitive.mesh,
                         &(placed.to_world * instances.transform(instance)),

@@ -11,6 +11,7 @@ use super::draco::Draco;
 use crate::Result;
 use crate::error::{ensure, invalid};
 use crate::formats::polygon::strip;
+use crate::memory::{self, Grow};
 use crate::mesh::Mesh;
 
 pub(super) struct Primitive {
@@ -60,16 +61,16 @@ impl Primitive {
         let mut triangles = match (&draco, primitive.indices) {
             (Some(draco), _) => draco.triangles(),
             (None, Some(indices)) => {
-                assemble(mode, &read_indices(&Accessor::new(document, indices)?)?)
+                assemble(mode, &read_indices(&Accessor::new(document, indices)?)?)?
             }
-            (None, None) => assemble(mode, &(0..count as u32).collect::<Vec<_>>()),
+            (None, None) => assemble(mode, &memory::collect(0..count as u32)?)?,
         };
         let Some(&highest) = triangles.as_flattened().iter().max() else { return Ok(None) };
         ensure!(
             (highest as usize) < count,
             "index out of range: a triangle uses vertex {highest}, but there are {count} vertices"
         );
-        let vertices = Vertices::used_by(&mut triangles, count);
+        let vertices = Vertices::used_by(&mut triangles, count)?;
 
         let optional = |semantic: Semantic, width| {
             attribute(&semantic)?
@@ -77,16 +78,16 @@ impl Primitive {
                 .transpose()
         };
         let mut mesh = Mesh {
-            positions: vertices.read::<3, _>(Some(positions)),
-            normals: vertices.read::<3, _>(optional(Semantic::Normals, 3)?),
-            tangents: vertices.read::<4, _>(optional(Semantic::Tangents, 4)?),
+            positions: vertices.read::<3, _>(Some(positions))?,
+            normals: vertices.read::<3, _>(optional(Semantic::Normals, 3)?)?,
+            tangents: vertices.read::<4, _>(optional(Semantic::Tangents, 4)?)?,
             uvs: [
-                vertices.read::<2, _>(optional(Semantic::TexCoords(0), 2)?),
-                vertices.read::<2, _>(optional(Semantic::TexCoords(1), 2)?),
+                vertices.read::<2, _>(optional(Semantic::TexCoords(0), 2)?)?,
+                vertices.read::<2, _>(optional(Semantic::TexCoords(1), 2)?)?,
             ],
-            colors: vertices.read::<4, _>(optional(Semantic::Colors(0), 3)?),
+            colors: vertices.read::<4, _>(optional(Semantic::Colors(0), 3)?)?,
             triangles,
-            material_ids: Vec::new(),
+            ..Mesh::default()
         };
 
         for (target, &weight) in
@@ -98,7 +99,7 @@ impl Primitive {
                 let offsets = index.map(|index| {
                     Accessor::alongside(document, index)?.covering(count, 3, "a morph target")
                 });
-                let offsets: Vec<Vec3> = vertices.read::<3, _>(offsets.transpose()?);
+                let offsets: Vec<Vec3> = vertices.read::<3, _>(offsets.transpose()?)?;
                 values
                     .iter_mut()
                     .zip(offsets)
@@ -111,34 +112,32 @@ impl Primitive {
             && let (joints @ Some(_), weights @ Some(_)) =
                 (optional(Semantic::Joints(set), 4)?, optional(Semantic::Weights(set), 4)?)
         {
-            influences.push(
-                vertices
-                    .read::<4, _>(joints)
-                    .into_iter()
-                    .zip(vertices.read::<4, _>(weights))
-                    .collect(),
-            );
+            let (joints, weights) =
+                (vertices.read::<4, _>(joints)?, vertices.read::<4, _>(weights)?);
+            influences.push(memory::collect(joints.into_iter().zip(weights))?);
         }
         Ok(Some(Self { mesh, material: primitive.material, influences }))
     }
 }
 
 fn read_indices(indices: &Accessor) -> Result<Vec<u32>> {
-    let index = |position| {
+    let mut all = Vec::new();
+    all.make_room(indices.count())?;
+    for position in 0..indices.count() {
         let [value] = indices.get(position);
         ensure!(f64::from(value as u32) == value, "index out of range: {value}");
-        Ok(value as u32)
-    };
-    (0..indices.count()).map(index).collect()
+        all.push(value as u32);
+    }
+    Ok(all)
 }
 
-fn assemble(mode: Mode, indices: &[u32]) -> Vec<[u32; 3]> {
+fn assemble(mode: Mode, indices: &[u32]) -> Result<Vec<[u32; 3]>> {
     match mode {
-        Mode::TriangleStrip => strip(indices).collect(),
+        Mode::TriangleStrip => memory::collect(strip(indices)),
         Mode::TriangleFan => {
-            (2..indices.len()).map(|i| [indices[i - 1], indices[i], indices[0]]).collect()
+            memory::collect((2..indices.len()).map(|i| [indices[i - 1], indices[i], indices[0]]))
         }
-        _ => indices.as_chunks().0.to_vec(),
+        _ => memory::collect(indices.as_chunks().0.iter().copied()),
     }
 }
 
@@ -147,23 +146,26 @@ struct Vertices(Vec<u32>);
 
 impl Vertices {
     /// Many primitives may share one long accessor. Each then keeps only its own vertices, and is renumbered.
-    fn used_by(triangles: &mut [[u32; 3]], count: usize) -> Self {
+    fn used_by(triangles: &mut [[u32; 3]], count: usize) -> Result<Self> {
         let corners = triangles.as_flattened_mut();
         if count <= corners.len() {
-            return Self((0..count as u32).collect());
+            return memory::collect(0..count as u32).map(Self);
         }
-        let mut used = corners.to_vec();
+        let mut used = memory::collect(corners.iter().copied())?;
         used.sort_unstable();
         used.dedup();
         corners
             .iter_mut()
             .for_each(|corner| *corner = used.partition_point(|vertex| vertex < corner) as u32);
-        Self(used)
+        Ok(Self(used))
     }
 
-    fn read<const N: usize, T: From<[f32; N]>>(&self, accessor: Option<Accessor>) -> Vec<T> {
-        accessor.map_or_else(Vec::new, |accessor| {
-            self.0.iter().map(|&vertex| accessor.get_f32(vertex as usize).into()).collect()
+    fn read<const N: usize, T: From<[f32; N]>>(
+        &self,
+        accessor: Option<Accessor>,
+    ) -> Result<Vec<T>> {
+        accessor.map_or(Ok(Vec::new()), |accessor| {
+            memory::collect(self.0.iter().map(|&vertex| accessor.get_f32(vertex as usize).into()))
         })
     }
 }

@@ -9,7 +9,7 @@ use super::hierarchy::{Hierarchy, from_columns};
 use super::primitive::Primitive;
 use crate::Result;
 use crate::error::invalid;
-use crate::mesh::Mesh;
+use crate::mesh::{Mesh, normal_matrix};
 
 /// For each joint, the transform from the mesh's space to the world.
 pub(super) fn joint_transforms(
@@ -33,7 +33,7 @@ pub(super) fn joint_transforms(
 }
 
 /// The primitive in world space, by linear blend skinning.
-pub(super) fn pose(primitive: &Primitive, joints: &[DAffine3]) -> Result<Mesh> {
+pub(super) fn pose(primitive: &Primitive, joints: &[DAffine3], origin: DVec3) -> Result<Mesh> {
     let mut mesh = primitive.mesh.clone();
     for (vertex, position) in mesh.positions.iter_mut().enumerate() {
         let (mut linear, mut shift, mut total) = (DMat3::ZERO, DVec3::ZERO, 0.0);
@@ -50,16 +50,18 @@ pub(super) fn pose(primitive: &Primitive, joints: &[DAffine3]) -> Result<Mesh> {
             total += weight;
         }
         if total == 0.0 {
+            *position = (position.as_dvec3() - origin).as_vec3();
             continue;
         }
         // Quantized weights do not quite add up to 1.
         *position = ((linear * position.as_dvec3() + shift) / total).as_vec3();
-        let turn = |direction: Vec3| (linear * direction.as_dvec3()).as_vec3();
+        let turn =
+            |by: DMat3, direction: Vec3| (by * direction.as_dvec3()).normalize_or_zero().as_vec3();
         if let Some(normal) = mesh.normals.get_mut(vertex) {
-            *normal = turn(*normal);
+            *normal = turn(normal_matrix(linear), *normal);
         }
         if let Some([x, y, z, _]) = mesh.tangents.get_mut(vertex) {
-            [*x, *y, *z] = turn(Vec3::new(*x, *y, *z)).to_array();
+            [*x, *y, *z] = turn(linear, Vec3::new(*x, *y, *z)).to_array();
         }
     }
     Ok(mesh)

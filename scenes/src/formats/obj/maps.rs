@@ -8,7 +8,7 @@ use rayon::prelude::*;
 
 use super::statements::uncommented;
 use crate::formats::{Folder, Warnings, text};
-use crate::{AlphaMode, Material, Texture, TextureRef, Wrap};
+use crate::{AlphaMode, Material, Result, Texture, TextureRef, Wrap, memory};
 
 /// A `map_` statement.
 #[derive(Clone)]
@@ -94,15 +94,42 @@ enum Packing {
     RoughnessAndMetallic,
 }
 
+/// A decoded image, and what its texels say about its purpose.
+struct Image {
+    texture: Texture,
+    is_grey: bool,
+    least_alpha: u8,
+    most_alpha: u8,
+}
+
+impl Image {
+    fn new(texture: Texture) -> Self {
+        const JPEG_NOISE: u8 = 8;
+        let texels = texture.pixels().iter();
+        let is_grey = texels.clone().all(|&[red, _, blue, _]| red.abs_diff(blue) <= JPEG_NOISE);
+        let (least_alpha, most_alpha) = texels
+            .fold((u8::MAX, 0), |(least, most), &[.., alpha]| (least.min(alpha), most.max(alpha)));
+        Self { texture, is_grey, least_alpha, most_alpha }
+    }
+
+    /// Whether an alpha test would keep some of it and drop some. An unused alpha channel may be all zeros.
+    fn is_cut_out(&self) -> bool {
+        self.least_alpha < 128 && self.most_alpha >= 128
+    }
+}
+
 /// The images that materials use, each decoded once, and the textures made of them.
 pub(super) struct Textures {
-    images: HashMap<PathBuf, Texture>,
+    images: HashMap<PathBuf, Image>,
     numbers: HashMap<(Packing, [Option<PathBuf>; 2], bool), u32>,
     made: Vec<Texture>,
 }
 
 impl Textures {
-    pub fn decode<'a>(materials: impl Iterator<Item = &'a Maps>, warnings: &mut Warnings) -> Self {
+    pub fn decode<'a>(
+        materials: impl Iterator<Item = &'a Maps>,
+        warnings: &mut Warnings,
+    ) -> Result<Self> {
         let mut paths = BTreeSet::new();
         for Maps { diffuse, alpha, emissive, roughness, metallic, normal } in materials {
             for map in [diffuse, alpha, emissive, roughness, metallic, normal].into_iter().flatten()
@@ -117,18 +144,18 @@ impl Textures {
             }
         }
         let decoded: Vec<_> =
-            paths.into_par_iter().map(|path| (path, Texture::load(path))).collect();
+            paths.into_par_iter().map(|path| (path, Texture::load(path).map(Image::new))).collect();
         let mut images = HashMap::new();
         for (path, image) in decoded {
             match image {
                 Ok(image) => drop(images.insert(path.clone(), image)),
-                Err(cause) => warnings.add(format!("a texture is left out: {cause}")),
+                Err(cause) => warnings.leave_out("a texture", cause)?,
             }
         }
-        Self { images, numbers: HashMap::new(), made: Vec::new() }
+        Ok(Self { images, numbers: HashMap::new(), made: Vec::new() })
     }
 
-    pub fn attach(&mut self, maps: &Maps, material: &mut Material) {
+    pub fn attach(&mut self, maps: &Maps, material: &mut Material) -> Result<()> {
         let [diffuse, alpha, emissive, roughness, metallic, normal] = [
             &maps.diffuse,
             &maps.alpha,
@@ -139,13 +166,13 @@ impl Textures {
         ]
         .map(|map| map.as_ref().filter(|map| self.image(map).is_some()));
         let packing = if alpha.is_some() { Packing::ColorAndAlpha } else { Packing::Plain };
-        material.base_color_texture = self.reference(packing, [diffuse, alpha]);
-        material.emissive_texture = self.reference(Packing::Plain, [emissive, None]);
+        material.base_color_texture = self.reference(packing, [diffuse, alpha])?;
+        material.emissive_texture = self.reference(Packing::Plain, [emissive, None])?;
         material.metallic_roughness_texture =
-            self.reference(Packing::RoughnessAndMetallic, [roughness, metallic]);
+            self.reference(Packing::RoughnessAndMetallic, [roughness, metallic])?;
         // `bump` names a height map in old files, and a normal map in new ones.
-        let normal = normal.filter(|map| self.image(map).is_some_and(|image| !is_grey(image)));
-        material.normal_texture = self.reference(Packing::Plain, [normal, None]);
+        let normal = normal.filter(|map| self.image(map).is_some_and(|image| !image.is_grey));
+        material.normal_texture = self.reference(Packing::Plain, [normal, None])?;
         material.normal_scale = normal.map_or(1.0, |map| map.bump_scale);
 
         // Exporters leave a factor at zero, or out, when a map replaces it.
@@ -158,22 +185,30 @@ impl Textures {
         }
         material.roughness = roughness.map_or(material.roughness, |_| 1.0);
         material.metallic = metallic.map_or(material.metallic, |_| 1.0);
-        if alpha.is_some() && material.alpha_mode == AlphaMode::Opaque {
+        // Many exporters write no `map_d` for a cut-out that is in the colour image's own alpha.
+        let is_cut_out = alpha.is_some()
+            || diffuse.and_then(|map| self.image(map)).is_some_and(Image::is_cut_out);
+        if is_cut_out && material.alpha_mode == AlphaMode::Opaque {
             material.alpha_mode = AlphaMode::Mask;
         }
+        Ok(())
     }
 
     pub fn into_vec(self) -> Vec<Texture> {
         self.made
     }
 
-    fn image(&self, map: &Map) -> Option<&Texture> {
+    fn image(&self, map: &Map) -> Option<&Image> {
         self.images.get(map.path.as_ref()?)
     }
 
     /// The texture packed from these maps. The first that is present gives the transform.
-    fn reference(&mut self, packing: Packing, maps: [Option<&Map>; 2]) -> Option<TextureRef> {
-        let first = maps[0].or(maps[1])?;
+    fn reference(
+        &mut self,
+        packing: Packing,
+        maps: [Option<&Map>; 2],
+    ) -> Result<Option<TextureRef>> {
+        let Some(first) = maps[0].or(maps[1]) else { return Ok(None) };
         let key = (packing, maps.map(|map| map?.path.clone()), first.clamp);
         if !self.numbers.contains_key(&key) {
             let mut texture = pack(packing, maps.map(|map| self.image(map?)))?;
@@ -181,29 +216,24 @@ impl Textures {
             self.numbers.insert(key.clone(), self.made.len() as u32);
             self.made.push(texture);
         }
-        Some(TextureRef { transform: first.transform, ..TextureRef::new(self.numbers[&key]) })
+        Ok(Some(TextureRef { transform: first.transform, ..TextureRef::new(self.numbers[&key]) }))
     }
 }
 
-fn is_grey(image: &Texture) -> bool {
-    const JPEG_NOISE: u8 = 8;
-    image.pixels().iter().all(|&[red, _, blue, _]| red.abs_diff(blue) <= JPEG_NOISE)
-}
-
-/// Combines two images at the size of the larger. An absent one is white.
-fn pack(packing: Packing, images: [Option<&Texture>; 2]) -> Option<Texture> {
-    if packing == Packing::Plain {
-        return images[0].cloned();
-    }
-    let size =
-        images.iter().flatten().map(|image| image.size()).max_by_key(|size| size.pixels())?;
+/// Combines one or two images at the size of the larger. An absent one is white.
+fn pack(packing: Packing, images: [Option<&Image>; 2]) -> Result<Texture> {
     // A mask is the alpha of an image that has any, and the grey of one that has none.
-    let mask_channel =
-        if images[1].is_some_and(|mask| mask.pixels().iter().any(|texel| texel[3] < u8::MAX)) {
-            3
-        } else {
-            0
-        };
+    let mask_channel = if images[1].is_some_and(|mask| mask.least_alpha < u8::MAX) { 3 } else { 0 };
+    let images = images.map(|image| Some(&image?.texture));
+    let largest = images.into_iter().flatten().max_by_key(|image| image.size().pixels());
+    let largest = largest.expect("a texture is made of at least one image");
+    let is_own_mask = packing == Packing::ColorAndAlpha
+        && mask_channel == 3
+        && matches!(images, [Some(color), Some(mask)] if std::ptr::eq(color, mask));
+    if packing == Packing::Plain || is_own_mask {
+        return Ok(largest.clone());
+    }
+    let size = largest.size();
     let texel = |index: u32| {
         let [first, second] = images.map(|image| {
             image.map_or([u8::MAX; 4], |image| {
@@ -217,5 +247,5 @@ fn pack(packing: Packing, images: [Option<&Texture>; 2]) -> Option<Texture> {
             _ => [first[0], first[1], first[2], second[mask_channel]],
         }
     };
-    Texture::new(size, (0..size.pixels() as u32).map(texel).collect()).ok()
+    Texture::new(size, memory::collect((0..size.pixels() as u32).map(texel))?)
 }

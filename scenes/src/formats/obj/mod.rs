@@ -9,12 +9,13 @@ mod statements;
 
 use std::collections::HashMap;
 
-use glam::{Vec2, Vec3};
+use glam::{DVec3, Vec2, Vec3};
 
-use self::statements::{each_statement, numbers, uncommented};
+use self::statements::{each_statement, numbers, numbers_relative, uncommented};
 use super::polygon::Faces;
 use super::{Folder, Warnings, linearize_colors, no_triangles, text, uv_from_bottom};
 use crate::error::{ensure, invalid};
+use crate::memory::{self, Grow};
 use crate::mesh::{Mesh, check_counts};
 use crate::{Result, Scene};
 
@@ -25,8 +26,13 @@ const LISTS: [&str; 3] = ["vertex", "texture coordinate", "normal"];
 /// The colour of a vertex that has none, among vertices that do.
 const UNCOLORED: [f32; 4] = [0.0; 4];
 
-pub(super) fn load(bytes: Vec<u8>, folder: &Folder, warnings: &mut Warnings) -> Result<Scene> {
-    let mut obj = Obj::default();
+pub(super) fn load(
+    bytes: Vec<u8>,
+    origin: DVec3,
+    folder: &Folder,
+    warnings: &mut Warnings,
+) -> Result<Scene> {
+    let mut obj = Obj { origin, ..Obj::default() };
     let text = text::decode(&bytes);
     ensure!(!text.trim_end_matches('\0').contains('\0'), "not an OBJ model: the file is binary");
     each_statement(&text, |line, keyword, arguments| obj.read(line, keyword, arguments, warnings))?;
@@ -37,12 +43,13 @@ pub(super) fn load(bytes: Vec<u8>, folder: &Folder, warnings: &mut Warnings) -> 
         (std::mem::take(&mut obj.libraries), std::mem::take(&mut obj.material_names));
     let mesh = obj.into_mesh()?;
     let (materials, textures) =
-        mtl::load(&libraries, &names, !mesh.colors.is_empty(), folder, warnings);
+        mtl::load(&libraries, &names, !mesh.colors.is_empty(), folder, warnings)?;
     Scene::from_mesh(mesh, materials, textures)
 }
 
 #[derive(Default)]
 struct Obj {
+    origin: DVec3,
     positions: Vec<Vec3>,
     colors: Vec<[f32; 4]>,
     uvs: Vec<Vec2>,
@@ -77,19 +84,21 @@ impl Obj {
         }
         match keyword {
             "v" => {
-                let ([x, y, z, r, g, b], count) = numbers(arguments)?;
+                let DVec3 { x, y, z } = self.origin;
+                let ([x, y, z, r, g, b], count) =
+                    numbers_relative(arguments, [x, y, z, 0.0, 0.0, 0.0])?;
                 ensure!(count >= 3, "a vertex needs three numbers, but has {count}");
                 if count >= 6 {
-                    self.colors.resize(self.positions.len(), UNCOLORED);
-                    self.colors.push([r, g, b, 1.0]);
+                    self.colors.try_resize(self.positions.len(), UNCOLORED)?;
+                    self.colors.try_push([r, g, b, 1.0])?;
                 }
-                self.positions.push(Vec3::new(x, y, z));
+                self.positions.try_push(Vec3::new(x, y, z))?;
             }
             "vt" => {
                 let ([u, v], _) = numbers(arguments)?;
-                self.uvs.push(uv_from_bottom(u, v));
+                self.uvs.try_push(uv_from_bottom(u, v))?;
             }
-            "vn" => self.normals.push(numbers(arguments)?.0.into()),
+            "vn" => self.normals.try_push(numbers(arguments)?.0.into())?,
             "f" | "fo" => self.read_face(line, arguments)?,
             "mtllib" => self.libraries.push(arguments.to_owned()),
             "usemtl" => self.pending_material = Some(arguments.to_owned()),
@@ -128,17 +137,16 @@ impl Obj {
                 return Err(malformed());
             }
             self.face.push(self.corners.len() as u32);
-            self.corners.push(corner);
+            self.corners.try_push(corner)?;
         }
         if self.face.len() < 3 {
             self.short_face = Some(line);
             return Ok(());
         }
         check_counts(self.corners.len() as u64, 0)?;
-        self.faces.push(&self.face);
+        self.faces.push(&self.face)?;
         let material = self.current_material();
-        self.material_ids.resize(self.faces.triangles.len(), material);
-        Ok(())
+        self.material_ids.try_resize(self.faces.triangles.len(), material)
     }
 
     /// Materials are numbered as faces first use them. Before any `usemtl`, the name is empty.
@@ -176,55 +184,56 @@ impl Obj {
             );
         }
         if !self.colors.is_empty() {
-            self.colors.resize(self.positions.len(), UNCOLORED);
+            self.colors.try_resize(self.positions.len(), UNCOLORED)?;
             linearize_colors(&mut self.colors, None);
         }
 
-        let (vertices, vertex_of_corner) = distinct_corners(&self.corners, self.positions.len());
+        let (vertices, vertex_of_corner) = distinct_corners(&self.corners, self.positions.len())?;
+        drop(self.corners);
         let mut mesh = Mesh {
             positions: self.positions,
             colors: self.colors,
             material_ids: self.material_ids,
             ..Mesh::default()
         };
-        mesh.gather_vertices(&vertices.iter().map(|corner| corner[0]).collect::<Vec<_>>());
-        mesh.uvs[0] = pick(&self.uvs, &vertices, 1);
-        mesh.normals = pick(&self.normals, &vertices, 2);
+        mesh.gather_vertices(&memory::collect(vertices.iter().map(|corner| corner[0]))?)?;
+        mesh.uvs[0] = pick(&self.uvs, &vertices, 1)?;
+        mesh.normals = pick(&self.normals, &vertices, 2)?;
         self.faces.renumber(&vertex_of_corner);
-        mesh.triangles = self.faces.into_triangles(&mesh.positions);
+        self.faces.finish(&mut mesh)?;
         Ok(mesh)
     }
 }
 
 /// A vertex for each distinct corner, and each corner's vertex. The file's vertices keep their numbers.
-fn distinct_corners(corners: &[[u32; 3]], positions: usize) -> (Vec<[u32; 3]>, Vec<u32>) {
-    let mut vertices: Vec<[u32; 3]> =
-        (0..positions as u32).map(|position| [position, ABSENT, ABSENT]).collect();
-    let mut claimed = vec![false; positions];
+fn distinct_corners(corners: &[[u32; 3]], positions: usize) -> Result<(Vec<[u32; 3]>, Vec<u32>)> {
+    let mut vertices =
+        memory::collect((0..positions as u32).map(|position| [position, ABSENT, ABSENT]))?;
+    let mut vertex_of_corner = memory::collect(corners.iter().map(|corner| corner[0]))?;
+    let mut claimed = memory::zeros::<bool>(positions)?;
     // Only corners on a seam or a crease come here.
     let mut copies = HashMap::new();
-    let vertex_of = |&corner: &[u32; 3]| {
+    for (&corner, vertex) in corners.iter().zip(&mut vertex_of_corner) {
         let position = corner[0] as usize;
         if !std::mem::replace(&mut claimed[position], true) {
             vertices[position] = corner;
+        } else if vertices[position] != corner {
+            memory::make_room_in_map(&mut copies)?;
+            vertices.make_room(1)?;
+            *vertex = *copies.entry(corner).or_insert_with(|| {
+                vertices.push(corner);
+                vertices.len() as u32 - 1
+            });
         }
-        if vertices[position] == corner {
-            return corner[0];
-        }
-        *copies.entry(corner).or_insert_with(|| {
-            vertices.push(corner);
-            vertices.len() as u32 - 1
-        })
-    };
-    let vertex_of_corner = corners.iter().map(vertex_of).collect();
-    (vertices, vertex_of_corner)
+    }
+    Ok((vertices, vertex_of_corner))
 }
 
 /// Each vertex's entry in one of the lists, or nothing if no vertex has one.
-fn pick<T: Copy + Default>(values: &[T], vertices: &[[u32; 3]], list: usize) -> Vec<T> {
+fn pick<T: Copy + Default>(values: &[T], vertices: &[[u32; 3]], list: usize) -> Result<Vec<T>> {
     let entries = vertices.iter().map(|corner| values.get(corner[list] as usize));
     if entries.clone().all(|entry| entry.is_none()) {
-        return Vec::new();
+        return Ok(Vec::new());
     }
-    entries.map(|entry| entry.copied().unwrap_or_default()).collect()
+    memory::collect(entries.map(|entry| entry.copied().unwrap_or_default()))
 }

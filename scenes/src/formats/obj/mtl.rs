@@ -17,7 +17,7 @@ pub(super) fn load(
     has_colors: bool,
     folder: &Folder,
     warnings: &mut Warnings,
-) -> (Vec<Material>, Vec<Texture>) {
+) -> Result<(Vec<Material>, Vec<Texture>)> {
     let mut known = HashMap::new();
     let mut complete = true;
     let mut seen = HashSet::new();
@@ -25,7 +25,7 @@ pub(super) fn load(
         libraries.iter().flat_map(|line| file_names(line, folder)).filter(|file| seen.insert(*file))
     {
         if let Err(cause) = read_library(file, folder, &mut known, warnings) {
-            warnings.add(format!("material library {} is left out: {cause}", text::quoted(file)));
+            warnings.leave_out(format_args!("material library {}", text::quoted(file)), cause)?;
             complete = false;
         }
     }
@@ -34,7 +34,7 @@ pub(super) fn load(
     let mut textures = Textures::decode(
         names.iter().filter_map(|name| find(name)).map(|phong| &phong.maps),
         warnings,
-    );
+    )?;
     let material = |name: &String| {
         let Some(phong) = find(name) else {
             if complete && !name.is_empty() {
@@ -43,17 +43,22 @@ pub(super) fn load(
                     text::quoted(name)
                 ));
             }
-            return Material { name: name.clone(), ..stand_in_material(has_colors) };
+            return Ok(Material { name: name.clone(), ..stand_in_material(has_colors) });
         };
         let mut material = Material { name: name.clone(), ..phong.factors(has_colors) };
-        textures.attach(&phong.maps, &mut material);
+        // Scanners and some exporters write `Tr` as they would `d`, and nobody means an invisible model.
+        if material.alpha == 0.0 && phong.dissolve.is_none() {
+            warnings.add("\"Tr 1\" is ignored, since exporters write it for opaque; \"d 0\" hides a material".into());
+            (material.alpha, material.alpha_mode) = (1.0, AlphaMode::Opaque);
+        }
+        textures.attach(&phong.maps, &mut material)?;
         material.clamp();
         if material.alpha == 0.0 {
             warnings.add(format!("material {} is fully transparent", text::quoted(name)));
         }
-        material
+        Ok(material)
     };
-    (names.iter().map(material).collect(), textures.into_vec())
+    Ok((names.iter().map(material).collect::<Result<_>>()?, textures.into_vec()))
 }
 
 /// Splits an `mtllib` line. Names may hold spaces, so a name ends with the word that ends in `.mtl`.
@@ -78,7 +83,7 @@ fn read_library(
     warnings: &mut Warnings,
 ) -> Result<()> {
     let path = obj_folder.find(file)?;
-    let folders = [Folder::of(&path), obj_folder.clone()];
+    let folders = [obj_folder.of_side_file(&path), obj_folder.clone()];
     let mut defined: Vec<(String, Phong)> = Vec::new();
     each_statement(&text::decode(&read_file(&path)?), |line, keyword, arguments| {
         let keyword = keyword.to_ascii_lowercase();
@@ -141,6 +146,9 @@ impl Phong {
             "map_pm" => self.maps.metallic = map(),
             "norm" | "map_kn" => self.maps.normal = map(),
             "bump" | "map_bump" if self.maps.normal.is_none() => self.maps.normal = map(),
+            // These are not read, but they are the model's files, which no output may replace.
+            "bump" | "disp" | "decal" | "refl" => drop(map()),
+            _ if keyword.starts_with("map_") => drop(map()),
             _ => {}
         }
         Ok(())

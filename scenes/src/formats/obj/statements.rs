@@ -44,10 +44,18 @@ pub(super) fn uncommented(arguments: &str) -> &str {
 
 /// Parses the first `N` numbers, and counts all the words. Those that are absent are 0.
 pub(super) fn numbers<const N: usize>(arguments: &str) -> Result<([f32; N], usize)> {
+    numbers_relative(arguments, [0.0; N])
+}
+
+/// Like [`numbers`], each less its entry in `origin`.
+pub(super) fn numbers_relative<const N: usize>(
+    arguments: &str,
+    origin: [f64; N],
+) -> Result<([f32; N], usize)> {
     let (mut values, mut count) = ([0.0; N], 0);
     for word in uncommented(arguments).split_ascii_whitespace() {
         if let Some(value) = values.get_mut(count) {
-            *value = text::number(word)?;
+            *value = text::coordinate(word, origin[count])?;
         }
         count += 1;
     }

@@ -1,6 +1,6 @@
 //! What the rows of a PLY file's elements mean.
 
-use glam::{Vec2, Vec3};
+use glam::{DVec3, Vec2, Vec3};
 use ply_rs_bw::ply::{ElementDef, PropertyType, ScalarType};
 
 use super::values::Values;
@@ -8,6 +8,7 @@ use crate::Result;
 use crate::error::{ensure, invalid};
 use crate::formats::polygon::{Faces, strip};
 use crate::formats::{linearize_colors, no_triangles, uv_from_bottom};
+use crate::memory::Grow;
 use crate::mesh::{Mesh, check_counts};
 
 const POSITION: &[[&str; 3]] = &[["x", "y", "z"]];
@@ -35,28 +36,44 @@ struct Corners {
 }
 
 impl Contents {
-    pub fn read(&mut self, element: &ElementDef, values: &mut impl Values) -> Result<()> {
+    pub fn read(
+        &mut self,
+        element: &ElementDef,
+        origin: DVec3,
+        values: &mut impl Values,
+    ) -> Result<()> {
         match element.name.as_str() {
-            "vertex" => self.read_vertices(element, values),
+            "vertex" => self.read_vertices(element, origin, values),
             "face" => self.read_faces(element, values),
             "tristrips" => self.read_strips(element, values),
             _ => each_row(element, values, None, None, |_| Ok(())),
         }
     }
 
-    fn read_vertices(&mut self, element: &ElementDef, values: &mut impl Values) -> Result<()> {
+    fn read_vertices(
+        &mut self,
+        element: &ElementDef,
+        origin: DVec3,
+        values: &mut impl Values,
+    ) -> Result<()> {
         check_counts(element.count as u64, 0)?;
         let position = columns(element, POSITION)
             .ok_or_else(|| invalid!("the vertices have no x, y and z"))?;
         let (normal, color, uv) =
             (columns(element, NORMAL), columns(element, COLOR), columns(element, UV));
         let mesh = &mut self.mesh;
-        mesh.positions.reserve_exact(element.count);
+        let room = |is_present: bool| if is_present { element.count } else { 0 };
+        mesh.positions.make_room(element.count)?;
+        mesh.normals.make_room(room(normal.is_some()))?;
+        mesh.colors.make_room(room(color.is_some()))?;
+        mesh.uvs[0].make_room(room(uv.is_some()))?;
         each_row(element, values, None, None, |row| {
-            mesh.positions.push(row.vec3(position));
-            mesh.normals.extend(normal.map(|normal| row.vec3(normal)));
+            mesh.positions.push((row.vector(position) - origin).as_vec3());
+            mesh.normals.extend(normal.map(|normal| row.vector(normal).as_vec3()));
             mesh.colors.extend(color.map(|color| row.color(color)));
-            mesh.uvs[0].extend(uv.map(|[u, v]| uv_from_bottom(row.scalars[u], row.scalars[v])));
+            mesh.uvs[0].extend(
+                uv.map(|[u, v]| uv_from_bottom(row.scalars[u] as f32, row.scalars[v] as f32)),
+            );
             Ok(())
         })?;
         linearize_colors(&mut mesh.colors, white(element, color));
@@ -74,22 +91,25 @@ impl Contents {
             !own_corners || faces.triangles.is_empty(),
             "strips cannot be mixed with faces that have colours or uvs"
         );
-        faces.triangles.reserve_exact(element.count);
+        faces.triangles.make_room(element.count)?;
         each_row(element, values, Some(indices), uvs, |row| {
             ensure!(!row.indices.contains(&RESTART), "index out of range: -1");
             if own_corners {
                 for (corner, index) in row.indices.iter_mut().enumerate() {
-                    corners.vertices.push(std::mem::replace(index, corners.vertices.len() as u32));
+                    corners
+                        .vertices
+                        .try_push(std::mem::replace(index, corners.vertices.len() as u32))?;
                     let pair = row.uvs.as_chunks().0.get(corner).unwrap_or(&[0.0; 2]);
-                    corners.uvs.extend(uvs.map(|_| uv_from_bottom(pair[0], pair[1])));
+                    corners.uvs.try_extend(uvs.map(|_| uv_from_bottom(pair[0], pair[1])))?;
                 }
                 if let Some(color) = color {
-                    corners.colors.resize(corners.vertices.len(), row.color(color));
+                    corners.colors.try_resize(corners.vertices.len(), row.color(color))?;
                 }
             }
-            faces.push(&row.indices);
+            faces.push(&row.indices)?;
             if let Some(texture) = texture {
-                mesh.material_ids.resize(faces.triangles.len(), row.scalars[texture] as i32 as u32);
+                mesh.material_ids
+                    .try_resize(faces.triangles.len(), row.scalars[texture] as i32 as u32)?;
             }
             Ok(())
         })?;
@@ -103,6 +123,7 @@ impl Contents {
             "strips cannot be mixed with faces that have colours or uvs"
         );
         each_row(element, values, Some(index_column(element)?), None, |row| {
+            self.faces.triangles.make_room(row.indices.len())?;
             self.faces
                 .triangles
                 .extend(row.indices.split(|&index| index == RESTART).flat_map(strip));
@@ -121,7 +142,7 @@ impl Contents {
                 (highest as usize) < vertices,
                 "index out of range: a face uses vertex {highest}, but there are {vertices} vertices"
             );
-            mesh.gather_vertices(&corners.vertices);
+            mesh.gather_vertices(&corners.vertices)?;
             if mesh.colors.is_empty() {
                 mesh.colors = corners.colors;
             }
@@ -129,7 +150,7 @@ impl Contents {
                 mesh.uvs[0] = corners.uvs;
             }
         }
-        mesh.triangles = faces.into_triangles(&mesh.positions);
+        faces.finish(&mut mesh)?;
         if !mesh.material_ids.is_empty() {
             mesh.material_ids.resize(mesh.triangles.len(), 0);
         }
@@ -142,18 +163,18 @@ const RESTART: u32 = u32::MAX;
 
 /// One row: every scalar by its column, and the two lists that matter.
 struct Row {
-    scalars: Vec<f32>,
+    scalars: Vec<f64>,
     indices: Vec<u32>,
     uvs: Vec<f32>,
 }
 
 impl Row {
-    fn vec3(&self, columns: [usize; 3]) -> Vec3 {
-        Vec3::from(columns.map(|column| self.scalars[column]))
+    fn vector(&self, columns: [usize; 3]) -> DVec3 {
+        DVec3::from(columns.map(|column| self.scalars[column]))
     }
 
     fn color(&self, columns: [usize; 3]) -> [f32; 4] {
-        let Vec3 { x, y, z } = self.vec3(columns);
+        let Vec3 { x, y, z } = self.vector(columns).as_vec3();
         [x, y, z, 1.0]
     }
 }
@@ -180,12 +201,11 @@ fn each_row(
                         f64::from(index) == value || value == -1.0,
                         "index out of range: {value}"
                     );
-                    row.indices.push(index);
-                    Ok(())
+                    row.indices.try_push(index)
                 })?;
             } else {
                 values.each(property, |value| {
-                    row.scalars[column] = value as f32;
+                    row.scalars[column] = value;
                     row.uvs.extend((Some(column) == uv_column).then_some(value as f32));
                     Ok(())
                 })?;

@@ -6,22 +6,32 @@
 mod elements;
 mod values;
 
+use std::collections::HashMap;
+
+use glam::DVec3;
 use ply_rs_bw::parser::{Parser, Reader};
 use ply_rs_bw::ply::{DefaultElement, Encoding, Header, PropertyType};
 
 use self::elements::Contents;
 use self::values::{Ascii, Binary, Values};
-use super::{Folder, Warnings, stand_in_material, text};
+use super::{Folder, Warnings, read_file, stand_in_material, text};
 use crate::error::{ensure, invalid};
 use crate::mesh::Mesh;
-use crate::{Error, Material, Result, Scene, TextureRef};
+use crate::{Error, Material, Result, Scene, Texture, TextureRef};
 
-pub(super) fn load(bytes: &[u8], folder: &Folder, warnings: &mut Warnings) -> Result<Scene> {
+pub(super) fn load(
+    bytes: &[u8],
+    origin: DVec3,
+    folder: &Folder,
+    warnings: &mut Warnings,
+) -> Result<Scene> {
     let (header, body) = split_header(bytes)?;
     let mesh = match header.encoding {
-        Encoding::Ascii => read_body(&header, Ascii(body)),
-        Encoding::BinaryLittleEndian => read_body(&header, Binary::<false>(body)),
-        Encoding::BinaryBigEndian => read_body(&header, Binary::<true>(body)),
+        Encoding::Ascii => {
+            read_body(&header, origin, Ascii { rest: body, keeps_digits: origin != DVec3::ZERO })
+        }
+        Encoding::BinaryLittleEndian => read_body(&header, origin, Binary::<false>(body)),
+        Encoding::BinaryBigEndian => read_body(&header, origin, Binary::<true>(body)),
     }?;
 
     // MeshLab names textures in comments, and numbers them in a face property.
@@ -31,8 +41,19 @@ pub(super) fn load(bytes: &[u8], folder: &Folder, warnings: &mut Warnings) -> Re
         .map(|comment| text::first_word(comment))
         .filter(|(word, _)| word.eq_ignore_ascii_case("TextureFile"));
     let (mut materials, mut textures) = (Vec::new(), Vec::new());
-    for (_, name) in names.filter(|_| !mesh.uvs[0].is_empty()) {
-        materials.push(match folder.texture(name) {
+    let mut decoded = HashMap::new();
+    for (_, name) in names {
+        let path = folder.find(name);
+        if mesh.uvs[0].is_empty() {
+            continue;
+        }
+        let texture = path.and_then(|path| {
+            if !decoded.contains_key(&path) {
+                decoded.insert(path.clone(), Texture::decode(&read_file(&path)?, &path)?);
+            }
+            Ok(decoded[&path].clone())
+        });
+        materials.push(match texture {
             Ok(texture) => {
                 textures.push(texture);
                 Material {
@@ -41,7 +62,7 @@ pub(super) fn load(bytes: &[u8], folder: &Folder, warnings: &mut Warnings) -> Re
                 }
             }
             Err(cause) => {
-                warnings.add(format!("texture {} is left out: {cause}", text::quoted(name)));
+                warnings.leave_out(format_args!("texture {}", text::quoted(name)), cause)?;
                 stand_in_material(!mesh.colors.is_empty())
             }
         });
@@ -87,7 +108,7 @@ fn split_header(bytes: &[u8]) -> Result<(Header, &[u8])> {
     Ok((header.map_err(|cause| Error::invalid(cause).at("bad PLY header"))?, rest))
 }
 
-fn read_body<V: Values>(header: &Header, mut values: V) -> Result<Mesh> {
+fn read_body<V: Values>(header: &Header, origin: DVec3, mut values: V) -> Result<Mesh> {
     let has_rows = |name: &str| header.elements.get(name).is_some_and(|element| element.count > 0);
     if !has_rows("face") && !has_rows("tristrips") {
         return Err(super::no_triangles(has_rows("vertex")));
@@ -109,7 +130,7 @@ fn read_body<V: Values>(header: &Header, mut values: V) -> Result<Mesh> {
             element.count,
             element.name
         );
-        contents.read(element, &mut values)?;
+        contents.read(element, origin, &mut values)?;
     }
     ensure!(
         values.rest().iter().all(|byte| byte.is_ascii_whitespace() || matches!(byte, 0 | 0x1a)),

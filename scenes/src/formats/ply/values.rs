@@ -86,19 +86,23 @@ impl<const BIG_ENDIAN: bool> Values for Binary<'_, BIG_ENDIAN> {
     }
 }
 
-pub(super) struct Ascii<'a>(pub &'a [u8]);
+pub(super) struct Ascii<'a> {
+    pub rest: &'a [u8],
+    /// Whether a `float` keeps all its digits. Survey tools declare one and then print a `double`.
+    pub keeps_digits: bool,
+}
 
 impl Values for Ascii<'_> {
     fn next(&mut self, kind: &ScalarType) -> Result<f64> {
-        let rest = self.0.trim_ascii_start();
+        let rest = self.rest.trim_ascii_start();
         let (word, rest) =
             rest.split_at(rest.iter().position(u8::is_ascii_whitespace).unwrap_or(rest.len()));
-        self.0 = rest;
+        self.rest = rest;
         let word = String::from_utf8_lossy(word);
         match kind {
             _ if word.is_empty() => Err(truncated()),
             // Rounded once, so that the text and binary forms of a mesh give the same bits.
-            ScalarType::Float => text::number::<f32>(&word).map(f64::from),
+            ScalarType::Float if !self.keeps_digits => text::number::<f32>(&word).map(f64::from),
             _ => text::number(&word),
         }
     }
@@ -108,12 +112,12 @@ impl Values for Ascii<'_> {
     }
 
     fn rest(&self) -> &[u8] {
-        self.0
+        self.rest
     }
 
     /// A row ends with its line. Otherwise a wrong count in the header would shift every later value.
     fn end_row(&mut self) -> Result<()> {
-        let next = self.0.iter().find(|byte| !matches!(byte, b' ' | b'\t'));
+        let next = self.rest.iter().find(|byte| !matches!(byte, b' ' | b'\t'));
         ensure!(
             matches!(next, None | Some(b'\n' | b'\r')),
             "the line does not have the values that the header declares"

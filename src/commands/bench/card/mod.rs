@@ -56,8 +56,8 @@ struct Report {
 
 pub fn run(args: Args) -> Result<()> {
     let start = Instant::now();
-    Outputs::check([&args.output])?;
     let mut parts = plan::parts(&args)?;
+    Outputs::check([&args.output])?;
     let only = args.only.as_deref().unwrap_or_default();
     parts.iter_mut().for_each(|part| part.steps.retain(|step| step.name.contains(only)));
     parts.retain(|part| !part.steps.is_empty());

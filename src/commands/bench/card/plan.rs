@@ -5,10 +5,10 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use lanepipe_benches::manifest;
+use lanepipe_scenes::output::note_input;
 
 use super::Args;
 use super::step::{Kind, Step};
-use crate::options::spare;
 
 const SCENE_EXTENSIONS: [&str; 5] = ["gltf", "glb", "obj", "ply", "stl"];
 
@@ -80,7 +80,7 @@ pub fn parts(args: &Args) -> Result<Vec<Part>> {
                 let mut step = bench(Kind::Scene { row, column }, &name, &format!("{run} {size}"));
                 let camera = scene.with_extension("json");
                 if camera.is_file() {
-                    spare(&camera, [args.output.as_path()])?;
+                    note_input(&camera);
                     step = step.with("--camera").with(camera);
                 }
                 steps.push(step.with(scene));

@@ -2,6 +2,7 @@
 
 use glam::{IVec3, UVec3, Vec2, Vec3};
 use lanepipe_shading::math::max;
+use lanepipe_shading::tables::Material;
 use lanepipe_shading::{Barycentrics, Point, SceneView};
 
 use crate::rules::crossing::Axis;
@@ -60,6 +61,14 @@ impl<'a> Fragment<'a> {
         }
         let weights = Vec3::new(at.x, at.y, 1.0 - at.x - at.y).map(|weight| max(weight, 0.0));
         Barycentrics { at: weights.truncate() / weights.element_sum(), ddx, ddy }
+    }
+
+    /// Whether its triangle is not wholly clear at [`point`](Self::point).
+    #[doc(hidden)]
+    #[inline(always)]
+    pub fn passes_alpha_test(&self, scene: &SceneView) -> bool {
+        !scene.material(self.triangle).has(Material::MASK | Material::BLEND)
+            || scene.alpha(self.triangle, &self.point(scene)) > 0.0
     }
 
     /// In voxels.

@@ -8,6 +8,7 @@
 //! | [`fine`] | draws a tile in shared memory |
 //! | [`index`], [`shade`] | number the set voxels, and blend a shader's values into them |
 //! | [`abuffer`] | lists every fragment instead |
+//! | [`alpha`] | leaves out the fragments in the holes of cut-outs |
 //! | [`solid`] | fills the inside instead |
 
 #![allow(missing_docs)]
@@ -35,6 +36,7 @@ macro_rules! near_and_far {
 }
 
 pub mod abuffer;
+pub mod alpha;
 pub mod coarse;
 pub mod fine;
 pub mod index;

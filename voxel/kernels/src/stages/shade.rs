@@ -23,6 +23,7 @@ pub struct Shade<'a, S> {
     pub starts: ReadOnly<'a, u32>,
     /// The [`Accumulator`] words of each set voxel, cleared.
     pub sums: Atomic<'a, u64>,
+    pub tests_alpha: bool,
     pub shader: S,
 }
 
@@ -47,6 +48,9 @@ pub fn shade_jobs<S: VoxelShader>(params: &Shade<S>, memory: Memory) {
         for_each_row::<false>(input, bins, job, dealer, memory.records, |triangle, row| {
             row.for_each_cell(|voxel| {
                 let fragment = Fragment::new(&input.lattice, corner + voxel, triangle);
+                if params.tests_alpha && !fragment.passes_alpha_test(scene) {
+                    return;
+                }
                 let word = word_in_tile(voxel);
                 let rank = memory.ranks.load(word) + rank_in_word(memory.words.load(word), voxel.z);
                 blend::<S>(params.sums, rank, shader.shade(scene, &fragment));

@@ -130,30 +130,29 @@ fn cross_faces<const NEAR: bool>(
 ) {
     let (dealer, layout) = (Dealer::new(memory.job, memory.dealer), Faces(input.slab));
     while let Some(job) = dealer.take_job(bins, Counter::FirstPass) {
-        let tile = job.tile.tile();
         for_each_row(input, bins, job, dealer, memory.records, |rays| {
-            let (axis, u) = (rays.axis, rays.u as u32 % TILE);
+            // Read anew for each row, which saves the registers that would hold it.
+            let (tile, axis) = (memory.job.load(0).tile.tile(), rays.axis);
             let along = |cell: IVec3| axis.turn(cell.to_array())[2];
-            let start = along(Region::of_tile(tile).first);
-            let (mut before, mut within, mut after) = (0, 0, 0);
+            let (face, stride) =
+                (layout.entry(axis, tile) + rays.u as u32 % TILE, layout.stride(axis));
+            // Crossings beyond the tile belong to other tiles, unless the slab ends here.
+            let (start, tiles) = (along(Region::of_tile(tile).first), input.slab.voxels.tiles());
+            let (is_first, is_last) =
+                (along(tile) == along(tiles.first), along(tile) == along(tiles.last));
+            let (mut not_after, mut not_before) = (0, 0);
             rays.cross::<NEAR>(input, |v, w| {
-                // A `match` would choose among pointers, and so keep the masks in local memory.
-                let bit_if = |is_here: bool| if is_here { bit(v) } else { 0 };
-                before |= bit_if(w < start);
-                within |= bit_if((0..TILE as i32).contains(&(w - start)));
-                after |= bit_if(w - start >= TILE as i32);
+                not_after |= if w - start < TILE as i32 { bit(v) } else { 0 };
+                not_before |= if w >= start { bit(v) } else { 0 };
             });
             let flip = |faces_on: u32, bits: u32| {
                 if bits != 0 {
-                    let face = layout.entry(axis, tile) + faces_on * layout.stride(axis);
-                    faces.fetch_xor(face + u, bits);
+                    faces.fetch_xor(face + faces_on * stride, bits);
                 }
             };
-            flip(1, within);
-            // Other crossings belong to other tiles, unless the slab ends here.
-            let tiles = input.slab.voxels.tiles();
-            flip(0, if along(tile) == along(tiles.first) { before } else { 0 });
-            flip(2, if along(tile) == along(tiles.last) { after } else { 0 });
+            flip(0, if is_first { not_after & !not_before } else { 0 });
+            flip(1, not_after & not_before);
+            flip(2, if is_last { not_before & !not_after } else { 0 });
         });
     }
 }

@@ -3,10 +3,10 @@
 mod occlusion;
 mod path;
 mod primary;
+mod spawn;
 
-use glam::{UVec2, Vec2, Vec3};
+use glam::{UVec2, Vec2};
 use lanepipe_shading::math::{log2, normalize};
-use lanepipe_shading::offset::{clearance, leave_surface};
 use lanepipe_shading::sampling::Sampler;
 use lanepipe_shading::{Barycentrics, Point, Rgba, SceneView, heat};
 
@@ -40,20 +40,21 @@ pub struct Arrival {
 }
 
 /// What follows from an [`Arrival`].
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug)]
 pub struct Outcome {
     /// To be added to the sample.
     pub light: Rgba,
     /// More light, if this ray hits nothing.
-    pub shadow: Option<Segment>,
+    pub shadow: Segment,
     /// How the path goes on.
-    pub next: Option<Segment>,
+    pub next: Segment,
 }
 
 impl Outcome {
+    /// The end of a path, which picks up this light.
     #[inline(always)]
-    fn end(light: Rgba) -> Self {
-        Self { light, shadow: None, next: None }
+    pub fn end(light: Rgba) -> Self {
+        Self { light, shadow: Segment::NONE, next: Segment::NONE }
     }
 }
 
@@ -100,29 +101,6 @@ impl Randoms {
     #[inline(always)]
     fn bits(&self, purpose: u32) -> u32 {
         self.sampler.bits(self.first + purpose)
-    }
-}
-
-/// A place from which rays leave a triangle without hitting it again.
-struct Departure {
-    position: Vec3,
-    face_normal: Vec3,
-    clearance: f32,
-}
-
-impl Departure {
-    #[inline(always)]
-    fn new(scene: &SceneView, triangle: u32, point: &Point) -> Self {
-        let Point { position, face_normal, .. } = *point;
-        Self { position, face_normal, clearance: clearance(scene.corners(triangle), face_normal) }
-    }
-
-    #[inline(always)]
-    fn ray(&self, direction: Vec3) -> Ray {
-        Ray::new(
-            leave_surface(self.position, self.face_normal, self.clearance, direction),
-            direction,
-        )
     }
 }
 

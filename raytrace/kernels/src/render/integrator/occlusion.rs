@@ -5,8 +5,8 @@ use lanepipe_shading::Rgba;
 use lanepipe_shading::math::Frame;
 use lanepipe_shading::sampling::cosine_hemisphere;
 
-use super::{Arrival, Departure, Integrator, Outcome, Randoms};
-use crate::Ray;
+use super::spawn::Spawn;
+use super::{Arrival, Integrator, Outcome, Randoms};
 use crate::render::{Job, Path, Segment};
 
 /// The integrator of [`Mode::AmbientOcclusion`](crate::render::Mode::AmbientOcclusion).
@@ -16,7 +16,7 @@ impl Integrator for AmbientOcclusion {
     #[inline(always)]
     fn bounce(job: &Job, arrival: &Arrival) -> Outcome {
         if !arrival.hit.is_hit() {
-            return Outcome::default();
+            return Outcome::end(Rgba::default());
         }
         let (point, randoms) = (arrival.point(&job.scene), arrival.randoms(job));
         let to_viewer = if point.face_normal.dot(arrival.ray.direction) > 0.0 { -1.0 } else { 1.0 };
@@ -28,11 +28,10 @@ impl Integrator for AmbientOcclusion {
         let height = drawn.dot(face_normal);
         let direction = if height < 0.0 { drawn - face_normal * (2.0 * height) } else { drawn };
 
-        let ray = Departure::new(&job.scene, arrival.hit.id, &point).ray(direction);
-        let shadow = Segment {
-            ray: Ray { tmax: job.occlusion_distance, ..ray },
-            path: Path { dice: randoms.bits(Randoms::SHADOW), ..arrival.path },
-        };
-        Outcome { light: Rgba::opaque(Vec3::ZERO), shadow: Some(shadow), next: None }
+        let path = Path { dice: randoms.bits(Randoms::SHADOW), ..arrival.path };
+        let mut shadow =
+            Spawn::new(job, arrival, &point).segment(&job.scene, (direction, None), path);
+        shadow.ray.tmax = job.occlusion_distance;
+        Outcome { light: Rgba::opaque(Vec3::ZERO), shadow, next: Segment::NONE }
     }
 }

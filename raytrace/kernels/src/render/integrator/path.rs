@@ -3,13 +3,17 @@
 //! Light reaches a path in two ways: a shadow ray is aimed at it, or a scattered ray happens on it.
 //! Multiple importance sampling (Veach, 1997) weighs each by how likely it was, so that small lamps
 //! and sharp reflections both converge.
+//!
+//! Once a path has scattered, both kinds of ray go straight through thin glass. That is no bounce,
+//! and leaves their densities as they were.
 
 use glam::Vec3;
-use lanepipe_shading::math::{max_component, min, normalize};
+use lanepipe_shading::math::{BELOW_ONE, max_component, min, normalize};
 use lanepipe_shading::sampling::{mis_weight, unit_float};
 use lanepipe_shading::{Bsdf, LightSampler, Rgba};
 
-use super::{Arrival, Departure, Integrator, Outcome, Randoms};
+use super::spawn::Spawn;
+use super::{Arrival, Integrator, Outcome, Randoms};
 use crate::Ray;
 use crate::render::{Job, Path, Segment};
 
@@ -26,16 +30,17 @@ impl Integrator for PathTracer {
     #[inline(always)]
     fn bounce(job: &Job, arrival: &Arrival) -> Outcome {
         let scene = &job.scene;
-        let Arrival { path, hit, bounce, .. } = *arrival;
+        let Arrival { ray, path, hit, .. } = *arrival;
+        let is_from_camera = path.scatterings == 0;
         let lights = LightSampler::new(scene, &job.view);
-        let direction = normalize(arrival.ray.direction);
+        let direction = normalize(ray.direction);
         let happened_on = |radiance: Vec3, light_pdf: f32| {
             let light = path.weight * radiance * mis_weight(path.pdf, light_pdf);
-            Rgba::new(clamped(job, light, bounce), 0.0)
+            Rgba::new(clamped(job, light, path.scatterings), 0.0)
         };
 
         if !hit.is_hit() {
-            if bounce == 0 {
+            if is_from_camera {
                 return Outcome::end(arrival.background(scene));
             }
             let (radiance, light_pdf) = lights.distant(direction);
@@ -45,78 +50,93 @@ impl Integrator for PathTracer {
         let point = arrival.point(scene);
         let surface = scene.surface(hit.id, &point);
         let emitted = surface.emitted(-direction);
-        let light = if bounce == 0 {
+        let light = if is_from_camera {
             Rgba::opaque(emitted)
         } else if emitted != Vec3::ZERO {
             happened_on(emitted, lights.emitter_pdf(hit.id, &point, direction, hit.t))
         } else {
             Rgba::default()
         };
-        if bounce == job.last_bounce {
-            return Outcome::end(light);
+
+        let straight_share = if is_from_camera { 0.0 } else { surface.straight_share() };
+        let passed =
+            if is_from_camera { Vec3::ZERO } else { surface.straight_transmittance(direction) };
+        let pass = |chance: f32| Segment {
+            ray: Ray { tmin: hit.t.next_up(), ..ray },
+            path: Path { weight: path.weight * passed / chance, ..path },
+        };
+        let pass_chance = max_component(passed);
+        if path.scatterings == job.max_scatterings {
+            return Outcome { light, shadow: Segment::NONE, next: pass(1.0) };
         }
 
+        let (spawn, randoms) = (Spawn::new(job, arrival, &point), arrival.randoms(job));
+        let choices = randoms.point(Randoms::CHOICES);
+        // Glass needs the directions below its triangle for the rays that cross it.
+        let spawn = if surface.transmission > 0.0 { spawn } else { spawn.smoothed(scene, &point) };
         let vertex = Vertex {
-            bsdf: Bsdf::new(&surface, -direction),
-            departure: Departure::new(scene, hit.id, &point),
-            randoms: arrival.randoms(job),
+            bsdf: Bsdf::above(&surface, -direction, spawn.horizon()).without_glass(straight_share),
+            spawn,
+            randoms,
             path,
-            bounce,
+            scatter_chance: 1.0 - pass_chance,
         };
-        let choices = vertex.randoms.point(Randoms::CHOICES);
         let shadow = vertex.aim_at_light(job, &lights, choices.x);
-        Outcome { light, shadow, next: vertex.scatter(choices.y) }
+        let next = if choices.y < vertex.scatter_chance {
+            vertex.scatter(job, min(choices.y / vertex.scatter_chance, BELOW_ONE))
+        } else {
+            pass(pass_chance)
+        };
+        Outcome { light, shadow, next }
     }
 }
 
 /// A path on a surface.
 struct Vertex {
     bsdf: Bsdf,
-    departure: Departure,
+    spawn: Spawn,
     randoms: Randoms,
     path: Path,
-    bounce: u32,
+    /// The chance that it does not go straight on.
+    scatter_chance: f32,
 }
 
 impl Vertex {
     /// Next-event estimation: a shadow ray to a point on a light.
     #[inline(always)]
-    fn aim_at_light(&self, job: &Job, lights: &LightSampler, choice: f32) -> Option<Segment> {
+    fn aim_at_light(&self, job: &Job, lights: &LightSampler, choice: f32) -> Segment {
         let u = self.randoms.point(Randoms::SHADOW);
-        let light = lights.sample(self.departure.position, choice, u)?;
+        let Some(light) = lights.sample(self.spawn.position, choice, u) else {
+            return Segment::NONE;
+        };
         let scattering = self.bsdf.evaluate(light.direction);
-        let share = light.pdf.map_or(1.0, |pdf| mis_weight(pdf, scattering.pdf));
+        let share =
+            light.pdf.map_or(1.0, |pdf| mis_weight(pdf, scattering.pdf * self.scatter_chance));
         let weight = self.path.weight * scattering.value * light.weighted_radiance * share;
-
-        let mut ray = self.departure.ray(light.direction);
-        if let Some(end) = light.end {
-            ray = Ray { direction: end - ray.origin, tmax: 1.0, ..ray };
-        }
         let path = Path {
-            weight: clamped(job, weight, self.bounce + 1),
+            weight: clamped(job, weight, self.path.scatterings + 1),
             dice: self.randoms.bits(Randoms::SHADOW),
             ..self.path
         };
-        (max_component(weight) > 0.0).then_some(Segment { ray, path })
+        self.spawn.segment(&job.scene, (light.direction, light.end), path)
     }
 
     /// The path's next ray, unless the surface or the roulette absorbs it.
     #[inline(always)]
-    fn scatter(&self, choice: f32) -> Option<Segment> {
-        let (direction, scattering) =
-            self.bsdf.sample(choice, self.randoms.point(Randoms::NEXT))?;
-        let weight = self.path.weight * scattering.value / scattering.pdf;
+    fn scatter(&self, job: &Job, choice: f32) -> Segment {
+        let drawn = self.bsdf.sample(choice, self.randoms.point(Randoms::NEXT));
+        let Some((direction, scattering)) = drawn else { return Segment::NONE };
+        let pdf = scattering.pdf * self.scatter_chance;
+        let weight = self.path.weight * scattering.value / pdf;
         let strength = max_component(weight);
-        let survival =
-            if self.bounce < FIRST_ROULETTE { 1.0 } else { min(strength / ROULETTE_WEIGHT, 1.0) };
-        let survives = strength > 0.0 && unit_float(self.randoms.bits(Randoms::CHOICES)) < survival;
-        let path = Path {
-            weight: weight / survival,
-            pdf: scattering.pdf,
-            dice: self.randoms.bits(Randoms::NEXT),
-            ..self.path
-        };
-        survives.then_some(Segment { ray: self.departure.ray(direction), path })
+        let is_spared = self.path.scatterings < FIRST_ROULETTE;
+        let survival = if is_spared { 1.0 } else { min(strength / ROULETTE_WEIGHT, 1.0) };
+        if unit_float(self.randoms.bits(Randoms::CHOICES)) >= survival {
+            return Segment::NONE;
+        }
+        let dice = self.randoms.bits(Randoms::NEXT);
+        let path = Path { weight: weight / survival, pdf, dice, ..self.path };
+        self.spawn.segment(&job.scene, (direction, None), path)
     }
 }
 

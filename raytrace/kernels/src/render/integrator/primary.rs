@@ -6,8 +6,11 @@
 use lanepipe_shading::{Rgba, ShadeMode, coverage, lit, shade};
 
 use super::{Arrival, Integrator, Outcome};
+use crate::Ray;
 use crate::render::{Job, Path, Segment};
-use crate::{Hit, Ray};
+
+/// Less than this is lost in rounding beside the layers in front.
+const LEAST_UNCOVERED: f32 = f32::EPSILON / 4.0;
 
 /// The integrator of [`Mode::Primary`](crate::render::Mode::Primary).
 pub struct Primary;
@@ -19,13 +22,12 @@ impl Integrator for Primary {
         let Arrival { ray, path, hit, .. } = *arrival;
         let is_lit = job.shade == ShadeMode::Lit;
         let go_on = |ray: Ray, path: Path| {
-            (path.weight.x > 0.0 && arrival.bounce < job.last_bounce)
-                .then_some(Segment { ray, path })
+            if path.weight.x > LEAST_UNCOVERED { Segment { ray, path } } else { Segment::NONE }
         };
         if !hit.is_hit() && path.passed == Path::ALL_BLENDED {
             let beyond = Ray { tmin: ray.tmin.next_up(), tmax: f32::INFINITY, ..ray };
-            let next = go_on(beyond, Path { passed: Hit::MISS.id, ..path });
-            return Outcome { light: Rgba::default(), shadow: None, next };
+            let next = go_on(beyond, Path { passed: Path::NONE, ..path });
+            return Outcome { light: Rgba::default(), shadow: Segment::NONE, next };
         }
         if !hit.is_hit() {
             return Outcome::end(if is_lit { arrival.background(scene) } else { Rgba::default() });
@@ -52,13 +54,13 @@ impl Integrator for Primary {
         if arrival.bounce > 0 && hit.t == ray.tmin {
             let next =
                 go_on(Ray { tmax: hit.t, ..ray }, Path { passed: Path::ALL_BLENDED, ..path });
-            return Outcome { light: Rgba::default(), shadow: None, next };
+            return Outcome { light: Rgba::default(), shadow: Segment::NONE, next };
         }
         let layer = Rgba::new(radiance * surface.alpha, coverage(&surface));
         let path = Path { weight: path.weight * (1.0 - layer.alpha), passed: hit.id, ..path };
         Outcome {
             light: layer * uncovered,
-            shadow: None,
+            shadow: Segment::NONE,
             next: go_on(Ray { tmin: hit.t, ..ray }, path),
         }
     }
