@@ -54,7 +54,9 @@ pub struct Ablator {
 
 impl Ablator {
     pub fn new(card: &Gpu) -> Result<Self> {
-        let open = |ablation: &Ablation| Ok(Gpu::cuda_rewriting(ablation.rewrite)?.into());
+        let open = |ablation: &Ablation| {
+            Ok(Gpu::cuda_rewriting(card.ordinal().unwrap_or(0), ablation.rewrite)?.into())
+        };
         Ok(Self {
             shipped: card.clone().into(),
             ablated: ABLATIONS.iter().map(open).collect::<Result<_>>()?,

@@ -52,6 +52,15 @@ impl Inputs {
 
     /// It hashes what was loaded, so that saving a file in another way changes nothing.
     pub(crate) fn add_scene(&mut self, scene: &Scene) {
+        let instances = scene.mesh().instances;
+        let place = |i| (instances.spans.load(i), instances.transforms.load(i));
+        let (spans, transforms): (Vec<_>, Vec<_>) = (0..instances.spans.len()).map(place).unzip();
+        let scene = &if spans.is_empty() {
+            scene.clone()
+        } else {
+            self.add("instances", [cast_slice(&spans), cast_slice(&transforms)]);
+            scene.stored()
+        };
         let geometry = [
             cast_slice(scene.positions()),
             cast_slice(scene.triangles()),

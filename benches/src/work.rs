@@ -7,9 +7,9 @@ use lanepipe_raster::{GpuRasterizer, Options, Outputs, Rasterizer, StandardShade
 use lanepipe_raytrace::render::{Renderer, Settings};
 use lanepipe_raytrace::sets::RaySet;
 use lanepipe_raytrace::{Builder, Bvh, Hit, Query, Ray};
-use lanepipe_scenes::{Camera, DeviceScene, Scene, Size, Tables};
+use lanepipe_scenes::{Camera, Geometry, Scene, Size, Tables};
 use lanepipe_shading::{BACKDROP, ShadeMode, View};
-use lanepipe_voxel::{Grid, Mode, Source, Voxelizer};
+use lanepipe_voxel::{Grid, Mode, Voxelizer};
 
 use crate::outcome::Outcome;
 
@@ -68,6 +68,7 @@ impl Task {
     ) -> Result<R> {
         let (scene, size, view) = (&self.scene, self.size, self.camera.view(self.size));
         let tables = Tables::new(scene)?;
+        let geometry = || tables.geometry().on(device);
         match self.work {
             Work::Raster { options, shade } => {
                 let picture = if shade.is_some() { Outputs::COLOR } else { Outputs::empty() };
@@ -75,9 +76,7 @@ impl Task {
                 let shader = StandardShader::new(shade.unwrap_or(ShadeMode::Lit), BACKDROP);
                 let engine = match device.gpu() {
                     None => Engine::Cpu(Rasterizer::new(device, &tables)?),
-                    Some(gpu) => {
-                        Engine::Gpu(GpuRasterizer::new(gpu)?, DeviceScene::new(gpu, &tables)?)
-                    }
+                    Some(gpu) => Engine::Gpu(GpuRasterizer::new(gpu)?, geometry()?),
                 };
                 use_job(&mut RasterJob { engine, shader, view, options })
             }
@@ -96,13 +95,7 @@ impl Task {
             }
             Work::Voxels { grid, mode } => {
                 let voxelizer = Voxelizer::new(device)?;
-                match device.gpu() {
-                    None => use_job(&mut VoxelsJob { voxelizer, scene: tables, grid, mode }),
-                    Some(gpu) => {
-                        let scene = DeviceScene::new(gpu, &tables)?;
-                        use_job(&mut VoxelsJob { voxelizer, scene, grid, mode })
-                    }
-                }
+                use_job(&mut VoxelsJob { voxelizer, scene: geometry()?, grid, mode })
             }
         }
     }
@@ -111,7 +104,7 @@ impl Task {
 #[allow(clippy::large_enum_variant)] // There is one for a whole task.
 enum Engine<'a> {
     Cpu(Rasterizer<'a>),
-    Gpu(GpuRasterizer, DeviceScene),
+    Gpu(GpuRasterizer, Geometry<'a>),
 }
 
 struct RasterJob<'a> {
@@ -127,7 +120,7 @@ impl Job for RasterJob<'_> {
         Ok(match engine {
             Engine::Cpu(rasterizer) => rasterizer.draw_with(shader, view, options).map(drop),
             Engine::Gpu(rasterizer, scene) => {
-                rasterizer.draw(scene, shader, view, options).map(drop)
+                rasterizer.draw_to(scene, shader, view, options, None).map(drop)
             }
         }?)
     }
@@ -139,7 +132,7 @@ impl Job for RasterJob<'_> {
                 Outcome::of_frame(rasterizer.draw_with(shader, view, options)?)
             }
             Engine::Gpu(rasterizer, scene) => {
-                Outcome::of_frame(&rasterizer.draw(scene, shader, view, options)?.read()?)
+                Outcome::of_frame(&rasterizer.draw_to(scene, shader, view, options, None)?.read()?)
             }
         })
     }
@@ -216,14 +209,14 @@ impl Job for PictureJob<'_> {
     }
 }
 
-struct VoxelsJob<S> {
+struct VoxelsJob<'a> {
     voxelizer: Voxelizer,
-    scene: S,
+    scene: Geometry<'a>,
     grid: Grid,
     mode: Mode,
 }
 
-impl<S: Source> Job for VoxelsJob<S> {
+impl Job for VoxelsJob<'_> {
     fn run(&mut self) -> Result<()> {
         self.voxelizer.occupancy_on_device(&self.scene, &self.grid, self.mode)?;
         Ok(())

@@ -14,6 +14,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use anyhow::{Context, Result};
 
 pub use self::progress::{keep_log_alive, progress};
+pub use indicatif::ProgressBar;
 
 static IS_QUIET: AtomicBool = AtomicBool::new(false);
 

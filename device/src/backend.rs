@@ -24,14 +24,35 @@ pub struct Launch<'a> {
     pub together: bool,
 }
 
-/// Work is done in the order of the calls.
+/// A device's own memory.
 ///
 /// # Safety
 /// The unsafe methods take ranges that lie within live allocations of this back end.
 #[allow(clippy::missing_safety_doc)]
-pub trait Backend: Any + Send + Sync {
-    fn name(&self) -> &str;
+pub trait Memory {
     fn free_memory(&self) -> Result<usize>;
+
+    /// Whether the host may read and write through a view without asking.
+    fn is_open_to_host(&self) -> bool;
+
+    /// `bytes` is not 0. The address is aligned to 256 bytes.
+    fn allocate(&self, bytes: usize) -> Result<*mut u8>;
+
+    unsafe fn free(&self, at: *mut u8, bytes: usize);
+
+    unsafe fn write(&self, at: *mut u8, bytes: &[u8]) -> Result<()>;
+
+    unsafe fn read(&self, at: *const u8, bytes: &mut [u8]) -> Result<()>;
+
+    unsafe fn copy(&self, to: *mut u8, from: *const u8, bytes: usize) -> Result<()>;
+
+    unsafe fn fill(&self, at: *mut u8, bytes: usize, value: u8) -> Result<()>;
+}
+
+/// Work is done in the order of the calls.
+pub trait Backend: Memory + Any + Send + Sync {
+    fn name(&self) -> &str;
+
     fn multiprocessors(&self) -> u32;
     /// Whether the driver ends a launch that runs for long, as it does on a card with a display.
     fn has_watchdog(&self) -> bool;
@@ -39,18 +60,9 @@ pub trait Backend: Any + Send + Sync {
     fn is_lost(&self) -> bool {
         false
     }
-    /// Whether the host may read and write through a view without asking.
-    fn is_open_to_host(&self) -> bool;
+
     /// The emulator has none.
     fn hardware(&self) -> Option<&dyn Hardware>;
-
-    /// `bytes` is not 0. The address is aligned to 256 bytes.
-    fn allocate(&self, bytes: usize) -> Result<*mut u8>;
-    unsafe fn free(&self, at: *mut u8, bytes: usize);
-    unsafe fn write(&self, at: *mut u8, bytes: &[u8]) -> Result<()>;
-    unsafe fn read(&self, at: *const u8, bytes: &mut [u8]) -> Result<()>;
-    unsafe fn copy(&self, to: *mut u8, from: *const u8, bytes: usize) -> Result<()>;
-    unsafe fn fill(&self, at: *mut u8, bytes: usize, value: u8) -> Result<()>;
 
     fn launch(&self, launch: Launch) -> Result<()>;
     fn resident_blocks(&self, entry: Entry) -> Result<u32>;

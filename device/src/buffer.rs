@@ -16,9 +16,11 @@ pub struct Buffer<T> {
     len: u32,
     capacity: u32,
     on_host: bool,
+    /// Whether the memory is a caller's, which must be neither freed nor replaced.
+    is_borrowed: bool,
 }
 
-// SAFETY: a buffer owns its memory, and writing needs an exclusive borrow.
+// SAFETY: a buffer has its memory to itself, and writing needs an exclusive borrow.
 unsafe impl<T: Send> Send for Buffer<T> {}
 // SAFETY: as above.
 unsafe impl<T: Sync> Sync for Buffer<T> {}
@@ -41,13 +43,16 @@ impl<T: Pod> Buffer<T> {
         }
         let start =
             if bytes == 0 { std::ptr::dangling_mut() } else { gpu.backend.allocate(bytes)?.cast() };
-        Ok(Self {
-            gpu: gpu.clone(),
-            start,
-            len,
-            capacity: len,
-            on_host: gpu.backend.is_open_to_host(),
-        })
+        Ok(Self::over(gpu, start, len, false))
+    }
+
+    pub(crate) fn borrowed(gpu: &Gpu, start: *mut T, len: usize) -> Result<Self> {
+        Ok(Self::over(gpu, start, checked_size::<T>(len)?.0, true))
+    }
+
+    fn over(gpu: &Gpu, start: *mut T, len: u32, is_borrowed: bool) -> Self {
+        let on_host = gpu.backend.is_open_to_host();
+        Self { gpu: gpu.clone(), start, len, capacity: len, on_host, is_borrowed }
     }
 
     /// The number of elements.
@@ -55,9 +60,19 @@ impl<T: Pod> Buffer<T> {
         self.len as usize
     }
 
+    /// The greatest length that [`resize`](Self::resize) can give it without allocating.
+    pub fn capacity(&self) -> usize {
+        self.capacity as usize
+    }
+
     /// Whether there are no elements.
     pub fn is_empty(&self) -> bool {
         self.len == 0
+    }
+
+    /// The address of its first element on the device, for another library.
+    pub fn as_ptr(&self) -> *mut T {
+        self.start
     }
 
     /// A view for a kernel to read.
@@ -81,6 +96,11 @@ impl<T: Pod> Buffer<T> {
     pub fn resize(&mut self, len: usize) -> Result<()> {
         if len <= self.capacity as usize {
             self.len = len as u32;
+        } else if self.is_borrowed {
+            return Err(Error::Invalid(format!(
+                "a borrowed buffer of {} elements cannot grow to {len}",
+                self.capacity
+            )));
         } else {
             // Free first, so that the old and the new need not fit together.
             *self = Self::new(&self.gpu, 0)?;
@@ -150,7 +170,7 @@ impl<T: Pod> Buffer<T> {
 pub(crate) fn checked_size<T>(len: usize) -> Result<(u32, usize)> {
     const { assert!(align_of::<T>() <= 256, "buffers are aligned to 256 bytes") };
     let size = u32::try_from(len).ok().zip(len.checked_mul(size_of::<T>()));
-    size.ok_or_else(|| Error::Invalid(format!("a buffer has fewer than 2^32 elements, not {len}")))
+    size.ok_or_else(|| Error::TooBig(format!("a buffer has fewer than 2^32 elements, not {len}")))
 }
 
 pub(crate) fn span<T>(
@@ -170,7 +190,7 @@ pub(crate) fn span<T>(
 impl<T> Drop for Buffer<T> {
     fn drop(&mut self) {
         let bytes = self.capacity as usize * size_of::<T>();
-        if bytes != 0 {
+        if bytes != 0 && !self.is_borrowed {
             // SAFETY: this is what `new` allocated.
             unsafe { self.gpu.backend.free(self.start.cast(), bytes) }
         }

@@ -75,6 +75,14 @@ impl Device {
         self.gpu().map_or_else(crate::cpu::description, |gpu| gpu.name().to_owned())
     }
 
+    /// Whether `other` is this device or a clone of it.
+    pub fn is(&self, other: &Self) -> bool {
+        match (self.gpu(), other.gpu()) {
+            (Some(gpu), Some(other)) => gpu.is(other),
+            (gpu, other) => gpu.is_none() && other.is_none(),
+        }
+    }
+
     /// The device that runs kernels, unless this is the CPU.
     pub fn gpu(&self) -> Option<&Gpu> {
         match self {
@@ -92,6 +100,9 @@ impl From<Gpu> for Device {
 
 impl fmt::Display for Device {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{} ({})", self.kind(), self.name())
+        match self.gpu().and_then(Gpu::ordinal) {
+            Some(ordinal @ 1..) => write!(f, "cuda:{ordinal} ({})", self.name()),
+            _ => write!(f, "{} ({})", self.kind(), self.name()),
+        }
     }
 }

@@ -36,6 +36,9 @@ pub enum Error {
     /// The emulator caught a kernel breaking a rule.
     #[error(transparent)]
     Kernel(Box<KernelFault>),
+    /// The work has more items than 32 bits can count. A part of it may fit.
+    #[error("{0}")]
+    TooBig(String),
     /// The request makes no sense, or is past a limit.
     #[error("{0}")]
     Invalid(String),

@@ -35,16 +35,22 @@ pub struct Gpu {
 }
 
 impl Gpu {
-    /// The first NVIDIA card, or the reason why none can be used. `CUDA_VISIBLE_DEVICES` picks another.
+    /// The first NVIDIA card, or the reason why it cannot be used.
     pub fn cuda() -> Result<Self> {
-        Self::cuda_rewriting(str::to_owned)
+        Self::cuda_at(0)
     }
 
-    /// Like [`cuda`](Self::cuda), with each crate's PTX passed through `rewrite` as it is loaded.
+    /// The NVIDIA card at this place in [`cards`](crate::cards). It works in the card's primary
+    /// context, and every call leaves the thread's current context as it was.
+    pub fn cuda_at(ordinal: usize) -> Result<Self> {
+        Self::cuda_rewriting(ordinal, str::to_owned)
+    }
+
+    /// Like [`cuda_at`](Self::cuda_at), with each crate's PTX passed through `rewrite` as it is loaded.
     #[doc(hidden)]
-    pub fn cuda_rewriting(_rewrite: fn(&str) -> String) -> Result<Self> {
+    pub fn cuda_rewriting(_ordinal: usize, _rewrite: fn(&str) -> String) -> Result<Self> {
         #[cfg(feature = "cuda")]
-        return Ok(Self::new(crate::cuda::Card::open(_rewrite)?));
+        return Ok(Self::new(crate::cuda::Card::open(_ordinal, _rewrite)?));
         #[cfg(not(feature = "cuda"))]
         Err(no_cuda_feature())
     }
@@ -154,8 +160,12 @@ impl Gpu {
         buffer.write(values).map(|()| buffer)
     }
 
-    /// Runs `blocks` blocks of `kernel`; none is fine. The views in `params` must be of this
-    /// device's buffers.
+    /// Runs `blocks` blocks of `kernel`; none is fine.
+    ///
+    /// The views in `params` must be of this device's buffers, or of a
+    /// [peer's](Self::enable_peer_access). That is not checked: a card faults on any other, and loses
+    /// its context. A card does not check the kernel's indices either, so run a new kernel on the
+    /// emulator first.
     pub fn launch<P: Sync>(&self, kernel: Kernel<P>, blocks: u32, params: &P) -> Result<()> {
         self.submit(kernel, blocks, params, MAIN_STREAM, false)
     }
@@ -211,7 +221,7 @@ impl Gpu {
         self.backend.registers(kernel)
     }
 
-    /// Waits for all work so far, that of lent streams included.
+    /// Waits for this device's work so far, that of [`with_streams`](Self::with_streams) included.
     pub fn synchronize(&self) -> Result<()> {
         self.backend.synchronize()
     }
@@ -237,7 +247,7 @@ impl Gpu {
                 self.backend.launch(launch)
             }
             blocks => {
-                Err(Error::Invalid(format!("a launch has at most 2^31 - 1 blocks, not {blocks}")))
+                Err(Error::TooBig(format!("a launch has at most 2^31 - 1 blocks, not {blocks}")))
             }
         }
     }

@@ -11,7 +11,7 @@ pub type Handle = usize;
 /// The stream that a [`Gpu`](crate::Gpu)'s own calls use.
 pub const MAIN_STREAM: Handle = 0;
 
-pub trait Hardware: Transfers + Arrays + ForeignCode + Graphics {}
+pub trait Hardware: Transfers + Arrays + ForeignCode + Graphics + Sharing {}
 
 #[derive(Clone, Copy)]
 #[cfg_attr(not(feature = "cuda"), expect(dead_code))]
@@ -33,7 +33,6 @@ pub trait Transfers {
     /// Makes `then`'s later work wait for `first`'s work so far.
     unsafe fn order(&self, first: Handle, then: Handle) -> Result<()>;
     unsafe fn transfer(&self, stream: Handle, transfer: Transfer) -> Result<()>;
-    fn wait_for_all_streams(&self) -> Result<()>;
 
     /// Its address on the host and on the card. `bytes` is not 0.
     fn allocate_pinned(&self, bytes: usize) -> Result<[*mut u8; 2]>;
@@ -107,4 +106,32 @@ pub trait Graphics {
     unsafe fn mapped_range(&self, resource: Handle) -> Result<(usize, usize)>;
     unsafe fn unmap_resource(&self, resource: Handle) -> Result<()>;
     unsafe fn unregister_resource(&self, resource: Handle);
+}
+
+/// Work beside other libraries and other cards.
+///
+/// # Safety
+/// The unsafe methods take a live stream, and live ranges.
+#[allow(clippy::missing_safety_doc)]
+pub trait Sharing {
+    fn ordinal(&self) -> usize;
+
+    #[cfg_attr(not(feature = "cuda"), expect(dead_code))]
+    fn context(&self) -> Handle;
+
+    /// Goes on in a caller's `CUstream`, or in the card's own, after all work so far.
+    unsafe fn move_main_stream(&self, to: Option<Handle>) -> Result<()>;
+
+    /// The ordinal of the card whose memory this is, if it is any's.
+    fn card_of(&self, address: *const u8) -> Option<usize>;
+
+    fn enable_peer(&self, peer: &dyn Sharing) -> Result<()>;
+
+    unsafe fn copy_from_peer(
+        &self,
+        to: *mut u8,
+        peer: &dyn Sharing,
+        from: *const u8,
+        bytes: usize,
+    ) -> Result<()>;
 }

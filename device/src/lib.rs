@@ -12,6 +12,7 @@
 //! # Ok::<(), lanepipe_device::Error>(())
 //! ```
 
+mod array;
 mod backend;
 mod buffer;
 #[doc(hidden)]
@@ -37,11 +38,13 @@ pub mod notices;
 pub mod nvtx;
 mod pinned;
 pub mod profile;
+mod sharing;
 mod sketch;
 mod stream;
 #[doc(hidden)]
 pub mod tuning;
 
+pub use array::{Array, ArrayMut};
 pub use buffer::Buffer;
 pub use counters::Counters;
 pub use device::{Choice, Device};

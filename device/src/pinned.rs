@@ -63,14 +63,14 @@ impl<T: Pod> PinnedBuffer<T> {
         self.len == 0
     }
 
-    /// Waits for the work of all streams, and lends the elements.
+    /// Waits for the device's work, and lends the elements.
     pub fn as_slice(&self) -> Result<&[T]> {
         self.wait()?;
         // SAFETY: the device is idle, and the borrow keeps it from being given the memory to write.
         Ok(unsafe { std::slice::from_raw_parts(self.host, self.len()) })
     }
 
-    /// Waits for the work of all streams, and lends the elements.
+    /// Waits for the device's work, and lends the elements.
     pub fn as_mut_slice(&mut self) -> Result<&mut [T]> {
         self.wait()?;
         // SAFETY: the device is idle, and the borrow keeps it from being given the memory.
@@ -101,7 +101,7 @@ impl<T: Pod> PinnedBuffer<T> {
 
 impl<T> PinnedBuffer<T> {
     fn wait(&self) -> Result<()> {
-        self.gpu.backend.hardware().map_or(Ok(()), |card| card.wait_for_all_streams())
+        self.gpu.synchronize()
     }
 }
 

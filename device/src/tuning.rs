@@ -59,6 +59,8 @@ knobs! {
     gather_below_lanes = 16, Hybrid, [0, 24];
     /// 1 to read a sample's depth before its atomic. That saves atomics, but waits for the L2.
     early_depth_test = 0, Hybrid, [1];
+    /// The vertices of instances that are taken to world space at a time. These 25 MB stay in the L2.
+    group_vertices = 2_097_152, Hybrid, [262_144];
     /// The bin stage's warps, as a percentage of those that the card holds.
     bin_warps_percent = 100, Binned, [25, 50];
     /// The longest side of a triangle that one thread draws straight into the grid, in voxels.

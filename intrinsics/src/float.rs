@@ -186,3 +186,16 @@ const F16_STEP: f32 = 1.0 / (1 << 24) as f32;
 /// The difference between the two exponent biases, in an `f32`'s exponent field.
 #[cfg(not(target_arch = "nvptx64"))]
 const F16_REBIAS: u32 = (127 - 15) << 23;
+
+/// An integer above 0 that orders as the float does, for an atomic maximum.
+#[doc(hidden)]
+#[inline(always)]
+pub fn to_ordered(x: f32) -> u32 {
+    if x.is_sign_negative() { !x.to_bits() } else { x.to_bits() | 1 << 31 }
+}
+
+#[doc(hidden)]
+#[inline(always)]
+pub fn from_ordered(word: u32) -> f32 {
+    f32::from_bits(if word >> 31 == 0 { !word } else { word & !(1 << 31) })
+}

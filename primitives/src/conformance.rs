@@ -3,6 +3,8 @@
 use lanepipe_device::Gpu;
 use lanepipe_device::conformance::{Case, Effort, Failure, same};
 
+use lanepipe_primitives_kernels::mesh::{Check, Findings, check_mesh};
+
 use crate::{Scanner, Sorter};
 
 /// The checks of this crate.
@@ -10,11 +12,37 @@ pub const CASES: &[Case] = &[
     Case { name: "prefix sum", run: prefix_sum },
     Case { name: "compaction", run: compaction },
     Case { name: "radix sort", run: radix_sort },
+    Case { name: "a mesh's indices and bounds", run: mesh_check },
 ];
 
 /// Around a warp and a tile, past the 32 tiles of one look-back, and then shorter again.
 fn lengths(effort: Effort) -> [u32; 8] {
     [0, 1, 33, 2047, 2048, 2049, effort.pick(70_000, 1_500_000), 5000]
+}
+
+fn mesh_check(gpu: &Gpu, effort: Effort) -> Result<(), Failure> {
+    let len = effort.pick(1000, 1_000_000);
+    let mut positions: Vec<[f32; 3]> = (0..len).map(|i| [i as f32, -(i as f32), 0.5]).collect();
+    positions[len as usize - 1][2] = f32::NAN;
+    let mut triangles: Vec<_> = (3..len).map(|i| [i - 2, i - 1, i]).collect();
+    (triangles[300][1], triangles[700][2]) = (len, u32::MAX);
+    let (positions, triangles) =
+        (gpu.upload(bytemuck::cast_slice(&positions))?, gpu.upload(&triangles)?);
+    let mut words = gpu.zeroed(Findings::WORDS)?;
+    let job = Check {
+        positions: positions.view(),
+        triangles: triangles.view(),
+        findings: words.view_mut(),
+    };
+    gpu.launch(check_mesh(), 3, &job)?;
+    let findings: Findings = bytemuck::cast_slice(&words.read()?)[0];
+    same("the first bad triangle", &[300], findings.first_bad_triangle().as_slice())?;
+    let last = (len - 2) as f32;
+    same(
+        "the bounds",
+        &[1.0, -last, 0.5, last, -1.0, 0.5],
+        bytemuck::cast_slice(findings.bounds().as_slice()),
+    )
 }
 
 fn noise(len: u32) -> Vec<u32> {

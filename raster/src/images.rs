@@ -11,7 +11,6 @@ use lanepipe_shading::{Rgba, heat};
 use rayon::prelude::*;
 
 use crate::Outputs;
-use crate::plan::Plan;
 
 /// A frame's images, in rows from the top. Those that were not asked for are empty.
 ///
@@ -59,15 +58,15 @@ impl Images {
         }
     }
 
-    pub(crate) fn resize(&mut self, plan: &Plan) -> Result<(), Error> {
-        self.size = plan.size;
-        resize(&mut self.color, plan.len_of(Outputs::COLOR))?;
-        resize(&mut self.linear, plan.len_of(Outputs::LINEAR))?;
-        resize(&mut self.ids, plan.len_of(Outputs::IDS))?;
-        resize(&mut self.depth, plan.len_of(Outputs::DEPTH))?;
-        resize(&mut self.barycentrics, plan.len_of(Outputs::BARYCENTRICS))?;
-        resize(&mut self.overdraw, plan.len_of(Outputs::OVERDRAW))?;
-        resize(&mut self.tile_load, plan.len_of(Outputs::TILE_LOAD))
+    pub(crate) fn resize(&mut self, size: Size, wanted: Outputs) -> Result<(), Error> {
+        self.size = size;
+        resize(&mut self.color, wanted.len_of(Outputs::COLOR, size))?;
+        resize(&mut self.linear, wanted.len_of(Outputs::LINEAR, size))?;
+        resize(&mut self.ids, wanted.len_of(Outputs::IDS, size))?;
+        resize(&mut self.depth, wanted.len_of(Outputs::DEPTH, size))?;
+        resize(&mut self.barycentrics, wanted.len_of(Outputs::BARYCENTRICS, size))?;
+        resize(&mut self.overdraw, wanted.len_of(Outputs::OVERDRAW, size))?;
+        resize(&mut self.tile_load, wanted.len_of(Outputs::TILE_LOAD, size))
     }
 }
 

@@ -14,21 +14,26 @@
 //! # Ok::<(), lanepipe_scenes::Error>(())
 //! ```
 //!
-//! [`Rasterizer`] works on any device and brings its images to the host. [`GpuRasterizer`] leaves
-//! them on the device.
+//! [`Rasterizer`] works on any device and brings its images to the host. [`BatchRasterizer`] draws many
+//! views into your own arrays, and [`GpuRasterizer`] leaves one view's images on the device.
 
+mod batch;
 #[doc(hidden)]
 pub mod conformance;
 mod cpu;
+mod culling;
 mod gpu;
 mod images;
 mod options;
 mod plan;
 mod rasterizer;
+mod targets;
 
+pub use batch::BatchRasterizer;
 pub use gpu::{DeviceImages, GpuRasterizer};
 pub use images::{Images, heat_map};
 pub use lanepipe_raster_kernels::rules::{Cull, NO_TRIANGLE};
 pub use lanepipe_raster_kernels::{Fragment, FragmentShader, Shader, StandardShader, VertexShader};
 pub use options::{BlendOrder, Options, Outputs, Pipeline, Samples, Transparency};
 pub use rasterizer::Rasterizer;
+pub use targets::Targets;

@@ -1,5 +1,7 @@
 //! How a frame is drawn, and what is kept of it.
 
+use lanepipe_scenes::Size;
+
 use crate::Cull;
 
 /// How a frame is drawn. The default is one sample, materials as they are, and a colour image.
@@ -126,6 +128,11 @@ impl Outputs {
     pub(crate) const PICTURES: Self = Self::COLOR.union(Self::LINEAR);
     pub(crate) const ARRAYS: Self = Self::IDS.union(Self::DEPTH).union(Self::BARYCENTRICS);
     pub(crate) const COUNTS: Self = Self::OVERDRAW.union(Self::TILE_LOAD);
+
+    /// The length of an image of `size`, which is 0 unless it is in this set.
+    pub(crate) fn len_of(self, image: Self, size: Size) -> usize {
+        if self.contains(image) { size.pixels() } else { 0 }
+    }
 }
 
 impl Default for Outputs {

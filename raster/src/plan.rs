@@ -2,17 +2,20 @@
 
 use glam::{UVec2, Vec3};
 use lanepipe_intrinsics::ReadOnly;
-use lanepipe_raster_kernels::rules::{
-    Classes, Painter, Projection, SamplePattern, Selection, Strip,
-};
-use lanepipe_scenes::{Result, Size};
+use lanepipe_raster_kernels::program::needs_expansion;
+use lanepipe_raster_kernels::rules::{Classes, Projection, SamplePattern, Selection, Strip};
+use lanepipe_scenes::{Geometry, Result, Size};
+
 use lanepipe_shading::tables::Material;
 use lanepipe_shading::{SceneView, View};
 
 use crate::{Cull, Options, Outputs, Shader, Transparency};
 
 pub struct Plan {
+    pub view: View,
     pub size: Size,
+    /// Where its images begin in the arrays of its batch.
+    pub first_pixel: usize,
     pub projection: Projection,
     pub options: Options,
     /// The classes that are alpha-tested in the colour images, and those that are blended.
@@ -23,11 +26,28 @@ pub struct Plan {
 }
 
 impl Plan {
-    pub fn new<S: Shader>(
-        Painter { scene, view, shader }: &Painter<S>,
+    pub fn of_each(
+        geometry: &Geometry,
+        shader: &impl Shader,
+        views: &[View],
         options: &Options,
-        materials: &[Material],
+    ) -> Result<Vec<Self>> {
+        let mut pixels = 0;
+        let plan = |view| {
+            let plan = Self { first_pixel: pixels, ..Self::new(geometry, shader, view, options)? };
+            pixels += plan.size.pixels();
+            Ok(plan)
+        };
+        views.iter().map(plan).collect()
+    }
+
+    fn new<S: Shader>(
+        geometry: &Geometry,
+        shader: &S,
+        view: &View,
+        options: &Options,
     ) -> Result<Self> {
+        let (materials, scene) = (geometry.materials(), geometry.view());
         let present = match options.transparency {
             Transparency::Material => {
                 Classes(materials.iter().fold(0, |all, material| all | Classes::of(material).0))
@@ -42,7 +62,9 @@ impl Plan {
             (Classes::NOT_OPAQUE, Classes(0))
         };
         Ok(Self {
+            view: *view,
             size: Size::new(view.width, view.height)?,
+            first_pixel: 0,
             // A vertex shader may move the scene anywhere.
             projection: Projection::new(&if S::MOVES_VERTICES {
                 *view
@@ -60,10 +82,6 @@ impl Plan {
 
     pub fn wants(&self, any_of: Outputs) -> bool {
         self.options.outputs.intersects(any_of)
-    }
-
-    pub fn len_of(&self, output: Outputs) -> usize {
-        if self.wants(output) { self.size.pixels() } else { 0 }
     }
 
     pub fn has(&self, classes: Classes) -> bool {
@@ -93,6 +111,10 @@ impl Plan {
             cull: self.options.cull,
         })
     }
+}
+
+pub fn as_seen_by<'a, S: Shader>(shader: &S, geometry: &Geometry<'a>) -> Result<Geometry<'a>> {
+    if needs_expansion(shader) { geometry.expanded() } else { Ok(geometry.clone()) }
 }
 
 /// An orthographic view spreads its depths evenly from near to far, so a far plane that stands for

@@ -4,64 +4,39 @@ use std::fmt;
 
 use glam::Vec3;
 use lanepipe_device::Device;
-use lanepipe_intrinsics::ReadOnly;
-use lanepipe_raster_kernels::rules::Painter;
-use lanepipe_scenes::{Bounds, DeviceScene, Result, Tables};
+use lanepipe_scenes::{Geometry, Result, Size, Tables};
 use lanepipe_shading::View;
 
-use crate::cpu::{CpuRasterizer, Geometry};
-use crate::plan::Plan;
-use crate::{GpuRasterizer, Images, Options, Shader, StandardShader};
+use crate::{BatchRasterizer, Images, Options, Shader, StandardShader, Targets};
 
 /// Draws one scene on one device. It keeps its memory, so later frames allocate nothing.
 pub struct Rasterizer<'a> {
-    engine: Engine<'a>,
+    geometry: Geometry<'a>,
+    batch: BatchRasterizer,
     images: Images,
-}
-
-enum Engine<'a> {
-    Cpu { rasterizer: CpuRasterizer, tables: Box<Tables<'a>>, replaced: Option<Replacement> },
-    Gpu { rasterizer: Box<GpuRasterizer>, scene: Box<DeviceScene> },
-}
-
-#[derive(Default)]
-struct Replacement {
-    positions: Vec<Vec3>,
-    triangles: Vec<[u32; 3]>,
-    bounds: [Vec3; 2],
 }
 
 impl<'a> Rasterizer<'a> {
     /// Prepares to draw `tables`, which a GPU gets a copy of.
     pub fn new(device: &Device, tables: &'a Tables) -> Result<Self> {
-        let engine = match device {
-            Device::Cpu => Engine::Cpu {
-                rasterizer: CpuRasterizer::default(),
-                tables: tables.borrowed().into(),
-                replaced: None,
-            },
-            Device::Gpu(gpu) => Engine::Gpu {
-                rasterizer: GpuRasterizer::new(gpu)?.into(),
-                scene: DeviceScene::new(gpu, tables)?.into(),
-            },
-        };
-        Ok(Self { engine, images: Images::new() })
+        Self::of(&tables.geometry().on(device)?)
     }
 
-    /// Copies other vertices and triangles over the scene's, for the frames to come. It allocates
-    /// only if there are more than ever before. The scene's other attributes must still fit.
+    /// Prepares to draw `geometry` on its device. It shares its memory.
+    pub fn of(geometry: &Geometry<'a>) -> Result<Self> {
+        let batch = BatchRasterizer::new(geometry.device())?;
+        Ok(Self { geometry: geometry.clone(), batch, images: Images::new() })
+    }
+
+    /// Its clone of the geometry, to be moved or posed for the frames to come.
+    pub fn geometry_mut(&mut self) -> &mut Geometry<'a> {
+        &mut self.geometry
+    }
+
+    /// Copies other vertices and triangles over the scene's, for the frames to come. Normals and
+    /// tangents turn with the triangles around them, and the scene's other attributes must still fit.
     pub fn set_geometry(&mut self, positions: &[Vec3], triangles: &[[u32; 3]]) -> Result<()> {
-        match &mut self.engine {
-            Engine::Gpu { scene, .. } => scene.set_geometry(positions, triangles),
-            Engine::Cpu { tables, replaced, .. } => {
-                let Bounds { min, max } = tables.with_geometry(positions, triangles)?.bounds();
-                let replaced = replaced.get_or_insert_default();
-                positions.clone_into(&mut replaced.positions);
-                triangles.clone_into(&mut replaced.triangles);
-                replaced.bounds = [min, max];
-                Ok(())
-            }
-        }
+        self.geometry.replace_mesh(positions, triangles)
     }
 
     /// Draws a frame with the materials and lights of the scene.
@@ -76,27 +51,9 @@ impl<'a> Rasterizer<'a> {
         view: &View,
         options: &Options,
     ) -> Result<&Images> {
-        match &mut self.engine {
-            Engine::Gpu { rasterizer, scene } => {
-                rasterizer.draw(scene, shader, view, options)?.read_into(&mut self.images)?;
-            }
-            Engine::Cpu { rasterizer, tables, replaced } => {
-                let mut painter = Painter { scene: tables.view(), view: *view, shader: *shader };
-                let mut geometry =
-                    Geometry { positions: tables.positions(), triangles: tables.triangles() };
-                if let Some(Replacement { positions, triangles, bounds }) = replaced {
-                    geometry = Geometry { positions, triangles };
-                    (painter.scene.positions, painter.scene.triangles) = geometry.views();
-                    painter.scene.bounds = *bounds;
-                    if triangles.len() != tables.triangles().len() {
-                        painter.scene.textures.twins.0 = ReadOnly::empty();
-                    }
-                }
-                let plan = Plan::new(&painter, options, tables.materials())?;
-                self.images.resize(&plan)?;
-                rasterizer.draw(&plan, &painter, geometry, &mut self.images)?;
-            }
-        }
+        self.images.resize(Size::new(view.width, view.height)?, options.outputs)?;
+        let targets = Targets::of_images(&mut self.images, options.outputs);
+        self.batch.draw(&self.geometry, shader, &[*view], options, targets)?;
         Ok(&self.images)
     }
 }

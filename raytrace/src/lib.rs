@@ -37,3 +37,11 @@ pub use cpu::CpuBvh;
 pub use gpu::Traversal;
 pub use gpu::{GpuBvh, Query};
 pub use lanepipe_raytrace_kernels::{Answer, Hit, HitFilter, Opaque, Ray, Steps};
+
+/// The tracer's released functions give a device's error.
+fn of_scenes(error: lanepipe_scenes::Error) -> lanepipe_device::Error {
+    match error {
+        lanepipe_scenes::Error::Device(error) => error,
+        other => lanepipe_device::Error::Invalid(other.to_string()),
+    }
+}

@@ -88,8 +88,7 @@ fn bounce(
     hit: &Hit,
     offset: f32,
 ) -> impl Iterator<Item = Ray> {
-    let [a, b, c] =
-        scene.triangles()[hit.id as usize].map(|index| scene.positions()[index as usize]);
+    let [a, b, c] = scene.mesh().corners(hit.id);
     let normal = normalize_or((b - a).cross(c - a), glam::Vec3::Y);
     let normal = if normal.dot(ray.direction) > 0.0 { -normal } else { normal };
     let origin = ray.origin + ray.direction * hit.t + normal * offset;

@@ -1,6 +1,6 @@
 //! Axis-aligned bounds.
 
-use glam::Vec3;
+use glam::{BVec3, Vec3};
 
 /// An axis-aligned box.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -30,7 +30,29 @@ impl Bounds {
         self.min.as_dvec3().distance(self.max.as_dvec3()) as f32
     }
 
-    pub(crate) fn union(self, other: Self) -> Self {
+    /// As a scene reports them: the origin in place of nothing, and no -0.
+    pub(crate) fn tidied(self) -> Self {
+        if self.min.x > self.max.x {
+            Self::default()
+        } else {
+            Self { min: self.min + 0.0, max: self.max + 0.0 }
+        }
+    }
+
+    /// Its eight corners.
+    #[doc(hidden)]
+    pub fn corners(&self) -> [Vec3; 8] {
+        let is_high = |corner: usize| BVec3::new(corner & 1 != 0, corner & 2 != 0, corner & 4 != 0);
+        std::array::from_fn(|corner| Vec3::select(is_high(corner), self.max, self.min))
+    }
+
+    pub(crate) fn of_point(point: Vec3) -> Self {
+        Self { min: point, max: point }
+    }
+
+    /// The box of both.
+    #[must_use]
+    pub fn union(self, other: Self) -> Self {
         Self { min: self.min.min(other.min), max: self.max.max(other.max) }
     }
 }

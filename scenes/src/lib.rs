@@ -1,7 +1,7 @@
 //! Scenes, cameras, file loaders, built-in scenes, and image and array output.
 //!
-//! A [`Scene`] is a flat list of triangles in world space: right-handed, +Y up, instances expanded.
-//! A triangle's id is its place in that list.
+//! A [`Scene`] is a list of triangles in world space: right-handed, +Y up. A triangle's id is its place
+//! in that list, in which each instance counts in full. Pipelines take it as a [`Geometry`].
 //!
 //! ```
 //! use lanepipe_scenes::{Camera, Scene};
@@ -12,11 +12,13 @@
 //! # Ok::<(), lanepipe_scenes::Error>(())
 //! ```
 
+mod animation;
 mod bounds;
 mod builtin;
 mod camera;
 mod error;
 mod formats;
+mod geometry;
 mod light;
 mod material;
 #[doc(hidden)]
@@ -31,10 +33,16 @@ mod tables;
 mod texture;
 mod twins;
 
+pub use animation::Animation;
 pub use bounds::Bounds;
+#[doc(hidden)]
+pub use builtin::hostile_instances;
 pub use builtin::{Builtin, builtins};
 pub use camera::{Camera, CameraFile, CameraOverrides, Projection};
 pub use error::{Error, Result};
+#[doc(hidden)]
+pub use geometry::Instancing;
+pub use geometry::{Geometry, Instance};
 pub use light::{Environment, Light, LightKind};
 pub use material::{AlphaMode, Material, TextureRef};
 pub use scene::{Scene, UpAxis};

@@ -2,6 +2,7 @@
 
 use std::fmt;
 use std::path::Path;
+use std::sync::Arc;
 
 use glam::Vec3;
 use image::{ColorType, DynamicImage};
@@ -61,7 +62,7 @@ impl Light {
 #[derive(Clone, PartialEq)]
 pub struct Environment {
     size: Size,
-    pixels: Vec<Vec3>,
+    pixels: Arc<Vec<Vec3>>,
 }
 
 impl Environment {
@@ -71,7 +72,7 @@ impl Environment {
         for pixel in &mut pixels {
             *pixel = pixel.map(|value| if value.is_finite() && value > 0.0 { value } else { 0.0 });
         }
-        Ok(Self { size, pixels })
+        Ok(Self { size, pixels: pixels.into() })
     }
 
     /// Reads a Radiance HDR or OpenEXR file, or an sRGB picture.

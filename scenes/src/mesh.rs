@@ -1,6 +1,7 @@
 //! Unchecked triangles and their attributes: what loaders and built-in scenes assemble.
 
-use glam::{DAffine3, DMat3, Vec2, Vec3};
+use glam::{DAffine3, Vec2, Vec3};
+use lanepipe_shading::tables::Transform;
 
 use crate::error::ensure;
 use crate::memory::{self, Grow};
@@ -68,19 +69,16 @@ impl Mesh {
     /// Adds a copy of `part`, moved by `placement`. A mirrored copy keeps its front faces outside.
     pub fn append(&mut self, part: &Mesh, placement: &DAffine3, material: u32) {
         let (base, added) = (self.positions.len(), part.positions.len());
-        let linear = placement.matrix3;
-        let mirrored = linear.determinant() < 0.0;
+        let placement = Transform(*placement);
+        let mirrored = placement.is_mirrored();
         let handedness = if mirrored { -1.0 } else { 1.0 };
-        let cofactor = normal_matrix(linear);
-        let turn = |by: &DMat3, v: Vec3| (*by * v.as_dvec3()).normalize_or_zero().as_vec3();
 
-        let place = |p: &Vec3| placement.transform_point3(p.as_dvec3()).as_vec3();
-        self.positions.extend(part.positions.iter().map(place));
-        let normals = part.normals.iter().map(|&normal| turn(&cofactor, normal));
+        self.positions.extend(part.positions.iter().map(|&position| placement.point(position)));
+        let normals = part.normals.iter().map(|&normal| placement.normal(normal));
         extend_attribute(&mut self.normals, base, added, normals, Vec3::ZERO);
         let tangents = part.tangents.iter().map(|&[x, y, z, w]| {
-            let tangent = turn(&linear, Vec3::new(x, y, z));
-            [tangent.x, tangent.y, tangent.z, w * handedness as f32]
+            let tangent = placement.tangent(Vec3::new(x, y, z));
+            [tangent.x, tangent.y, tangent.z, w * handedness]
         });
         extend_attribute(&mut self.tangents, base, added, tangents, [0.0; 4]);
         for (ours, theirs) in self.uvs.iter_mut().zip(&part.uvs) {
@@ -93,13 +91,6 @@ impl Mesh {
         }));
         self.material_ids.resize(self.triangles.len(), material);
     }
-}
-
-/// Turns normals as the inverse transpose does, but for their length. It is the cofactor matrix, which needs no inverse.
-pub(crate) fn normal_matrix(linear: DMat3) -> DMat3 {
-    let DMat3 { x_axis: x, y_axis: y, z_axis: z } = linear;
-    let handedness = if linear.determinant() < 0.0 { -1.0 } else { 1.0 };
-    DMat3::from_cols(y.cross(z), z.cross(x), x.cross(y)) * handedness
 }
 
 /// Joins two meshes' values of one attribute. If only one mesh has it, the other gets `neutral`.

@@ -26,7 +26,7 @@ impl Distant {
         let step = distance - distance.next_down();
         let size = (bounds.max.as_dvec3() - bounds.min.as_dvec3()).max_element();
         // Vertices lie on a surface, so their number along a side is about the square root.
-        let spacing = size / (scene.positions().len().max(LEAST_VERTICES) as f64).sqrt();
+        let spacing = size / (scene.vertex_count().max(LEAST_VERTICES) as f64).sqrt();
         // A model of no size has been crushed to a point, or else was one.
         let is_distant = f64::from(distance) > LEAST_DISTANCE * if size > 0.0 { size } else { 1.0 }
             && f64::from(step) / 2.0 > TOLERANCE * spacing;

@@ -18,6 +18,7 @@
 mod bsdf;
 mod color;
 mod cull;
+mod instances;
 mod light;
 mod lit;
 mod material;
@@ -47,6 +48,8 @@ pub use view::View;
 #[doc(hidden)]
 pub mod tables {
     pub use crate::bsdf::ggx::Ggx;
+    pub use crate::instances::{Instances, Mesh, Span, Transform, unit_or_zero};
+    pub use crate::light::distribution::first_where;
     pub use crate::light::{Arrival, Emitters, Environment, Lights, Punctual};
     pub use crate::material::{Material, Twins};
     pub use crate::texture::{Level, Texture, Textures, Wrap};

@@ -4,6 +4,7 @@ use glam::{Vec2, Vec3};
 use lanepipe_intrinsics::ReadOnly;
 
 use crate::color::Rgba;
+use crate::instances::{Instances, Mesh, Transform, unit_or_zero};
 use crate::light::Lights;
 use crate::material::Material;
 use crate::math::{max, saturate};
@@ -41,7 +42,29 @@ pub struct SceneView<'a> {
     pub bounds: [Vec3; 2],
 }
 
-impl SceneView<'_> {
+impl<'a> SceneView<'a> {
+    /// Its triangles. If they have instances, its arrays hold the stored meshes, and only the methods
+    /// that take a triangle give world space. Users' shaders get such a view only if they ask for it.
+    #[doc(hidden)]
+    #[inline(always)]
+    pub fn mesh(&self) -> Mesh<'a> {
+        Mesh {
+            positions: self.positions,
+            triangles: self.triangles,
+            instances: self.textures.instances,
+        }
+    }
+
+    /// Whether it has instances.
+    ///
+    /// Their `f64` code takes many registers, so a kernel that shades comes in two forms. The one for
+    /// flat scenes does its work only if this is false, which lets the compiler drop that code.
+    #[doc(hidden)]
+    #[inline(always)]
+    pub fn has_instances(&self) -> bool {
+        !self.textures.instances.is_empty()
+    }
+
     /// Vertex number `index`, with all its attributes.
     #[inline(always)]
     pub fn vertex(&self, index: u32) -> Vertex {
@@ -64,15 +87,54 @@ impl SceneView<'_> {
     /// The three vertices of `triangle`.
     #[inline(always)]
     pub fn vertices(&self, triangle: u32) -> [Vertex; 3] {
-        let [a, b, c] = self.triangles.load(triangle);
-        [self.vertex(a), self.vertex(b), self.vertex(c)]
+        self.indexed_vertices(triangle).1
+    }
+
+    /// The same, after their indices.
+    #[doc(hidden)]
+    #[inline(always)]
+    pub fn indexed_vertices(&self, triangle: u32) -> ([u32; 3], [Vertex; 3]) {
+        let instances @ Instances { spans, transforms, .. } = self.textures.instances;
+        let (mut instance, mut shift) = (0, 0);
+        let [a, b, c] = if instances.is_empty() {
+            self.triangles.load(triangle)
+        } else {
+            instance = instances.find(triangle);
+            let span = spans.load(instance);
+            shift = span.vertex_shift;
+            span.wound(self.triangles.load(span.stored(triangle)))
+        };
+        let mut vertices = [self.vertex(a), self.vertex(b), self.vertex(c)];
+        if !instances.is_empty() {
+            let (transform, [a, b, c]) = (transforms.load(instance), vertices);
+            vertices = [
+                self.placed(a, &transform),
+                self.placed(b, &transform),
+                self.placed(c, &transform),
+            ];
+        }
+        ([a.wrapping_add(shift), b.wrapping_add(shift), c.wrapping_add(shift)], vertices)
+    }
+
+    /// A stored vertex, taken to the world.
+    #[doc(hidden)]
+    #[cfg_attr(target_arch = "nvptx64", inline(always))]
+    pub fn placed(&self, mut vertex: Vertex, transform: &Transform) -> Vertex {
+        vertex.position = transform.point(vertex.position);
+        if !self.normals.is_empty() {
+            vertex.normal = unit_or_zero(transform.normal(vertex.normal));
+        }
+        if !self.tangents.is_empty() {
+            vertex.tangent = transform.tangent(vertex.tangent);
+            vertex.handedness *= if transform.is_mirrored() { -1.0 } else { 1.0 };
+        }
+        vertex
     }
 
     /// The positions of the three vertices of `triangle`.
     #[inline]
     pub fn corners(&self, triangle: u32) -> [Vec3; 3] {
-        let [a, b, c] = self.triangles.load(triangle);
-        [self.positions.load(a), self.positions.load(b), self.positions.load(c)]
+        self.mesh().corners(triangle)
     }
 
     /// The point at `barycentrics` of `triangle`, with no vertex shader in between.
@@ -84,9 +146,18 @@ impl SceneView<'_> {
     /// The material of `triangle`.
     #[inline]
     pub fn material(&self, triangle: u32) -> Material {
-        let id = if self.material_ids.is_empty() { 0 } else { self.material_ids.load(triangle) };
+        let stored = self.textures.instances.stored(triangle);
+        let id = if self.material_ids.is_empty() { 0 } else { self.material_ids.load(stored) };
         let material = self.materials.load(id);
-        Material { flags: material.flags | self.textures.twins.flags(triangle), ..material }
+        Material { flags: material.flags | self.textures.twins.flags(stored), ..material }
+    }
+
+    /// Whether `triangle` is of a face that is listed once for each side.
+    #[doc(hidden)]
+    #[inline(always)]
+    pub fn is_twin(&self, triangle: u32) -> bool {
+        let Textures { twins, instances, .. } = self.textures;
+        !twins.0.is_empty() && twins.flags(instances.stored(triangle)) != 0
     }
 
     /// How deep `position` lies in the part of the bounds that is ahead of the eye, from 0 to 1.

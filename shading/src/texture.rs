@@ -10,6 +10,7 @@ use glam::{Vec2, Vec3};
 use lanepipe_intrinsics::ReadOnly;
 
 use crate::color::Rgba;
+use crate::instances::Instances;
 use crate::material::Twins;
 use crate::math::{floor, log2, max, min, mix, nearest_whole, saturate};
 use crate::vertex::TexCoord;
@@ -188,8 +189,10 @@ pub struct Textures<'a> {
     pub texels: ReadOnly<'a, u32>,
     /// What each byte stands for: 256 linear values, then 256 for sRGB.
     pub byte_values: ReadOnly<'a, f32>,
-    /// Like a texture, it varies a material from place to place.
+    /// This and the instances ride here because the fields of a [`SceneView`](crate::SceneView) are fixed.
     pub twins: Twins<'a>,
+    /// Where the stored triangles stand.
+    pub instances: Instances<'a>,
 }
 
 impl Textures<'_> {
@@ -197,7 +200,8 @@ impl Textures<'_> {
     pub const SRGB_VALUES: u32 = 256;
 
     /// The linear colour of texture `index`, filtered over the pixel's footprint as its sampler says.
-    #[inline]
+    #[cfg_attr(target_arch = "nvptx64", inline(always))]
+    #[cfg_attr(not(target_arch = "nvptx64"), inline)]
     pub fn sample(&self, index: u32, uv: &[TexCoord; 2]) -> Rgba {
         let texture = self.textures.load(index);
         let uv = texture.of_its_set(uv);
@@ -220,8 +224,11 @@ impl Textures<'_> {
         );
         let is_nearest =
             texture.has(if lod > 0.0 { Texture::MIN_NEAREST } else { Texture::NEAREST });
-        let filtered = |level: Level| {
-            if is_nearest { texel(level.nearest(u, v)) } else { level.bilinear(u, v, texel) }
+        let filtered = {
+            #[cfg_attr(target_arch = "nvptx64", inline(always))]
+            |level: Level| {
+                if is_nearest { texel(level.nearest(u, v)) } else { level.bilinear(u, v, texel) }
+            }
         };
         let lod = min(lod, finest.coarser as f32);
         let lod = if texture.has(Texture::MIP_NEAREST) { floor(lod + 0.5) } else { lod };
@@ -238,7 +245,8 @@ impl Textures<'_> {
     }
 
     /// The alpha of texture `index` at one point, from its finest level.
-    #[inline]
+    #[cfg_attr(target_arch = "nvptx64", inline(always))]
+    #[cfg_attr(not(target_arch = "nvptx64"), inline)]
     pub(crate) fn alpha_at(&self, index: u32, uv: &[TexCoord; 2]) -> f32 {
         let texture = self.textures.load(index);
         let (u, v) = texture.locate(texture.of_its_set(uv).at);

@@ -46,7 +46,7 @@ pub fn run(Args { output, size, device }: Args) -> Result<()> {
             let start = Instant::now();
             let pixels = draw(device, &scene, camera, size)?;
             let (milliseconds, triangles) =
-                (start.elapsed().as_secs_f64() * 1e3, scene.triangles().len());
+                (start.elapsed().as_secs_f64() * 1e3, scene.triangle_count());
             let mut files = Outputs::new();
             files.png(path(name), size, &pixels)?;
             files.commit()?;

@@ -48,7 +48,7 @@ pub struct Args {
 
 pub fn run(args: Args) -> Result<()> {
     Outputs::check(&args.svg)?;
-    let story = tell(&args, &args.scene.load()?)?;
+    let story = tell(&args, &args.scene.load()?.expanded()?)?;
     if let Some(path) = &args.svg {
         let mut files = Outputs::new();
         files.file(path, |file| file.write_all(story.to_svg().as_bytes()))?;

@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use glam::{DVec3, Vec3};
-use lanepipe_scenes::{AlphaMode, Camera, CameraFile, Material, Scene};
+use lanepipe_scenes::{AlphaMode, Animation, Camera, CameraFile, Material, Scene};
 use serde_json::{Value, json};
 
 use crate::options::{DEFAULT_SIZE, SceneArgs};
@@ -29,12 +29,16 @@ pub fn run(args: Args) -> Result<()> {
 
 fn as_json(scene: &Scene, camera: &str) -> Result<Value> {
     let names: Vec<&str> = scene.materials().iter().map(|it| it.name.as_str()).collect();
+    let animation = |it: &Animation| json!({ "name": it.name(), "seconds": it.duration() });
+    let animations: Vec<_> = scene.animations().iter().map(animation).collect();
     Ok(json!({
-        "triangles": scene.triangles().len(),
-        "vertices": scene.positions().len(),
+        "triangles": scene.triangle_count(),
+        "vertices": scene.vertex_count(),
+        "instances": scene.instance_count(),
+        "animations": animations,
         "bounds": bounds_in_file(scene).map(|end| end.to_array()),
         "origin": scene.origin().to_array(),
-        "two_sided_triangles": scene.twins().len(),
+        "two_sided_triangles": scene.twin_count(),
         "area": scene.area(),
         "attributes": attributes(scene),
         "materials": names.len(),
@@ -49,11 +53,18 @@ fn as_json(scene: &Scene, camera: &str) -> Result<Value> {
 
 fn describe(scene: &Scene, camera: &str) -> Result<()> {
     let (bounds, [min, max]) = (scene.bounds(), bounds_in_file(scene));
-    say!("triangles   {}", scene.triangles().len())?;
-    if !scene.twins().is_empty() {
-        say!("            {} are of faces that are listed for both sides", scene.twins().len())?;
+    say!("triangles   {}", scene.triangle_count())?;
+    if scene.twin_count() > 0 {
+        say!("            {} are of faces that are listed for both sides", scene.twin_count())?;
     }
-    say!("vertices    {}, with {}", scene.positions().len(), attributes(scene).join(", "))?;
+    if scene.instance_count() > 0 {
+        say!(
+            "instances   {}, of {} stored triangles",
+            scene.instance_count(),
+            scene.stored().triangle_count()
+        )?;
+    }
+    say!("vertices    {}, with {}", scene.vertex_count(), attributes(scene).join(", "))?;
     if scene.origin() == DVec3::ZERO {
         say!("bounds      {} to {}", bounds.min, bounds.max)?;
     } else {
@@ -70,6 +81,13 @@ fn describe(scene: &Scene, camera: &str) -> Result<()> {
     if scene.materials().len() > MATERIALS_SHOWN {
         say!("            and {} more", scene.materials().len() - MATERIALS_SHOWN)?;
     }
+    if !scene.animations().is_empty() {
+        say!("animations  {}", scene.animations().len())?;
+    }
+    for (number, animation) in scene.animations().iter().enumerate() {
+        let name = if animation.name().is_empty() { "(no name)" } else { animation.name() };
+        say!("            {number}: {}, {} s", printable(name), animation.duration())?;
+    }
     say!("camera      {}", if scene.camera().is_some() { "its own" } else { "automatic" })?;
     say!("            {camera}")
 }
@@ -79,6 +97,7 @@ fn bounds_in_file(scene: &Scene) -> [DVec3; 2] {
 }
 
 fn attributes(scene: &Scene) -> Vec<&'static str> {
+    let scene = scene.stored();
     those_that_hold([
         ("positions", true),
         ("normals", !scene.normals().is_empty()),

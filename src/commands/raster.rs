@@ -3,14 +3,14 @@
 use anyhow::Result;
 use lanepipe_device::Device;
 use lanepipe_raster::{Outputs, Rasterizer, StandardShader, heat_map};
-use lanepipe_scenes::{Size, Tables};
+use lanepipe_scenes::Tables;
 use lanepipe_shading::ShadeMode;
 
 use crate::options::{
-    CameraArgs, DeviceArgs, Frame, Images, LookArgs, OutputArgs, PictureFormat, RasterArgs,
-    SceneArgs, Shade, TurntableArgs,
+    CameraArgs, DeviceArgs, Frame, FrameArgs, Images, LookArgs, OutputArgs, PictureFormat,
+    RasterArgs, SceneArgs, Sequence, Shade, side_by_side,
 };
-use lanepipe_console::progress;
+use lanepipe_console::{ProgressBar, progress};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -28,29 +28,48 @@ pub struct Args {
     #[command(flatten)]
     look: LookArgs,
     #[command(flatten)]
-    turntable: TurntableArgs,
+    frames: FrameArgs,
     #[command(flatten)]
     device: DeviceArgs,
 }
 
 pub fn run(args: Args) -> Result<()> {
-    args.outputs.check(&args.turntable)?;
-    let device = args.device.open()?;
+    args.outputs.check(&args.frames)?;
+    let devices = args.device.open_all()?;
     let scene = args.look.load(&args.scene)?;
-    let (frames, size) = args.turntable.frames(&args.camera, &scene)?;
-    args.outputs.check(&args.turntable)?;
+    let sequence = Sequence::new(&args.frames, &args.scene, &args.camera, &scene)?;
+    args.outputs.check(&args.frames)?;
     let tables = args.look.tables(&scene)?;
-    args.device.run(device, |device| draw(&args, device, &tables, &frames, size))
+    if devices.len() > 1 && sequence.frames.len() == 1 {
+        note!("one frame is drawn by one card: --frames would give the others work");
+    }
+    args.device.run_all(&devices, |devices| {
+        let bar = progress(sequence.frames.len() as u64, "drawing");
+        let turns = devices.iter().enumerate().take(sequence.frames.len());
+        side_by_side(turns, |(turn, device)| {
+            let frames = sequence.frames.iter().skip(turn).step_by(devices.len());
+            draw(&args, device, &tables, &sequence, frames, &bar)
+        })
+        .map(drop)
+    })
 }
 
-fn draw(args: &Args, device: &Device, tables: &Tables, frames: &[Frame], size: Size) -> Result<()> {
+fn draw<'a>(
+    args: &Args,
+    device: &Device,
+    tables: &Tables,
+    sequence: &Sequence,
+    frames: impl Iterator<Item = &'a Frame>,
+    bar: &ProgressBar,
+) -> Result<()> {
     let mode = if let Shade::Surface(mode) = args.shade { mode } else { ShadeMode::Lit };
     let shader = StandardShader::new(mode, args.look.backdrop());
     let options = args.raster.options().outputs(wanted(args));
     let mut rasterizer = Rasterizer::new(device, tables)?;
-    let bar = progress(frames.len() as u64, "drawing");
+
     for frame in frames {
-        let drawn = rasterizer.draw_with(&shader, &frame.camera.view(size), &options)?;
+        let view = sequence.set_up(frame, tables, rasterizer.geometry_mut())?;
+        let drawn = rasterizer.draw_with(&shader, &view, &options)?;
         let (heat, most) = heat_map(&drawn.overdraw);
         let heat_bytes: Vec<_> = heat.iter().map(|color| color.to_srgba8()).collect();
         let (srgba8, linear) =
@@ -66,7 +85,7 @@ fn draw(args: &Args, device: &Device, tables: &Tables, frames: &[Frame], size: S
             if !heat.is_empty() {
                 note!("the brightest pixel is covered by {most} triangles");
             }
-            args.outputs.write(frame, size, &images)
+            args.outputs.write(frame, sequence.size, &images)
         })?;
         bar.inc(1);
     }

@@ -7,7 +7,7 @@ use anyhow::Result;
 use clap::ValueEnum;
 use lanepipe_device::Choice;
 use lanepipe_scenes::Size;
-use lanepipe_viewer::{Look, Mode, Opening, Present};
+use lanepipe_viewer::{Look, Mode, Moment, Opening, Present};
 
 use crate::options::{CameraArgs, DeviceArgs, LookArgs, SceneArgs};
 use lanepipe_console::{printable, write_note};
@@ -48,10 +48,12 @@ enum PresentChoice {
 
 pub fn run(Args { scene: source, mode, present, camera, look, device }: Args) -> Result<()> {
     lanepipe_viewer::run(|| {
-        let falls_back = device.device == Choice::Auto;
+        let falls_back = device.device.kind() == Choice::Auto;
         let (device, scene) = (device.open()?, look.load(&source)?);
         let (camera, size) = camera.choose_for(&scene, false, Size::new(1280, 720)?)?;
+        let moment = source.animation(&scene)?.map(|it| Moment::of(&scene, &it, source.start()));
         Ok(Opening {
+            moment,
             path: source.scene,
             scene,
             camera,
@@ -65,9 +67,7 @@ pub fn run(Args { scene: source, mode, present, camera, look, device }: Args) ->
             device,
             falls_back,
             present: [Present::Auto, Present::Gl, Present::Pixels][present as usize],
-            load: Arc::new(move |path: &Path| {
-                look.load(&SceneArgs { scene: path.into(), up: source.up })
-            }),
+            load: Arc::new(move |path: &Path| look.load(&SceneArgs::new(path.into(), source.up))),
             tell: |line| write_note(format_args!("{}", printable(line))),
         })
     })

@@ -14,11 +14,14 @@ use lanepipe_voxel::{
     ShaderKernels, TriangleId, Values, Voxelizer, output, parts_overlap,
 };
 
-use crate::options::{CameraArgs, DeviceArgs, GridArgs, SceneArgs, ending_in};
+use crate::options::{
+    CameraArgs, DeviceArgs, Frame, FrameArgs, GridArgs, SceneArgs, Sequence, ending_in,
+};
 
 const EXTENSIONS: [&str; 5] = ["npy", "binvox", "vox", "ply", "png"];
 
 #[derive(clap::Args)]
+#[command(mut_arg("frames", |frames| frames.help("Play the --animation in N frames, all in one grid; a.npy becomes a-0000.npy, ...")))]
 pub struct Args {
     #[command(flatten)]
     scene: SceneArgs,
@@ -45,6 +48,8 @@ pub struct Args {
     /// The size of a .png [default: the camera file's, else 1920x1080]
     #[arg(long, value_name = "WxH")]
     size: Option<lanepipe_scenes::Size>,
+    #[command(flatten)]
+    frames: FrameArgs,
     #[command(flatten)]
     device: DeviceArgs,
 }
@@ -85,6 +90,7 @@ enum Format {
 /// A scene on its way into one file.
 struct Export<'a> {
     args: &'a Args,
+    path: PathBuf,
     tables: Tables<'a>,
     grid: Grid,
     voxelizer: Voxelizer,
@@ -97,27 +103,60 @@ pub fn run(args: Args) -> Result<()> {
     let is_solid = args.grid.mode() == Mode::Solid;
     ensure!(is_solid || args.inside.is_none(), "--inside needs --mode solid");
     ensure!(!(is_solid && args.alpha_test), "--alpha-test is for surfaces, not for --mode solid");
+    let plays = args.scene.animation.is_some() || args.scene.time.is_some();
+    ensure!(plays || !args.frames.are_many(), "--frames plays an animation: add --animation");
     note_input(&args.scene.scene);
-    Outputs::check([&args.output])?;
+    let check = || args.frames.paths(&args.output).try_for_each(|path| Outputs::check([path]));
+    check()?;
     let device = args.device.open()?;
     let scene = args.scene.load()?;
-    Outputs::check([&args.output])?;
-    let grid = args.grid.grid(&scene)?;
+    check()?;
+    let animation = args.scene.animation(&scene)?.filter(|_| args.frames.are_many());
+    let pose = |frame: &Frame| match &animation {
+        Some(animation) => scene.posed(animation, frame.seconds(animation, args.scene.start())),
+        None => Ok(scene.clone()),
+    };
+    let bounds = args
+        .frames
+        .all()
+        .try_fold(scene.bounds(), |all, frame| pose(&frame).map(|it| all.union(it.bounds())))?;
+    let grid = args.grid.grid_around(bounds, scene.origin())?;
     if format == Format::Binvox {
         output::check_binvox(&grid)?;
     }
-    args.device.run(device, |device| export(&args, device, &scene, grid))
+    let (tables, frames) = (Tables::new(&scene)?, args.frames.list());
+    args.device.run(device, |device| {
+        frames.iter().try_for_each(|frame| {
+            let pose = pose(frame)?;
+            export(
+                &args,
+                device,
+                (&scene, &pose),
+                tables.posed(&pose)?,
+                grid,
+                frame.path(&args.output),
+            )
+        })
+    })
 }
 
-fn export(args: &Args, device: &Device, scene: &Scene, grid: Grid) -> Result<()> {
+/// A picture's camera is that of the `first` pose.
+fn export(
+    args: &Args,
+    device: &Device,
+    (first, scene): (&Scene, &Scene),
+    tables: Tables,
+    grid: Grid,
+    path: PathBuf,
+) -> Result<()> {
     let (format, target) = args.format_and_target()?;
-    let (tables, voxelizer) = (Tables::new(scene)?, args.voxelizer(device)?);
+    let voxelizer = args.voxelizer(device)?;
     if args.grid.mode() == Mode::Solid {
         warn_of_cancelling(args.inside(), scene, &tables, &grid)?;
     }
-    let mut export = Export { args, tables, grid, voxelizer, files: Outputs::new() };
+    let mut export = Export { args, path, tables, grid, voxelizer, files: Outputs::new() };
     match (format, target) {
-        (Format::Png, _) => export.picture(device, scene, target)?,
+        (Format::Png, _) => export.picture(device, first, target)?,
         (_, Target::Occupancy | Target::Count) if args.fragments => {
             export.fragments(&FragmentCount)?
         }
@@ -167,14 +206,14 @@ impl Export<'_> {
         let fragments =
             self.voxelizer.fragments(&self.tables, &self.grid, self.args.grid.mode(), shader)?;
         note!("{} fragments", fragments.len());
-        Ok(output::npy_fragments(&mut self.files, &self.args.output, &fragments)?)
+        Ok(output::npy_fragments(&mut self.files, &self.path, &fragments)?)
     }
 
     fn numbers(&mut self, shader: &impl ShaderKernels<Value = u32>, empty: u32) -> Result<()> {
         let values =
             self.voxelizer.values(&self.tables, &self.grid, self.args.grid.mode(), shader)?;
         describe(values.occupancy());
-        Ok(output::npy_values(&mut self.files, &self.args.output, &values, empty)?)
+        Ok(output::npy_values(&mut self.files, &self.path, &values, empty)?)
     }
 
     fn colors(&mut self, target: Target, mode: Mode) -> Result<Option<Values<Rgba8>>> {
@@ -188,7 +227,7 @@ impl Export<'_> {
 
     /// Where only its outside shows, a solid takes the colours of its surface.
     fn shape(&mut self, format: Format, target: Target) -> Result<()> {
-        let (mode, path) = (self.args.grid.mode(), &self.args.output);
+        let (mode, path) = (self.args.grid.mode(), &self.path.clone());
         let is_coated = mode == Mode::Solid && format != Format::Npy;
         let colors = self.colors(target, if is_coated { Mode::Conservative } else { mode })?;
         let voxels = match &colors {
@@ -209,7 +248,8 @@ impl Export<'_> {
         let Self { args, tables, grid, .. } = self;
         let wishes =
             CameraArgs { camera: args.camera.clone(), size: args.size, ..CameraArgs::default() };
-        let ((camera, size), mode) = (wishes.choose(scene)?, args.grid.mode());
+        let (camera, size) = Sequence::first_camera(&args.frames, &args.scene, &wishes, scene)?;
+        let mode = args.grid.mode();
         let voxelizer = args.voxelizer(device)?;
         let mut marcher = match target {
             Target::Normal => {
@@ -221,7 +261,7 @@ impl Export<'_> {
             _ => RayMarcher::with_voxelizer(voxelizer, tables, grid, mode),
         }?;
         warn_if_open(marcher.is_from_open_mesh());
-        Ok(self.files.png(&args.output, size, marcher.draw(&camera, size)?)?)
+        Ok(self.files.png(&self.path, size, marcher.draw(&camera, size)?)?)
     }
 }
 
@@ -240,7 +280,7 @@ fn describe(voxels: &Occupancy) {
 }
 
 fn warn_of_cancelling(inside: Inside, scene: &Scene, tables: &Tables, grid: &Grid) -> Result<()> {
-    let twins = scene.twins().len();
+    let twins = scene.twin_count();
     if twins > 0 && inside != Inside::Enclosed {
         warning!(
             "{twins} triangles are of faces that are listed for both sides, which cancel; \

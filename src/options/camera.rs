@@ -42,6 +42,17 @@ impl CameraArgs {
         turntable: bool,
         usual: Size,
     ) -> Result<(Camera, Size)> {
+        self.choose_framing(scene, scene, turntable, usual)
+    }
+
+    /// The same for a camera that is fitted to other triangles than the scene's.
+    pub fn choose_framing(
+        &self,
+        scene: &Scene,
+        framed: &Scene,
+        turntable: bool,
+        usual: Size,
+    ) -> Result<(Camera, Size)> {
         let load = |path| CameraFile::load_relative(path, scene.origin());
         let file = self.camera.as_deref().map(load).transpose()?;
         let [eye, target] =
@@ -50,7 +61,7 @@ impl CameraArgs {
         let mut wishes = CameraOverrides::default();
         (wishes.eye, wishes.target, wishes.yfov_deg) = (eye, target, self.fov);
         wishes.turntable = turntable;
-        let camera = Camera::choose(scene, size.aspect(), file.map(|file| file.camera), wishes);
+        let camera = Camera::choose(framed, size.aspect(), file.map(|file| file.camera), wishes);
         Ok((camera.context("--eye, --target or --fov")?, size))
     }
 }

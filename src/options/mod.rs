@@ -2,19 +2,21 @@
 
 mod camera;
 mod device;
+mod frames;
 mod look;
 mod outputs;
 mod pipelines;
 mod scene;
-mod turntable;
+mod sequence;
 mod values;
 
 pub use camera::{CameraArgs, DEFAULT_SIZE};
-pub use device::DeviceArgs;
+pub use device::{DeviceArgs, DeviceName, side_by_side};
+pub use frames::{Frame, FrameArgs};
 pub use lanepipe_benches::arguments::ending_in;
 pub use look::LookArgs;
 pub use outputs::{Images, OutputArgs, PictureFormat};
 pub use pipelines::{BvhChoice, CullChoice, GridArgs, Integrator, RasterArgs, Shade, ShadeChoice};
 pub use scene::SceneArgs;
-pub use turntable::{Frame, TurntableArgs};
+pub use sequence::Sequence;
 pub use values::{numbers, parse_positive};

@@ -7,7 +7,7 @@ use lanepipe_scenes::Size;
 use lanepipe_scenes::output::Outputs;
 use lanepipe_shading::Rgba;
 
-use super::{Frame, TurntableArgs, ending_in};
+use super::{Frame, FrameArgs, ending_in};
 use lanepipe_console::printable;
 
 /// Where the picture goes when no output is named.
@@ -62,9 +62,9 @@ impl OutputArgs {
 
     /// Refuses files that could not be written. Call it before the work, which may be long, and
     /// again once the inputs have been read, since none of those may be replaced.
-    pub fn check(&self, turntable: &TurntableArgs) -> Result<()> {
+    pub fn check(&self, frames: &FrameArgs) -> Result<()> {
         let paths = self.picture().into_iter().chain(self.arrays());
-        let mut names: Vec<_> = paths.map(|path| turntable.paths(path)).collect();
+        let mut names: Vec<_> = paths.map(|path| frames.paths(path)).collect();
         // Frame by frame, since each trial file is open until its set has been checked.
         while let Some(frame) = names.iter_mut().map(Iterator::next).collect::<Option<Vec<_>>>() {
             Outputs::check(frame)?;

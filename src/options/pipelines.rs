@@ -6,7 +6,7 @@ use glam::{DVec3, UVec3};
 use lanepipe_device::Device;
 use lanepipe_raster::{BlendOrder, Cull, Options, Pipeline, Samples};
 use lanepipe_raytrace::Builder;
-use lanepipe_scenes::Scene;
+use lanepipe_scenes::{Bounds, Scene};
 use lanepipe_shading::ShadeMode;
 use lanepipe_voxel::{Grid, Mode};
 
@@ -143,7 +143,7 @@ impl Shade {
 impl BvhChoice {
     pub fn builder(self, device: &Device, scene: &Scene, rays: u64) -> Builder {
         match self {
-            Self::Auto => Builder::auto(device, scene.triangles().len(), rays),
+            Self::Auto => Builder::auto(device, scene.triangle_count(), rays),
             Self::Sah => Builder::Sah,
             Self::Sbvh => Builder::Sbvh,
             Self::Gpu => Builder::Gpu,
@@ -173,11 +173,15 @@ impl GridArgs {
     }
 
     pub fn grid(self, scene: &Scene) -> Result<Grid> {
-        let grid = match self.explicit(scene.origin())? {
+        self.grid_around(scene.bounds(), scene.origin())
+    }
+
+    pub fn grid_around(self, bounds: Bounds, origin: DVec3) -> Result<Grid> {
+        let grid = match self.explicit(origin)? {
             Some(grid) => grid,
-            None => Grid::around(scene.bounds(), self.size()?)?,
+            None => Grid::around(bounds, self.size()?)?,
         };
-        Ok(grid.with_origin(scene.origin()))
+        Ok(grid.with_origin(origin))
     }
 
     fn size(self) -> Result<UVec3> {

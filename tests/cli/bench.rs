@@ -164,7 +164,7 @@ fn a_manifests_policy_travels_with_the_run() {
 #[test]
 fn a_suite_lists_its_cases_and_records_builds_and_a_timeline() {
     let sandbox = Sandbox::new();
-    assert_eq!(sandbox.succeeds("bench suite --list --only voxels").stdout.lines().count(), 3);
+    assert_eq!(sandbox.succeeds("bench suite --list --only voxels").stdout.lines().count(), 4);
     let options = "--only gpu --device emu --runs 4 -o a.json --timeline t.json --quiet";
     assert_eq!(sandbox.succeeds(&format!("bench suite {options}")).stderr, "");
     let run = json(sandbox.read("a.json"));

@@ -1,5 +1,6 @@
 //! The program, run as its users run it.
 
+mod animation;
 mod bench;
 mod explain;
 mod fixtures;

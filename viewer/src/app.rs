@@ -57,6 +57,7 @@ impl App {
         let Opening {
             path,
             scene,
+            moment,
             camera,
             size,
             mode,
@@ -73,7 +74,7 @@ impl App {
                 path,
                 scene,
                 device,
-                Subject { camera, size, mode, compared: false },
+                Subject { camera, size, mode, moment, compared: false },
             ),
             worker: Worker::start(look, move || drop(waker.send_event(Event::Replied))),
             pending: None,
@@ -147,6 +148,12 @@ impl App {
                 return session.pace.note_move();
             }
             Action::Show(mode) => session.show(mode),
+            Action::Animate(_) if session.scene.animations().is_empty() => {
+                return self.report(Ok("the scene has no animations".into()));
+            }
+            Action::Animate(control) => {
+                subject.moment = session.player.control(control, subject.moment, &session.scene)
+            }
             Action::ToggleComparison => subject.compared ^= true,
             Action::NextDevice => session.next_device(),
             Action::FirstView => subject.camera = session.first_camera,
@@ -214,6 +221,9 @@ impl App {
     fn advance(&mut self) -> Result<()> {
         let Self { session, presenter: Some(presenter), .. } = self else { return Ok(()) };
         let is_seen = !self.is_minimised && !self.is_covered;
+        if self.pending.is_none() && is_seen {
+            session.play_on();
+        }
         if self.pending.is_none()
             && is_seen
             && let Some((attempt, mut request)) = session.next_request()?

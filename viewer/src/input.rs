@@ -8,13 +8,15 @@ use winit::event::{KeyEvent, MouseButton, MouseScrollDelta, WindowEvent};
 use winit::keyboard::{KeyCode, PhysicalKey};
 
 use crate::painter::Mode;
+use crate::player::Control;
 use crate::rig::Move;
 
-pub const HELP: [&str; 5] = [
+pub const HELP: [&str; 6] = [
     "drag orbit   right-drag pan   shift-drag look   wheel zoom   WASD QE fly",
     "1 raster   2 occlusion   3 paths   4 voxels   G next device",
     "5 bins   6 triangles per tile   7 overdraw   8 steps   9 difference from cpu",
     "P save picture   C save camera   R reload   F first view",
+    "Space play or pause   arrows scrub   N next animation",
     "H hide this   Esc quit",
 ];
 
@@ -36,6 +38,7 @@ const FLIGHT: [(KeyCode, DVec3); 6] = [
 pub enum Action {
     Move(Move),
     Show(Mode),
+    Animate(Control),
     ToggleComparison,
     NextDevice,
     SavePicture,
@@ -108,7 +111,11 @@ impl Input {
         }
         self.held.insert(code);
         Some(match code {
+            KeyCode::ArrowLeft => Action::Animate(Control::Scrub(-1.0)),
+            KeyCode::ArrowRight => Action::Animate(Control::Scrub(1.0)),
             _ if event.repeat => return None,
+            KeyCode::Space => Action::Animate(Control::PlayOrPause),
+            KeyCode::KeyN => Action::Animate(Control::NextAnimation),
             KeyCode::Digit1 => Action::Show(Mode::Raster),
             KeyCode::Digit2 => Action::Show(Mode::Occlusion),
             KeyCode::Digit3 => Action::Show(Mode::Path),

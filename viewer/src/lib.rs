@@ -13,6 +13,7 @@ mod overlay;
 mod pace;
 mod painter;
 mod picture;
+mod player;
 mod present;
 mod rig;
 mod session;
@@ -28,6 +29,7 @@ use lanepipe_shading::Rgba;
 use winit::event_loop::EventLoop;
 
 pub use self::painter::Mode;
+pub use self::player::Moment;
 pub use self::present::Present;
 
 /// Loads a file that is dropped on the window.
@@ -37,6 +39,8 @@ pub type Loader = Arc<dyn Fn(&Path) -> Result<Scene> + Send + Sync>;
 pub struct Opening {
     pub path: PathBuf,
     pub scene: Scene,
+    /// The pose that the scene is in, unless it is at rest.
+    pub moment: Option<Moment>,
     pub camera: Camera,
     /// In the display's own pixels.
     pub size: Size,

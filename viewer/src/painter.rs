@@ -9,9 +9,11 @@ use lanepipe_raster::{
 };
 use lanepipe_raytrace::render::{self, Renderer, Settings};
 use lanepipe_raytrace::{Builder, Bvh};
-use lanepipe_scenes::{Camera, DeviceScene, Scene, Size, Tables};
+use lanepipe_scenes::{Camera, Geometry, Scene, Size, Tables};
 use lanepipe_shading::{Rgba, ShadeMode};
 use lanepipe_voxel::{Grid, MaterialColor, RayMarcher};
+
+use crate::player::Moment;
 
 const VOXELS: u32 = 256;
 /// The rays that a viewer may expect to trace, for the choice of a builder.
@@ -59,6 +61,7 @@ pub struct Subject {
     pub camera: Camera,
     pub size: Size,
     pub mode: Mode,
+    pub moment: Option<Moment>,
     /// Whether to show where it differs from the cpu's picture.
     pub compared: bool,
 }
@@ -79,8 +82,11 @@ pub struct Painter<'a> {
     tables: &'a Tables<'a>,
     device: Device,
     backdrop: Rgba,
+    /// All pipelines share it. It is in the pose of this moment.
+    geometry: Option<(Geometry<'a>, Option<Moment>)>,
     raster: Option<Raster<'a>>,
-    tracer: Option<Renderer<'a>>,
+    /// With the moment that its tree is fitted to.
+    tracer: Option<(Renderer<'a>, Option<Moment>)>,
     /// What the tracer's samples are of.
     traced: Option<Subject>,
     marcher: Option<RayMarcher>,
@@ -90,13 +96,24 @@ pub struct Painter<'a> {
 #[allow(clippy::large_enum_variant)] // There is one for a whole scene.
 enum Raster<'a> {
     Cpu(Rasterizer<'a>),
-    Gpu(GpuRasterizer, DeviceScene),
+    Gpu(GpuRasterizer, Geometry<'a>),
 }
 
 impl<'a> Painter<'a> {
     pub fn new(scene: &'a Scene, tables: &'a Tables<'a>, device: Device, backdrop: Rgba) -> Self {
-        let (raster, tracer, traced, marcher, reference) = Default::default();
-        Self { scene, tables, device, backdrop, raster, tracer, traced, marcher, reference }
+        let (geometry, raster, tracer, traced, marcher, reference) = Default::default();
+        Self {
+            scene,
+            tables,
+            device,
+            backdrop,
+            geometry,
+            raster,
+            tracer,
+            traced,
+            marcher,
+            reference,
+        }
     }
 
     /// Adds up to `samples` samples. Kernels write into `target`, unless the host has to see the frame.
@@ -106,7 +123,7 @@ impl<'a> Painter<'a> {
         samples: u32,
         target: Option<&mut MappedGlBuffer>,
     ) -> Result<Frame> {
-        self.set_up(subject.mode)?;
+        self.set_up(subject)?;
         let target = target.filter(|_| !subject.compared);
         let target = target.map(|buffer| buffer.view_mut().slice(0, subject.size.pixels() as u32));
         let mut frame =
@@ -127,29 +144,52 @@ impl<'a> Painter<'a> {
         Ok(Frame { profile, ..frame })
     }
 
-    fn set_up(&mut self, mode: Mode) -> Result<()> {
-        let Self { scene, tables, device, .. } = self;
+    /// The geometry in the pose of `moment`.
+    fn pose(&mut self, moment: Option<Moment>) -> Result<Geometry<'a>> {
+        let (geometry, posed) = match &mut self.geometry {
+            Some(geometry) => geometry,
+            none => none.insert((self.tables.geometry().on(&self.device)?, None)),
+        };
+        if let Some(moment) = moment.filter(|_| moment != *posed) {
+            geometry.set_pose(&self.tables.posed(&moment.pose(self.scene)?)?)?;
+            (*posed, self.marcher) = (Some(moment), None);
+        }
+        Ok(geometry.clone())
+    }
+
+    fn set_up(&mut self, Subject { mode, moment, .. }: Subject) -> Result<()> {
+        let geometry = self.pose(moment)?;
+        let device = &self.device;
         match mode {
-            Mode::Raster | Mode::Bins | Mode::TileLoad | Mode::Overdraw
-                if self.raster.is_none() =>
-            {
-                self.raster = Some(match device.gpu() {
-                    None => Raster::Cpu(Rasterizer::new(device, tables)?),
-                    Some(gpu) => {
-                        Raster::Gpu(GpuRasterizer::new(gpu)?, DeviceScene::new(gpu, tables)?)
+            Mode::Raster | Mode::Bins | Mode::TileLoad | Mode::Overdraw => {
+                match (&mut self.raster, device.gpu()) {
+                    (Some(Raster::Cpu(rasterizer)), _) => *rasterizer.geometry_mut() = geometry,
+                    (Some(Raster::Gpu(_, drawn)), _) => *drawn = geometry,
+                    (None, None) => self.raster = Some(Raster::Cpu(Rasterizer::of(&geometry)?)),
+                    (None, Some(gpu)) => {
+                        self.raster = Some(Raster::Gpu(GpuRasterizer::new(gpu)?, geometry))
                     }
-                });
+                }
             }
-            Mode::Occlusion | Mode::Path | Mode::Steps if self.tracer.is_none() => {
-                let builder = Builder::auto(device, scene.triangles().len(), RAYS);
-                self.tracer = Some(Renderer::new(tables, Bvh::build(device, scene, builder)?)?);
-            }
+            Mode::Occlusion | Mode::Path | Mode::Steps => match &mut self.tracer {
+                Some((_, fitted)) if *fitted == moment => {}
+                Some((tracer, fitted)) => {
+                    tracer.set_geometry(&geometry)?;
+                    (*fitted, self.traced) = (moment, None);
+                }
+                None => {
+                    let builder = Builder::auto(device, geometry.triangle_count(), RAYS);
+                    self.tracer =
+                        Some((Renderer::of(&geometry, Bvh::new(&geometry, builder)?)?, moment));
+                }
+            },
             Mode::Voxels if self.marcher.is_none() => {
-                let (grid, mode) = (Grid::around(scene.bounds(), [VOXELS; 3])?, Default::default());
-                let marcher = RayMarcher::shaded(device, *tables, &grid, mode, &MaterialColor)?;
+                let (grid, mode) =
+                    (Grid::around(geometry.bounds(), [VOXELS; 3])?, Default::default());
+                let marcher = RayMarcher::shaded(device, &geometry, &grid, mode, &MaterialColor)?;
                 self.marcher = Some(marcher.with_backdrop(self.backdrop));
             }
-            _ => {}
+            Mode::Voxels => {}
         }
         Ok(())
     }
@@ -170,11 +210,11 @@ impl<'a> Painter<'a> {
         let mut images = match (self.raster.as_mut().expect("it is set up"), target) {
             (Raster::Gpu(rasterizer, scene), Some(target)) if subject.mode == Mode::Raster => {
                 return Ok(rasterizer
-                    .draw_into(scene, &shader, &view, &options, target)
+                    .draw_to(scene, &shader, &view, &options, Some(target))
                     .map(drop)?);
             }
             (Raster::Gpu(rasterizer, scene), _) => {
-                rasterizer.draw(scene, &shader, &view, &options)?.read()?
+                rasterizer.draw_to(scene, &shader, &view, &options, None)?.read()?
             }
             (Raster::Cpu(rasterizer), _) => rasterizer.draw_with(&shader, &view, &options)?.clone(),
         };
@@ -197,7 +237,7 @@ impl<'a> Painter<'a> {
         target: Option<Global<u32>>,
         frame: &mut Frame,
     ) -> Result<()> {
-        let tracer = self.tracer.as_mut().expect("it is set up");
+        let (tracer, _) = self.tracer.as_mut().expect("it is set up");
         if self.traced.take() != Some(subject) {
             let mut settings = Settings::new(match subject.mode {
                 Mode::Occlusion => render::Mode::AmbientOcclusion,

@@ -9,6 +9,7 @@ use lanepipe_scenes::{Camera, Scene, Size};
 
 use crate::pace::Pace;
 use crate::painter::{Frame, Mode, Subject};
+use crate::player::Player;
 use crate::worker::Request;
 
 /// A picture at the window's size, with what it is of and what draws it.
@@ -36,6 +37,7 @@ pub struct Session {
     pub card: Option<Gpu>,
     pub wish: Wish,
     pub pace: Pace,
+    pub player: Player,
     /// What is on the screen. Its pixels have gone to the presenter.
     pub shown: Option<(Attempt, Frame)>,
     /// A wish that could not be drawn is not tried again.
@@ -52,6 +54,7 @@ impl Session {
             wish: Wish { subject, scene: 0, device: device.kind() },
             device,
             pace: Pace::new(),
+            player: Player::default(),
             shown: None,
             failed: None,
         }
@@ -66,6 +69,7 @@ impl Session {
         }
         (self.path, self.scene, self.pace) = (path, scene.into(), Pace::new());
         self.wish.scene += 1;
+        (self.wish.subject.moment, self.player) = (None, Player::default());
     }
 
     /// From cuda to cpu to emu, and back to cuda if there is a card that works.
@@ -79,6 +83,16 @@ impl Session {
             }
         };
         (self.wish.device, self.pace) = (self.device.kind(), Pace::new());
+    }
+
+    /// Moves a playing animation on to the present.
+    pub fn play_on(&mut self) {
+        if let Some(moment) =
+            self.wish.subject.moment.and_then(|it| self.player.tick(it, &self.scene))
+        {
+            self.wish.subject.moment = Some(moment);
+            self.pace.note_move();
+        }
     }
 
     pub fn show(&mut self, mode: Mode) {
@@ -120,10 +134,11 @@ impl Session {
     /// The lines of the overlay that tell of the frame on the screen.
     pub fn status(&self) -> Vec<String> {
         let name = self.path.file_name().unwrap_or_default().display();
-        let triangles = self.scene.triangles().len();
+        let triangles = self.scene.triangle_count();
         let mut lines = vec![format!("{name}: {triangles} triangles"), self.device.to_string()];
         let Some((Attempt { wish, zoom }, frame)) = &self.shown else { return lines };
-        let Subject { size, mode, .. } = wish.subject;
+        let Subject { size, mode, moment, .. } = wish.subject;
+        lines.extend(moment.and_then(|moment| moment.describe(&self.scene)));
         let (width, height) = (size.width().div_ceil(*zoom), size.height().div_ceil(*zoom));
         let seconds = frame.profile.total.as_secs_f64();
         let millions = |count: f64| count / seconds / 1e6;

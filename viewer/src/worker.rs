@@ -69,13 +69,13 @@ fn serve_scene(
     let tables =
         Tables::with_lighting(&scene, look.lighting).and_then(|it| it.with_exposure(look.exposure));
     let tables = match &tables {
-        Ok(tables) => tables.borrowed(),
+        Ok(tables) => tables,
         Err(error) => {
             reply(Reply { frame: Err(anyhow!("{error}")), target: request.target });
             return inbox.recv().ok();
         }
     };
-    let mut painter = Painter::new(&scene, &tables, device.clone(), look.backdrop);
+    let mut painter = Painter::new(&scene, tables, device.clone(), look.backdrop);
     while Arc::ptr_eq(&request.scene, &scene) && request.device.kind() == device.kind() {
         let Request { subject, samples, mut target, .. } = request;
         // The window would wait for ever if a panic ended this thread.

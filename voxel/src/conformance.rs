@@ -5,7 +5,9 @@ use lanepipe_device::conformance::{
     Annotate, Case, Effort, Failure, Mismatch, Replay, same, same_grid,
 };
 use lanepipe_device::{Device, Gpu};
-use lanepipe_scenes::{AlphaMode, Camera, Material, Scene, Size, Tables, Texture, TextureRef};
+use lanepipe_scenes::{
+    AlphaMode, Camera, Material, Scene, Size, Tables, Texture, TextureRef, hostile_instances,
+};
 use lanepipe_shading::sampling::hash;
 
 use crate::{
@@ -24,6 +26,12 @@ pub const CASES: &[Case] = &[
     Case { name: "shaded values", run: shaded_values },
     Case { name: "A-buffer", run: a_buffer },
     Case { name: "alpha test", run: alpha_test },
+    Case {
+        name: "instances",
+        run: |gpu, effort| {
+            compare_scene(gpu, &hostile_instances(1, effort.pick(40, 1000))?, effort.pick(48, 256))
+        },
+    },
     Case { name: "ray-marched picture", run: picture },
 ];
 

@@ -4,7 +4,7 @@ use std::fmt;
 
 use lanepipe_device::{Device, Gpu};
 use lanepipe_intrinsics::ReadOnly;
-use lanepipe_scenes::Result;
+use lanepipe_scenes::{Geometry, Result};
 use lanepipe_shading::SceneView;
 use lanepipe_voxel_kernels::stages::Input;
 
@@ -65,7 +65,16 @@ impl Voxelizer {
 
     /// Another on the same device, with the default settings.
     pub(crate) fn sibling(&self) -> Result<Self> {
-        Self::new(&self.gpu().cloned().map_or(Device::Cpu, Device::Gpu))
+        Self::new(&self.device())
+    }
+
+    fn device(&self) -> Device {
+        self.gpu().cloned().map_or(Device::Cpu, Device::Gpu)
+    }
+
+    /// Refuses a scene that lies on another GPU.
+    fn check_device(&self, scene: &Geometry) -> Result<()> {
+        scene.device().gpu().map_or(Ok(()), |_| scene.check_device(&self.device(), "voxelizer"))
     }
 
     /// One bit for each voxel.
@@ -92,6 +101,7 @@ impl Voxelizer {
         shader: &S,
     ) -> Result<Values<S::Value>> {
         require_surface(mode)?;
+        let scene = &as_seen_by(shader, scene)?;
         self.run(scene, grid, mode, |backend, scene, cutouts, input| {
             let occupancy = Occupancy::empty(grid)?;
             match backend {
@@ -112,6 +122,7 @@ impl Voxelizer {
         shader: &S,
     ) -> Result<Vec<ShadedFragment<S::Value>>> {
         require_surface(mode)?;
+        let scene = &as_seen_by(shader, scene)?;
         self.run(scene, grid, mode, |backend, scene, cutouts, input| match backend {
             Backend::Cpu(_) => cpu::list(input, scene, cutouts, shader),
             Backend::Gpu(driver) => driver.fetch_fragments(input, scene, cutouts, shader),
@@ -154,6 +165,7 @@ impl Voxelizer {
         shader: &S,
     ) -> Result<ValueView<'_, S::Value>> {
         require_surface(mode)?;
+        let scene = &as_seen_by(shader, scene)?;
         self.run(scene, grid, mode, |backend, scene, cutouts, input| match backend {
             Backend::Cpu(held) => {
                 let occupancy = Occupancy::reusing(held.occupancy.take(), grid)?;
@@ -180,8 +192,8 @@ impl Voxelizer {
         if mode != Mode::Solid || self.inside == Inside::Parity {
             return Ok(None);
         }
-        let (positions, triangles) = scene.geometry()?;
-        inside::fill(self.inside, &positions, &triangles, grid).map(Some)
+        self.check_device(scene.as_geometry())?;
+        inside::fill(self.inside, &scene.as_geometry().on(&Device::Cpu)?, grid).map(Some)
     }
 
     fn run<R>(
@@ -191,11 +203,12 @@ impl Voxelizer {
         mode: Mode,
         work: impl FnOnce(&mut Backend, &SceneView, Cutouts, &Input) -> Result<R>,
     ) -> Result<R> {
-        scene.with_view(self.gpu().cloned().as_ref(), |scene| {
-            grid.check_reach(scene.bounds)?;
-            let input = Input::new(scene, grid.lattice(), grid.slab(), mode);
-            work(&mut self.backend, scene, self.tests_alpha.then_some(scene), &input)
-        })
+        self.check_device(scene.as_geometry())?;
+        let geometry = scene.as_geometry().on(&self.device())?;
+        let scene = &geometry.view();
+        grid.check_reach(scene.bounds)?;
+        let input = Input::new(scene, grid.lattice(), grid.slab(), mode);
+        work(&mut self.backend, scene, self.tests_alpha.then_some(scene), &input)
     }
 
     pub(crate) fn gpu(&self) -> Option<&Gpu> {
@@ -254,6 +267,14 @@ impl Voxelizer {
 impl fmt::Debug for Voxelizer {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Voxelizer").field("gpu", &self.gpu()).finish_non_exhaustive()
+    }
+}
+
+fn as_seen_by<'a>(shader: &impl ShaderKernels, scene: &'a impl Source) -> Result<Geometry<'a>> {
+    if shader.reads_arrays() {
+        scene.as_geometry().expanded()
+    } else {
+        Ok(scene.as_geometry().clone())
     }
 }
 

@@ -16,7 +16,7 @@ const MAY_APPROXIMATE: &[&str] = &[];
 const RECURSES: &str = "call_functions";
 
 /// How the names of the kernels begin that have a traversal stack.
-const TRAVERSALS: &[&str] = &["binary_", "wide_", "render_any", "render_closest"];
+const TRAVERSALS: &[&str] = &["binary_", "wide_", "two_level_", "render_any", "render_closest"];
 
 pub fn audit(path: &Path) -> Result<()> {
     let ptx = fs::read_to_string(path).with_context(|| path.display().to_string())?;

@@ -7,13 +7,13 @@ use lanepipe_intrinsics::texture::{Edge, Filter};
 
 use super::status::Checked;
 use super::{Card, driver};
-use crate::backend::Backend;
-use crate::hardware::{Array, ArrayShape, Arrays, Handle, Transfers};
+use crate::backend::{Backend, Memory};
+use crate::hardware::{Array, ArrayShape, Arrays, Handle};
 use crate::{Error, Result};
 
 impl Arrays for Card {
     fn create_array(&self, shape: ArrayShape) -> Result<Array> {
-        self.enter()?;
+        let _context = self.context.enter()?;
         let mut handle = ptr::null_mut();
         // SAFETY: the driver reads the descriptor and writes one handle.
         let created = unsafe { sys::cuArray3DCreate_v2(&raw mut handle, &descriptor(shape)) };
@@ -33,7 +33,7 @@ impl Arrays for Card {
 
     unsafe fn destroy_array(&self, array: Array) {
         // Waiting fails only if the context is lost, and its arrays with it.
-        if self.wait_for_all_streams().is_ok() {
+        if let (Ok(_context), Ok(())) = (self.context.enter(), self.synchronize()) {
             // SAFETY: the caller owns the array, and no launch still uses it.
             unsafe {
                 if array.texture != 0 {
@@ -54,7 +54,9 @@ impl Arrays for Card {
         host: *mut u8,
         is_upload: bool,
     ) -> Result<()> {
-        self.enter()?;
+        let _context = self.context.enter()?;
+        // This copy is in the default stream, which a caller's need not wait for, nor it for them.
+        self.synchronize()?;
         let [width, height, depth] = shape.size;
         let row_bytes = width * shape.texel_bytes;
         // The driver reads the pointer of the type named for each side, and ignores the others.
@@ -88,7 +90,8 @@ impl Arrays for Card {
             Depth: depth.max(1),
         };
         // SAFETY: the caller vouches for the array and the host's memory.
-        unsafe { sys::cuMemcpy3D_v2(&raw const copy) }.during("in the copy of an image")
+        unsafe { sys::cuMemcpy3D_v2(&raw const copy) }.during("in the copy of an image")?;
+        self.wait_for_all_streams()
     }
 }
 

@@ -18,9 +18,11 @@ const LIBRARY: &str = if cfg!(windows) { "nvcuda.dll" } else { "libcuda.so.1" };
 pub type Status = u32;
 pub const OUT_OF_MEMORY: Status = 2;
 pub const NO_DEVICE: Status = 100;
+pub const PEER_ACCESS_UNSUPPORTED: Status = 217;
 const NOT_FOUND: Status = 500;
 const NOT_READY: Status = 600;
 pub const LAUNCH_TIMEOUT: Status = 702;
+pub const PEER_ACCESS_ALREADY_ENABLED: Status = 704;
 const UNKNOWN: Status = 999;
 
 static IS_CONTEXT_LOST: AtomicBool = AtomicBool::new(false);
@@ -116,14 +118,17 @@ forward! {
     fn cuDeviceGetAttribute(value: Pointer, attribute: u32, device: i32);
     fn cuDevicePrimaryCtxRetain(context: Pointer, device: i32);
     fn cuDevicePrimaryCtxRelease_v2(device: i32);
+    fn cuCtxGetCurrent(context: Pointer);
+    fn cuCtxEnablePeerAccess(peer: Pointer, flags: u32);
     fn cuCtxSetCurrent(context: Pointer);
     fn cuCtxSynchronize();
 
     fn cuMemGetInfo_v2(free: Pointer, total: Pointer);
     fn cuMemAlloc_v2(address: Pointer, bytes: usize);
     fn cuMemFree_v2(address: Address);
-    fn cuMemcpyHtoD_v2(to: Address, from: Pointer, bytes: usize);
-    fn cuMemcpyDtoH_v2(to: Pointer, from: Address, bytes: usize);
+    fn cuMemFreeAsync(address: Address, stream: Pointer);
+    fn cuPointerGetAttribute(value: Pointer, attribute: u32, address: Address);
+    fn cuMemcpyPeerAsync(to: Address, to_context: Pointer, from: Address, from_context: Pointer, bytes: usize, stream: Pointer);
     fn cuMemcpyDtoDAsync_v2(to: Address, from: Address, bytes: usize, stream: Pointer);
     fn cuMemsetD8Async(to: Address, value: u8, bytes: usize, stream: Pointer);
     fn cuMemHostAlloc(host: Pointer, bytes: usize, flags: u32);

@@ -5,16 +5,16 @@ use cust::sys;
 use super::status::Checked;
 use super::{Card, jit};
 use crate::Result;
-use crate::hardware::{ForeignCode, Handle, MAIN_STREAM, Transfers};
+use crate::hardware::{ForeignCode, Handle, MAIN_STREAM};
 
 impl ForeignCode for Card {
     fn load_module(&self, ptx: &str) -> Result<Handle> {
-        self.enter()?;
+        let _context = self.context.enter()?;
         jit::compile(ptx, "to compile the PTX")
     }
 
     unsafe fn unload_module(&self, module: Handle) {
-        if self.wait_for_all_streams().is_ok() {
+        if let (Ok(_context), Ok(())) = (self.context.enter(), self.wait_for_all_streams()) {
             // SAFETY: the caller owns the module, and no launch still uses it.
             unsafe { sys::cuModuleUnload(module as sys::CUmodule) };
         }
@@ -27,7 +27,7 @@ impl ForeignCode for Card {
         size: [u32; 3],
         arguments: &[*const u8],
     ) -> Result<()> {
-        self.enter()?;
+        let _context = self.context.enter()?;
         // SAFETY: the caller vouches for the module and the arguments.
         unsafe {
             let function = jit::function(module, name, size[2])?;

@@ -7,14 +7,14 @@ use cust::sys;
 use super::status::Checked;
 use super::{Card, driver};
 use crate::Result;
-use crate::hardware::{Graphics, Handle};
+use crate::hardware::{Graphics, Handle, MAIN_STREAM};
 
 /// `CU_GRAPHICS_REGISTER_FLAGS_WRITE_DISCARD`: the old contents need not be brought along.
 const WRITE_DISCARD: u32 = 2;
 
 impl Graphics for Card {
     fn register_gl_buffer(&self, name: u32) -> Result<Handle> {
-        self.enter()?;
+        let _context = self.context.enter()?;
         let mut resource: sys::CUgraphicsResource = ptr::null_mut();
         // SAFETY: the driver writes one handle. cust has no declaration of this call.
         unsafe {
@@ -25,14 +25,17 @@ impl Graphics for Card {
     }
 
     unsafe fn map_resource(&self, resource: Handle) -> Result<()> {
-        self.enter()?;
+        let _context = self.context.enter()?;
         let mut resource = resource as sys::CUgraphicsResource;
         // SAFETY: the caller vouches for the handle, here and below.
-        unsafe { sys::cuGraphicsMapResources(1, &raw mut resource, self.stream.as_inner()) }
-            .during("to map an OpenGL buffer")
+        self.in_stream(MAIN_STREAM, |it| unsafe {
+            sys::cuGraphicsMapResources(1, &raw mut resource, it)
+        })
+        .during("to map an OpenGL buffer")
     }
 
     unsafe fn mapped_range(&self, resource: Handle) -> Result<(usize, usize)> {
+        let _context = self.context.enter()?;
         let (mut address, mut bytes, resource) = (0, 0, resource as sys::CUgraphicsResource);
         // SAFETY: as above.
         unsafe {
@@ -43,15 +46,17 @@ impl Graphics for Card {
     }
 
     unsafe fn unmap_resource(&self, resource: Handle) -> Result<()> {
-        self.enter()?;
+        let _context = self.context.enter()?;
         let mut resource = resource as sys::CUgraphicsResource;
         // SAFETY: as above.
-        unsafe { sys::cuGraphicsUnmapResources(1, &raw mut resource, self.stream.as_inner()) }
-            .during("to unmap an OpenGL buffer")
+        self.in_stream(MAIN_STREAM, |it| unsafe {
+            sys::cuGraphicsUnmapResources(1, &raw mut resource, it)
+        })
+        .during("to unmap an OpenGL buffer")
     }
 
     unsafe fn unregister_resource(&self, resource: Handle) {
-        if self.enter().is_ok() {
+        if let Ok(_context) = self.context.enter() {
             // SAFETY: as above.
             unsafe { sys::cuGraphicsUnregisterResource(resource as sys::CUgraphicsResource) };
         }

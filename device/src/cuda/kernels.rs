@@ -13,7 +13,7 @@ use crate::{Error, Result};
 /// Leaves the choice to the driver.
 const DEFAULT_CARVE_OUT: i32 = -1;
 
-/// The card's context must be current wherever this is used or dropped.
+/// The card's context must be current wherever this is used.
 pub struct Kernels {
     functions: HashMap<(u64, &'static str), Loaded>,
     /// By fingerprint.
@@ -63,16 +63,15 @@ impl Kernels {
                 *slot.insert(jit::compile_package(&(self.rewrite)(source.ptx), source.package)?)
             }
         };
-        // SAFETY: only `drop` unloads a module.
+        // SAFETY: only `unload` unloads a module.
         let function = unsafe { jit::function(module, name, shared_bytes) }? as Handle;
         Ok(slot.insert(Loaded { function, carve_out: None }))
     }
-}
-
-impl Drop for Kernels {
-    fn drop(&mut self) {
-        for &module in self.modules.values() {
-            // SAFETY: it is loaded, and the card has waited for its launches.
+    /// # Safety
+    /// No launch is under way, and there will be none.
+    pub unsafe fn unload(&mut self) {
+        for (_, module) in self.modules.drain() {
+            // SAFETY: it is loaded, and the caller vouches for the rest.
             unsafe { sys::cuModuleUnload(module as sys::CUmodule) };
         }
     }

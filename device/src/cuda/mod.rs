@@ -1,31 +1,33 @@
 //! An NVIDIA card, through cust.
 
 mod arrays;
+mod context;
 mod driver;
 mod facts;
 mod foreign;
 mod graphics;
 mod jit;
 mod kernels;
+mod memory;
+mod sharing;
 mod status;
 mod transfers;
 
-use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError, RwLock};
 use std::time::Duration;
 
-use cust::context::{Context, CurrentContext};
 use cust::device::{Device, DeviceAttribute};
-use cust::event::{Event, EventFlags};
-use cust::stream::{Stream, StreamFlags};
+
 use cust::{CudaApiVersion, CudaFlags, sys};
 use lanepipe_intrinsics::kernel::Entry;
 
+use self::context::Primary;
 pub use self::facts::cards;
 use self::kernels::Kernels;
 use self::status::Checked;
 use crate::backend::{Backend, Launch, Timeline};
-use crate::hardware::{Handle, Hardware, Transfers};
+use crate::hardware::{Handle, Hardware, MAIN_STREAM};
 use crate::{Error, Result};
 
 /// The first CUDA that reads PTX 7.8.
@@ -34,29 +36,38 @@ const OLDEST_CUDA: (i32, i32) = (11, 8);
 const OLDEST_CHIP: (i32, i32) = (7, 5);
 
 pub struct Card {
+    ordinal: usize,
     name: String,
     multiprocessors: u32,
     has_watchdog: bool,
     kernels: Mutex<Kernels>,
-    /// A blocking stream: the synchronous copies, which use the default one, wait for it.
-    stream: Stream,
+    /// A blocking stream, so it keeps in order with a caller's work in the default one.
+    own_stream: Handle,
+    /// Where work goes now: the card's own stream, or one that a caller has lent.
+    main_stream: RwLock<Handle>,
+    has_pending_frees: AtomicBool,
     /// The other streams that are open.
     lent_streams: AtomicUsize,
-    // Last, so that it outlives what belongs to it.
-    context: Context,
+    context: Primary,
 }
 
 impl Card {
-    pub fn open(rewrite: fn(&str) -> String) -> Result<Self> {
-        when_opening(|| Self::start(rewrite))
+    pub fn open(ordinal: usize, rewrite: fn(&str) -> String) -> Result<Self> {
+        when_opening(|| Self::start(ordinal, rewrite))
     }
 
-    fn start(rewrite: fn(&str) -> String) -> Result<Self> {
+    fn start(ordinal: usize, rewrite: fn(&str) -> String) -> Result<Self> {
         if driver::is_context_lost() {
             return Err(Error::Unavailable("the card's context is lost".into()));
         }
         check_driver(start_driver()?)?;
-        let device = Device::get_device(0).during("to find a card")?;
+        let count = Device::num_devices().during("to count the cards")? as usize;
+        if ordinal >= count {
+            return Err(Error::Unavailable(format!(
+                "there is no card {ordinal}: the driver finds {count}, counted from 0"
+            )));
+        }
+        let device = Device::get_device(ordinal as u32).during("to find a card")?;
         let name = device.name().during("to name the card")?;
         let attribute = |which| device.get_attribute(which).during("to describe the card");
         let chip = (
@@ -66,24 +77,22 @@ impl Card {
         check_chip(&name, chip)?;
         let multiprocessors = attribute(DeviceAttribute::MultiprocessorCount)? as u32;
         let has_watchdog = attribute(DeviceAttribute::KernelExecTimeout)? != 0;
-        let context = Context::new(device).during("to create a context")?;
-        CurrentContext::set_current(&context).during("to select the card")?;
+        let context = Primary::retain(device)?;
+        let _entered = context.enter()?;
         jit::probe()?;
-        let stream = Stream::new(StreamFlags::DEFAULT, None).during("to create a stream")?;
+        let own_stream = transfers::new_stream()?;
         Ok(Self {
+            ordinal,
             name,
             multiprocessors,
             has_watchdog,
             kernels: Kernels::new(rewrite).into(),
-            stream,
+            own_stream,
+            main_stream: own_stream.into(),
+            has_pending_frees: false.into(),
             lent_streams: 0.into(),
             context,
         })
-    }
-
-    /// A context is current per host thread, and any thread may use the card.
-    fn enter(&self) -> Result<()> {
-        CurrentContext::set_current(&self.context).during("to select the card")
     }
 
     /// # Safety
@@ -96,9 +105,9 @@ impl Card {
         together: bool,
         arguments: &[*const u8],
     ) -> sys::CUresult {
-        let (stream, arguments) = (self.raw_stream(stream), arguments.as_ptr().cast_mut().cast());
+        let arguments = arguments.as_ptr().cast_mut().cast();
         // SAFETY: the caller vouches for them, and the driver only reads the arguments.
-        unsafe {
+        self.in_stream(stream, |stream| unsafe {
             if together {
                 sys::cuLaunchCooperativeKernel(
                     function, blocks, 1, 1, threads, 1, 1, shared, stream, arguments,
@@ -109,7 +118,7 @@ impl Card {
                     function, blocks, 1, 1, threads, 1, 1, shared, stream, arguments, extra,
                 )
             }
-        }
+        })
     }
 
     fn kernels(&self) -> MutexGuard<'_, Kernels> {
@@ -164,8 +173,14 @@ fn check_chip(name: &str, found: (i32, i32)) -> Result<()> {
 
 impl Drop for Card {
     fn drop(&mut self) {
-        // The fields free themselves next. If this fails, the context is lost and took them along.
-        let _ = self.synchronize();
+        // If these fail, the context is lost and has taken everything along.
+        if let (Ok(_context), Ok(())) = (self.context.enter(), self.synchronize()) {
+            // SAFETY: all work has ended, and nothing can use the card again.
+            unsafe {
+                self.kernels().unload();
+                sys::cuStreamDestroy_v2(self.own_stream as sys::CUstream);
+            }
+        }
     }
 }
 
@@ -174,11 +189,6 @@ impl Hardware for Card {}
 impl Backend for Card {
     fn name(&self) -> &str {
         &self.name
-    }
-
-    fn free_memory(&self) -> Result<usize> {
-        self.enter()?;
-        Ok(cust::memory::mem_get_info().during("to measure free memory")?.0)
     }
 
     fn multiprocessors(&self) -> u32 {
@@ -193,63 +203,12 @@ impl Backend for Card {
         driver::is_context_lost()
     }
 
-    fn is_open_to_host(&self) -> bool {
-        false
-    }
-
     fn hardware(&self) -> Option<&dyn Hardware> {
         Some(self)
     }
 
-    fn allocate(&self, bytes: usize) -> Result<*mut u8> {
-        self.enter()?;
-        // SAFETY: the host never reads the memory in place.
-        match unsafe { cust::memory::cuda_malloc::<u8>(bytes) } {
-            Err(_) if driver::last_failure() == driver::OUT_OF_MEMORY => {
-                Err(Error::OutOfMemory { needed: bytes, free: self.free_memory()? })
-            }
-            allocated => Ok(allocated.during("to allocate a buffer")?.as_mut_ptr()),
-        }
-    }
-
-    unsafe fn free(&self, at: *mut u8, _: usize) {
-        // Waiting fails only if the context is lost, and its memory with it.
-        if self.synchronize().is_ok() {
-            // SAFETY: the caller owns the memory, and no launch still uses it.
-            unsafe { sys::cuMemFree_v2(at as u64) };
-        }
-    }
-
-    unsafe fn write(&self, at: *mut u8, bytes: &[u8]) -> Result<()> {
-        self.enter()?;
-        // SAFETY: the caller vouches for the range, here and below.
-        unsafe { sys::cuMemcpyHtoD_v2(at as u64, bytes.as_ptr().cast(), bytes.len()) }
-            .during("in a copy to the card")
-    }
-
-    unsafe fn read(&self, at: *const u8, bytes: &mut [u8]) -> Result<()> {
-        self.enter()?;
-        // SAFETY: as above.
-        unsafe { sys::cuMemcpyDtoH_v2(bytes.as_mut_ptr().cast(), at as u64, bytes.len()) }
-            .during("in a kernel, or in the copy of its results")
-    }
-
-    unsafe fn copy(&self, to: *mut u8, from: *const u8, bytes: usize) -> Result<()> {
-        self.enter()?;
-        // SAFETY: as above.
-        unsafe { sys::cuMemcpyDtoDAsync_v2(to as u64, from as u64, bytes, self.stream.as_inner()) }
-            .during("in a copy on the card")
-    }
-
-    unsafe fn fill(&self, at: *mut u8, bytes: usize, value: u8) -> Result<()> {
-        self.enter()?;
-        // SAFETY: as above.
-        unsafe { sys::cuMemsetD8Async(at as u64, value, bytes, self.stream.as_inner()) }
-            .during("to fill a buffer")
-    }
-
     fn launch(&self, Launch { entry, blocks, params, stream, together, .. }: Launch) -> Result<()> {
-        self.enter()?;
+        let _context = self.context.enter()?;
         let mut kernels = self.kernels();
         let function = kernels.get(entry)?;
         let size = [blocks, entry.threads, entry.shared_bytes];
@@ -260,7 +219,7 @@ impl Backend for Card {
     }
 
     fn resident_blocks(&self, entry: Entry) -> Result<u32> {
-        self.enter()?;
+        let _context = self.context.enter()?;
         let (function, mut each) = (self.kernels().get(entry)?, 0);
         let (threads, shared) = (entry.threads as i32, entry.shared_bytes as usize);
         // SAFETY: the function is loaded, and the driver writes one integer.
@@ -277,7 +236,7 @@ impl Backend for Card {
     }
 
     fn registers(&self, entry: Entry) -> Result<Option<u32>> {
-        self.enter()?;
+        let _context = self.context.enter()?;
         let (function, mut count) = (self.kernels().get(entry)?, 0);
         let attribute = sys::CUfunction_attribute::CU_FUNC_ATTRIBUTE_NUM_REGS;
         // SAFETY: the function is loaded, and the driver writes one integer.
@@ -290,8 +249,10 @@ impl Backend for Card {
         if self.lent_streams.load(Ordering::Relaxed) != 0 {
             return self.wait_for_all_streams();
         }
-        self.enter()?;
-        self.stream.synchronize().during("in a kernel")
+        let _context = self.context.enter()?;
+        // SAFETY: the main stream is open.
+        self.in_stream(MAIN_STREAM, |it| unsafe { sys::cuStreamSynchronize(it) })
+            .during("in a kernel")
     }
 
     fn timeline(self: Arc<Self>) -> Box<dyn Timeline> {
@@ -300,23 +261,44 @@ impl Backend for Card {
 }
 
 struct EventTimeline {
-    events: Vec<Event>,
+    events: Vec<sys::CUevent>,
     card: Arc<Card>,
 }
 
 impl Timeline for EventTimeline {
     fn mark(&mut self) -> Result<()> {
-        self.card.enter()?;
-        let event = Event::new(EventFlags::DEFAULT).during("to create an event")?;
-        event.record(&self.card.stream).during("to record an event")?;
+        let _context = self.card.context.enter()?;
+        let mut event = std::ptr::null_mut();
+        // SAFETY: the driver writes one handle.
+        unsafe { sys::cuEventCreate(&raw mut event, 0) }.during("to create an event")?;
         self.events.push(event);
-        Ok(())
+        // SAFETY: both are live.
+        self.card
+            .in_stream(MAIN_STREAM, |it| unsafe { sys::cuEventRecord(event, it) })
+            .during("to record an event")
     }
 
     fn spans(&self) -> Result<Vec<Duration>> {
+        let _context = self.card.context.enter()?;
         self.card.synchronize()?;
-        let span = |pair: &[Event]| pair[1].elapsed(&pair[0]).during("to read a timer");
+        let span = |pair: &[sys::CUevent]| {
+            let mut milliseconds = 0.0;
+            // SAFETY: both events have happened, and the driver writes one float.
+            unsafe { sys::cuEventElapsedTime(&raw mut milliseconds, pair[0], pair[1]) }
+                .during("to read a timer")?;
+            Ok(Duration::from_secs_f32(milliseconds.max(0.0) / 1e3))
+        };
         self.events.windows(2).map(span).collect()
+    }
+}
+
+impl Drop for EventTimeline {
+    fn drop(&mut self) {
+        let _context = self.card.context.enter();
+        for &event in &self.events {
+            // SAFETY: `mark` created it.
+            unsafe { sys::cuEventDestroy_v2(event) };
+        }
     }
 }
 

@@ -25,7 +25,7 @@ use lanepipe_intrinsics::kernel::Entry;
 
 pub use self::options::EmuOptions;
 use self::watch::LaunchWatch;
-use crate::backend::{Backend, HostTimeline, Launch, Timeline};
+use crate::backend::{Backend, HostTimeline, Launch, Memory, Timeline};
 use crate::hardware::Hardware;
 use crate::{Error, Result, events, profile};
 
@@ -49,29 +49,13 @@ impl Emulator {
     }
 }
 
-impl Backend for Emulator {
-    fn name(&self) -> &str {
-        "SIMT emulator"
-    }
-
+impl Memory for Emulator {
     fn free_memory(&self) -> Result<usize> {
         Ok(self.free.load(Relaxed))
     }
 
-    fn multiprocessors(&self) -> u32 {
-        SMS
-    }
-
-    fn has_watchdog(&self) -> bool {
-        false
-    }
-
     fn is_open_to_host(&self) -> bool {
         !self.options.watches_memory()
-    }
-
-    fn hardware(&self) -> Option<&dyn Hardware> {
-        None
     }
 
     fn allocate(&self, bytes: usize) -> Result<*mut u8> {
@@ -117,6 +101,24 @@ impl Backend for Emulator {
         // SAFETY: as above.
         unsafe { at.write_bytes(value, bytes) };
         Ok(())
+    }
+}
+
+impl Backend for Emulator {
+    fn name(&self) -> &str {
+        "SIMT emulator"
+    }
+
+    fn multiprocessors(&self) -> u32 {
+        SMS
+    }
+
+    fn has_watchdog(&self) -> bool {
+        false
+    }
+
+    fn hardware(&self) -> Option<&dyn Hardware> {
+        None
     }
 
     fn launch(&self, launch: Launch) -> Result<()> {

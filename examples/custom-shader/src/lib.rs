@@ -2,13 +2,14 @@
 
 #![cfg_attr(target_arch = "nvptx64", no_std)]
 
-use glam::Vec3;
-use lanepipe_raster_kernels::{Fragment, FragmentShader, VertexShader, raster_shader};
-use lanepipe_shading::math::{floor, normalize, sin_cos_turns};
-use lanepipe_shading::{Rgba, SceneView, Vertex, heat};
-use lanepipe_voxel_kernels::{Blend, Rgba8, VoxelShader, voxel_shader};
+use lanepipe::glam::Vec3;
+use lanepipe::raster::{Fragment, FragmentShader, VertexShader};
+use lanepipe::shading::math::{floor, normalize, sin_cos_turns};
+use lanepipe::shading::{Rgba, SceneView, Vertex, heat};
+use lanepipe::voxel::{self, Blend, Rgba8, VoxelShader};
+use lanepipe::{raster_shader, voxel_shader};
 
-lanepipe_intrinsics::module!(lanepipe_raster_kernels, lanepipe_voxel_kernels);
+lanepipe::intrinsics::module!(lanepipe);
 
 /// Ripples a surface, and paints it in flat bands of light. The fields are its uniforms.
 #[derive(Clone, Copy)]
@@ -54,7 +55,7 @@ impl VoxelShader for Altitude {
     const BLEND: Blend = Blend::Max;
 
     #[inline(always)]
-    fn shade(&self, _: &SceneView, fragment: &lanepipe_voxel_kernels::Fragment) -> Rgba8 {
+    fn shade(&self, _: &SceneView, fragment: &voxel::Fragment) -> Rgba8 {
         let [low, high] = self.range;
         Rgba8::from_color(Rgba::opaque(heat((fragment.center().y - low) / (high - low))))
     }

@@ -167,7 +167,8 @@ impl<'a, T: Pod, P: Writable> View<'a, T, P> {
     #[inline(always)]
     #[track_caller]
     pub fn load(self, index: u32) -> T {
-        // SAFETY: the host checks the index. On a GPU a stray access cannot reach the host's memory.
+        // SAFETY: the host checks the index. A GPU does not: there the kernel's author vouches for it,
+        // since a stray access can reach other buffers, and host memory that is mapped.
         unsafe { transfer::load::<T, P, _>(self.address(index, access!(T, P::LOAD, Read))) }
     }
 

@@ -3,6 +3,8 @@
 #![cfg_attr(target_arch = "nvptx64", no_std)]
 
 pub mod compact;
+#[doc(hidden)]
+pub mod mesh;
 pub mod scan;
 pub mod sort;
 #[doc(hidden)]

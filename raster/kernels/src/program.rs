@@ -10,61 +10,116 @@ use crate::{FragmentShader, VertexShader};
 /// implements it.
 pub trait Shader: VertexShader + FragmentShader + Copy + Sync + 'static {
     #[doc(hidden)]
-    fn program<'a>() -> Program<'a, Self>;
+    fn vertex_kernel<'a>() -> Kernel<vertex::Job<'a, Self>>;
+
+    /// The kernels for a scene with instances, or for one without.
+    #[doc(hidden)]
+    fn program<'a>(has_instances: bool) -> Program<'a, Self>;
 }
 
 pub struct Program<'a, S> {
-    pub vertex: Kernel<vertex::Job<'a, S>>,
     pub fine: Kernel<fine::Job<'a, Painter<'a, S>>>,
     pub shade: Kernel<resolve::ShadeJob<'a, S>>,
     pub blend: Kernel<blend::Job<'a, S>>,
     pub layers: Kernel<peel::BlendJob<'a, S>>,
 }
 
+/// Whether a shader must see instances expanded.
+#[inline(always)]
+pub fn needs_expansion<S: Shader>(shader: &S) -> bool {
+    S::MOVES_VERTICES || shader.reads_arrays()
+}
+
+/// It holds in every launch. Asking lets the compiler drop the code that a kernel's form never runs.
+#[inline(always)]
+fn suits<S: Shader, const INSTANCED: bool>(painter: &Painter<S>) -> bool {
+    if INSTANCED { !needs_expansion(&painter.shader) } else { !painter.scene.has_instances() }
+}
+
+#[inline(always)]
+pub fn run_fine<S: Shader, const INSTANCED: bool>(
+    job: &fine::Job<Painter<S>>,
+    scratch: fine::Scratch,
+) {
+    if suits::<S, INSTANCED>(&job.alpha_test) {
+        fine::run(job, scratch);
+    }
+}
+
+#[inline(always)]
+pub fn run_shade<S: Shader, const INSTANCED: bool>(job: &resolve::ShadeJob<S>) {
+    if suits::<S, INSTANCED>(&job.painter) {
+        resolve::shade(job);
+    }
+}
+
+#[inline(always)]
+pub fn run_blend<S: Shader, const INSTANCED: bool>(job: &blend::Job<S>, scratch: blend::Scratch) {
+    if suits::<S, INSTANCED>(&job.painter) {
+        blend::run(job, scratch);
+    }
+}
+
+#[inline(always)]
+pub fn run_layers<S: Shader, const INSTANCED: bool>(job: &peel::BlendJob<S>) {
+    if suits::<S, INSTANCED>(&job.painter) {
+        peel::blend(job);
+    }
+}
+
 /// Makes a [`Shader`] of a type that implements [`VertexShader`] and [`FragmentShader`].
 ///
 /// The type is `#[repr(C)]`, and its fields are the shader's uniforms: plain values, no references.
-/// Its crate calls `lanepipe_intrinsics::module!`, as any crate with kernels does.
+/// Its crate calls `lanepipe::intrinsics::module!`, as any crate with kernels does.
 #[macro_export]
 macro_rules! raster_shader {
     ($shader:ident) => {
         const _: () = {
             use $crate::intrinsics::kernel;
+            use $crate::program::{Program, run_blend, run_fine, run_layers, run_shade};
             use $crate::rules::Painter;
             use $crate::stages::{blend, fine, peel, resolve, vertex, walk};
 
-            kernel! {
-                fn vertex_kernel(vertex::Job<'a, $shader>) = vertex::run,
-                name = concat!(stringify!($shader), "_vertex"), threads = vertex::THREADS
-            }
-            kernel! {
-                fn fine_kernel(fine::Job<'a, Painter<'a, $shader>>) = fine::run,
-                name = concat!(stringify!($shader), "_fine"), threads = walk::THREADS, shared = fine::Scratch
-            }
-            kernel! {
-                fn shade_kernel(resolve::ShadeJob<'a, $shader>) = resolve::shade,
-                name = concat!(stringify!($shader), "_shade"), threads = resolve::THREADS
-            }
-            kernel! {
-                fn blend_kernel(blend::Job<'a, $shader>) = blend::run,
-                name = concat!(stringify!($shader), "_blend"), threads = walk::THREADS, shared = blend::Scratch
-            }
-            kernel! {
-                fn layers_kernel(peel::BlendJob<'a, $shader>) = peel::blend,
-                name = concat!(stringify!($shader), "_layers"), threads = resolve::THREADS
-            }
-
             impl $crate::Shader for $shader {
-                fn program<'a>() -> $crate::program::Program<'a, Self> {
-                    $crate::program::Program {
-                        vertex: vertex_kernel(),
-                        fine: fine_kernel(),
-                        shade: shade_kernel(),
-                        blend: blend_kernel(),
-                        layers: layers_kernel(),
+                kernel! {
+                    fn vertex_kernel(vertex::Job<'a, $shader>) = vertex::run,
+                    name = concat!(stringify!($shader), "_vertex"), threads = vertex::THREADS
+                }
+
+                fn program<'a>(has_instances: bool) -> Program<'a, Self> {
+                    if has_instances {
+                        $crate::raster_shader!(@program $shader, true, "_instanced")
+                    } else {
+                        $crate::raster_shader!(@program $shader, false, "")
                     }
                 }
             }
         };
     };
+    (@program $shader:ident, $instanced:literal, $suffix:literal) => {{
+        kernel! {
+            fn fine_kernel(fine::Job<'a, Painter<'a, $shader>>) = run_fine::<_, $instanced>,
+            name = concat!(stringify!($shader), "_fine", $suffix), threads = walk::THREADS,
+            shared = fine::Scratch
+        }
+        kernel! {
+            fn shade_kernel(resolve::ShadeJob<'a, $shader>) = run_shade::<_, $instanced>,
+            name = concat!(stringify!($shader), "_shade", $suffix), threads = resolve::THREADS
+        }
+        kernel! {
+            fn blend_kernel(blend::Job<'a, $shader>) = run_blend::<_, $instanced>,
+            name = concat!(stringify!($shader), "_blend", $suffix), threads = walk::THREADS,
+            shared = blend::Scratch
+        }
+        kernel! {
+            fn layers_kernel(peel::BlendJob<'a, $shader>) = run_layers::<_, $instanced>,
+            name = concat!(stringify!($shader), "_layers", $suffix), threads = resolve::THREADS
+        }
+        Program {
+            fine: fine_kernel(),
+            shade: shade_kernel(),
+            blend: blend_kernel(),
+            layers: layers_kernel(),
+        }
+    }};
 }

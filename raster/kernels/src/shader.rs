@@ -40,6 +40,12 @@ pub trait FragmentShader {
     fn blends(&self) -> bool {
         true
     }
+
+    /// Whether it reads the scene's arrays itself, such as `scene.positions`, or calls `scene.vertex`.
+    /// Instances are then expanded for it. Say false if it only calls methods that take a triangle.
+    fn reads_arrays(&self) -> bool {
+        true
+    }
 }
 
 /// The part of a triangle in one pixel.
@@ -98,6 +104,10 @@ impl FragmentShader for StandardShader {
 
     fn blends(&self) -> bool {
         self.mode == ShadeMode::Lit
+    }
+
+    fn reads_arrays(&self) -> bool {
+        false
     }
 }
 

@@ -4,14 +4,15 @@ pub mod inputs;
 
 use glam::Vec3;
 use lanepipe_device::conformance::{Annotate, Case, Effort, Failure, require, same_grid};
+use lanepipe_device::tuning::Tuning;
 use lanepipe_device::{Device, Gpu};
-use lanepipe_scenes::{Camera, CameraFile, DeviceScene, Scene, Size, Tables};
+use lanepipe_scenes::{Camera, CameraFile, Scene, Size, Tables, hostile_instances};
 use lanepipe_shading::{BACKDROP, ShadeMode};
 
 use self::inputs::{Random, Shot};
 use crate::{
     BlendOrder, Cull, GpuRasterizer, Images, Options, Outputs, Pipeline, Rasterizer, Samples,
-    StandardShader,
+    StandardShader, Transparency,
 };
 
 /// The checks of this crate.
@@ -25,6 +26,7 @@ pub const CASES: &[Case] = &[
     Case { name: "high triangle ids", run: high_ids },
     Case { name: "colour and multisampling", run: color_and_multisampling },
     Case { name: "alpha test, blending and culling", run: transparency },
+    Case { name: "instances", run: instances },
 ];
 
 const VISIBILITY: Outputs = Outputs::IDS.union(Outputs::DEPTH);
@@ -50,14 +52,15 @@ fn compare_with(
     let view = shot.view();
     let mut cpu = Rasterizer::new(&Device::Cpu, tables)?;
     let expected = cpu.draw_with(shader, &view, &options)?.clone();
-    let scene = DeviceScene::new(gpu, tables)?;
+    let scene = tables.geometry().on(&gpu.clone().into())?;
     let replay = |[x, y, _]: [usize; 3]| {
         let cull = format!("{:?}", options.cull).to_lowercase();
         let camera = CameraFile::new(shot.camera, Some(shot.size));
         tables.replay(Some(camera), format!("--cull {cull} --pixel {x},{y}"))
     };
     for (pipeline, name) in [(Pipeline::Binned, "binned"), (Pipeline::Hybrid, "hybrid")] {
-        let found = rasterizer.draw(&scene, shader, &view, &options.pipeline(pipeline))?.read()?;
+        let found =
+            rasterizer.draw_to(&scene, shader, &view, &options.pipeline(pipeline), None)?.read()?;
         macro_rules! same {
             ($($image:ident),*) => {$(
                 let what = format!("{name} {}", stringify!($image));
@@ -76,6 +79,26 @@ fn compare_scene(
     options: Options,
 ) -> Result<Images, Failure> {
     compare(gpu, &Tables::new(scene)?, shot, options)
+}
+
+/// Some of them lie outside the view, and they come in several groups.
+fn instances(gpu: &Gpu, effort: Effort) -> Result<(), Failure> {
+    let gpu = &gpu.tuned(Tuning { group_vertices: effort.pick(300, 2000), ..*gpu.tuning() });
+    let scene = hostile_instances(1, effort.pick(40, 1000))?;
+    let (shot, all) = (
+        own_shot(&scene, effort.pick(70, 700), effort.pick(45, 450))?,
+        Options::default().outputs(Outputs::all()),
+    );
+    let opaque = Options::default().outputs(VISIBILITY).transparency(Transparency::Opaque);
+    for options in [opaque, all.blend(BlendOrder::Sorted)] {
+        let found = compare_scene(gpu, &scene, shot, options)?;
+        let mut rasterizer = Rasterizer::of(&Tables::new(&scene)?.geometry().expanded()?)?;
+        let expected = rasterizer.draw(&shot.view(), &options)?;
+        same_grid("instances' ids", shot.shape(), &expected.ids, &found.ids)?;
+        same_grid("instances' depth", shot.shape(), &expected.depth, &found.depth)?;
+        same_grid("instances' colours", shot.shape(), &expected.linear, &found.linear)?;
+    }
+    Ok(())
 }
 
 fn own_shot(scene: &Scene, width: u32, height: u32) -> Result<Shot, Failure> {

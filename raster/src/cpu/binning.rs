@@ -2,16 +2,18 @@
 //!
 //! A list holds only ids: setting a triangle up again in its bin costs less than storing it.
 
+use std::ops::Range;
+
 use bytemuck::Zeroable;
 use glam::{IVec2, UVec2};
 use lanepipe_device::cpu::dispatch;
 use lanepipe_raster_kernels::rules::{
-    BIN, ClipVertex, Cull, PixelBox, Projection, ScreenVertex, Selection, Strip, Triangle,
+    BIN, ClipVertex, Cull, PixelBox, ScreenVertex, Strip, Triangle,
 };
 use rayon::prelude::*;
 
-use super::Geometry;
 use super::clip::clip;
+use super::source::Source;
 
 /// More runs than threads even out the work.
 const RUNS_PER_THREAD: usize = 4;
@@ -21,20 +23,6 @@ const FETCHED_TOGETHER: usize = 32;
 /// Marks an index into a run's pieces. Ids leave this bit free.
 const PIECE: u32 = 1 << 31;
 
-pub struct Source<'a> {
-    pub geometry: Geometry<'a>,
-    pub snapped: &'a [ScreenVertex],
-    pub projection: Projection,
-    pub selection: Selection<'a>,
-}
-
-impl Source<'_> {
-    #[inline(always)]
-    fn vertices(&self, [a, b, c]: [u32; 3]) -> [ScreenVertex; 3] {
-        [self.snapped[a as usize], self.snapped[b as usize], self.snapped[c as usize]]
-    }
-}
-
 #[derive(Default)]
 pub struct Bins(Vec<Run>);
 
@@ -43,6 +31,8 @@ struct Run {
     lists: Vec<Vec<u32>>,
     /// What clipping left of its triangles.
     pieces: Vec<Triangle>,
+    /// The vertices of the instance that it is at.
+    snapped: Vec<ScreenVertex>,
 }
 
 /// Triangles in their bins.
@@ -54,44 +44,48 @@ pub struct Sorted<'a> {
 
 impl Bins {
     pub fn sort<'a>(&'a mut self, source: &'a Source<'a>, strip: &Strip) -> Sorted<'a> {
-        let triangles = source.geometry.triangles;
         let run_len =
-            triangles.len().div_ceil(rayon::current_num_threads() * RUNS_PER_THREAD).max(LEAST_RUN);
-        self.0.resize_with(triangles.len().div_ceil(run_len), Run::default);
-        self.0.par_iter_mut().zip(triangles.par_chunks(run_len)).enumerate().for_each(
-            |(number, (run, triangles))| {
-                dispatch(
-                    #[inline(always)]
-                    || run.fill(source, *strip, (number * run_len) as u32, triangles),
-                );
-            },
-        );
+            source.count.div_ceil(rayon::current_num_threads() * RUNS_PER_THREAD).max(LEAST_RUN);
+        self.0.resize_with(source.count.div_ceil(run_len), Run::default);
+        self.0.par_iter_mut().enumerate().for_each(|(number, run)| {
+            let numbers = number * run_len..source.count.min((number + 1) * run_len);
+            dispatch(
+                #[inline(always)]
+                || run.fill(source, *strip, numbers),
+            );
+        });
         Sorted { source, runs: &self.0 }
     }
 }
 
 impl Run {
     #[inline(always)]
-    fn fill(&mut self, source: &Source, strip: Strip, first_id: u32, triangles: &[[u32; 3]]) {
+    fn fill(&mut self, source: &Source, strip: Strip, numbers: Range<usize>) {
         self.lists.resize_with(strip.bins.element_product() as usize, Vec::new);
         self.lists.iter_mut().for_each(Vec::clear);
         self.pieces.clear();
-        for (id, &indices) in (first_id..).zip(triangles) {
-            let [a, b, c] = source.vertices(indices);
-            if a.depth | b.depth | c.depth >= 0 {
-                if let Some(pixels) = strip.pixels_around([a.at, b.at, c.at])
-                    && source.selection.choose(id).is_some()
-                {
-                    self.add(id, pixels, &strip);
+        let mut snapped = std::mem::take(&mut self.snapped);
+        source.for_each(
+            numbers,
+            &mut snapped,
+            #[inline(always)]
+            |id, stored, [a, b, c]| {
+                if a.depth | b.depth | c.depth >= 0 {
+                    if let Some(pixels) = strip.pixels_around([a.at, b.at, c.at])
+                        && source.selection.by_material(stored).is_some()
+                    {
+                        self.add(id, pixels, &strip);
+                    }
+                } else {
+                    let common = a.depth & b.depth & c.depth;
+                    let is_beyond_one_plane = common < 0 && common != i32::MIN;
+                    if !is_beyond_one_plane && let Some(cull) = source.selection.choose(stored) {
+                        self.add_pieces(source, &strip, id, cull);
+                    }
                 }
-            } else {
-                let common = a.depth & b.depth & c.depth;
-                let is_beyond_one_plane = common < 0 && common != i32::MIN;
-                if !is_beyond_one_plane && let Some(cull) = source.selection.choose(id) {
-                    self.add_pieces(source, &strip, id, indices, cull);
-                }
-            }
-        }
+            },
+        );
+        self.snapped = snapped;
     }
 
     #[inline(always)]
@@ -105,16 +99,8 @@ impl Run {
     }
 
     #[inline(never)]
-    fn add_pieces(
-        &mut self,
-        source: &Source,
-        strip: &Strip,
-        id: u32,
-        indices: [u32; 3],
-        cull: Cull,
-    ) {
-        let vertices =
-            indices.map(|index| source.projection.apply(source.geometry.positions[index as usize]));
+    fn add_pieces(&mut self, source: &Source, strip: &Strip, id: u32, cull: Cull) {
+        let vertices = source.projected(id);
         if !ClipVertex::may_be_seen(vertices) {
             return;
         }
@@ -139,17 +125,13 @@ impl Sorted<'_> {
                 for (vertices, &item) in
                     fetched.iter_mut().zip(items).filter(|(_, item)| *item & PIECE == 0)
                 {
-                    *vertices = source.vertices(source.geometry.triangles[item as usize]);
+                    *vertices = source.snapped(item);
                 }
                 for (&vertices, &item) in fetched.iter().zip(items) {
                     let triangle = if item & PIECE != 0 {
                         Some(run.pieces[(item ^ PIECE) as usize])
                     } else {
-                        Triangle::new(
-                            item,
-                            vertices,
-                            source.selection.choose(item).unwrap_or_default(),
-                        )
+                        Triangle::new(item, vertices, source.cull(item))
                     };
                     if let Some(triangle) = triangle {
                         visit(&triangle);

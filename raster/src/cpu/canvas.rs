@@ -4,7 +4,9 @@ use std::marker::PhantomData;
 
 use lanepipe_shading::Rgba;
 
-use crate::Images;
+use crate::Targets;
+use crate::plan::Plan;
+use crate::targets::with_each_image;
 
 pub struct Canvas<'a, T> {
     start: *mut T,
@@ -36,26 +38,20 @@ impl<'a, T> Canvas<'a, T> {
     }
 }
 
-pub struct Canvases<'a> {
-    pub color: Canvas<'a, u32>,
-    pub linear: Canvas<'a, Rgba>,
-    pub ids: Canvas<'a, u32>,
-    pub depth: Canvas<'a, f32>,
-    pub barycentrics: Canvas<'a, [f32; 2]>,
-    pub overdraw: Canvas<'a, u32>,
-    pub tile_load: Canvas<'a, u32>,
+macro_rules! canvases {
+    ($($name:ident: $element:ty, $flag:ident;)*) => {
+        pub struct Canvases<'a> {
+            $(pub $name: Canvas<'a, $element>,)*
+        }
+
+        impl<'a> Canvases<'a> {
+            /// One view's part of the `targets`.
+            pub fn new(targets: &'a mut Targets, plan: &Plan) -> Self {
+                let pixels = plan.first_pixel..plan.first_pixel + plan.size.pixels();
+                Self { $($name: Canvas::new(targets.$name.on_host().get_mut(pixels.clone()).unwrap_or_default()),)* }
+            }
+        }
+    };
 }
 
-impl<'a> Canvases<'a> {
-    pub fn new(images: &'a mut Images) -> Self {
-        Self {
-            color: Canvas::new(&mut images.color),
-            linear: Canvas::new(&mut images.linear),
-            ids: Canvas::new(&mut images.ids),
-            depth: Canvas::new(&mut images.depth),
-            barycentrics: Canvas::new(&mut images.barycentrics),
-            overdraw: Canvas::new(&mut images.overdraw),
-            tile_load: Canvas::new(&mut images.tile_load),
-        }
-    }
-}
+with_each_image!(canvases);

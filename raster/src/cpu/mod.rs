@@ -8,42 +8,37 @@ mod canvas;
 mod clip;
 mod layer;
 mod resolve;
+mod source;
 mod spans;
 
 use glam::{UVec2, Vec3};
-use lanepipe_device::cpu::dispatch;
+
 use lanepipe_device::{Result, profile};
 use lanepipe_intrinsics::ReadOnly;
-use lanepipe_raster_kernels::rules::{Classes, Painter, Projection, ScreenVertex};
+use lanepipe_raster_kernels::rules::{Classes, Painter, ScreenVertex};
 use lanepipe_raster_kernels::stages::resolve::Mesh;
+use lanepipe_scenes::Instancing;
+use lanepipe_shading::tables;
 use rayon::prelude::*;
 
-use self::binning::{Bins, Source};
-use self::canvas::Canvases;
+use self::binning::Bins;
+pub use self::canvas::Canvases;
 use self::resolve::Scenery;
+use self::source::{Source, Vertices, snap_all};
+use crate::Shader;
+use crate::culling::visible_instances;
 use crate::images::resize;
 use crate::plan::Plan;
-use crate::{Images, Shader};
 
 /// Enough to outweigh the cost of a task.
 const VERTICES_PER_TASK: usize = 4096;
-
-#[derive(Clone, Copy)]
-pub struct Geometry<'a> {
-    pub positions: &'a [Vec3],
-    pub triangles: &'a [[u32; 3]],
-}
-
-impl<'a> Geometry<'a> {
-    pub fn views(self) -> (ReadOnly<'a, Vec3>, ReadOnly<'a, [u32; 3]>) {
-        (ReadOnly::from_slice(self.positions), ReadOnly::from_slice(self.triangles))
-    }
-}
 
 #[derive(Default)]
 pub struct CpuRasterizer {
     moved: Vec<Vec3>,
     snapped: Vec<ScreenVertex>,
+    /// Each visible instance, after the number of the triangles of those before it.
+    visible: Vec<(usize, u32)>,
     /// Opaque, alpha-tested and blended triangles.
     bins: [Bins; 3],
 }
@@ -53,13 +48,14 @@ impl CpuRasterizer {
         &mut self,
         plan: &Plan,
         painter: &Painter<S>,
-        geometry: Geometry,
-        images: &mut Images,
+        (positions, triangles): (&[Vec3], &[[u32; 3]]),
+        instancing: Option<&Instancing>,
+        canvases: &Canvases,
     ) -> Result<()> {
         profile::stage("vertex");
-        let mut geometry = geometry;
+        let mut positions = positions;
         if S::MOVES_VERTICES {
-            resize(&mut self.moved, geometry.positions.len())?;
+            resize(&mut self.moved, positions.len())?;
             self.moved.par_iter_mut().enumerate().with_min_len(VERTICES_PER_TASK).for_each(
                 |(index, position)| {
                     *position = painter
@@ -68,23 +64,47 @@ impl CpuRasterizer {
                         .position;
                 },
             );
-            geometry.positions = &self.moved;
+            positions = &self.moved;
         }
-        resize(&mut self.snapped, geometry.positions.len())?;
-        snap_all(&plan.projection, geometry.positions, &mut self.snapped);
+        let (vertices, count) = match instancing {
+            None => {
+                resize(&mut self.snapped, positions.len())?;
+                let tasks = self
+                    .snapped
+                    .par_chunks_mut(VERTICES_PER_TASK)
+                    .zip(positions.par_chunks(VERTICES_PER_TASK));
+                tasks.for_each(|(snapped, positions)| {
+                    snap_all(&plan.projection, positions, |it| it, snapped)
+                });
+                (Vertices::Snapped(&self.snapped), triangles.len())
+            }
+            Some(instancing) => {
+                let mut count = 0;
+                self.visible.clear();
+                for instance in visible_instances(instancing, &plan.view) {
+                    self.visible.push((count, instance));
+                    count += instancing.mesh(instance as usize).triangles.len();
+                }
+                (Vertices::Instanced(instancing, &self.visible), count)
+            }
+        };
 
-        let (positions, triangles) = geometry.views();
-        let mesh = Mesh { positions, triangles, view: painter.view };
+        let triangles_in_world =
+            tables::Mesh { positions: ReadOnly::from_slice(positions), ..painter.scene.mesh() };
+        let mesh = Mesh { triangles: triangles_in_world, view: painter.view };
         let sources = [Classes::OPAQUE, plan.tested, plan.blended].map(|classes| {
             let selection = plan.select(&painter.scene, classes)?;
             Some(Source {
-                geometry,
-                snapped: &self.snapped,
+                mesh: mesh.triangles,
+                positions,
+                triangles,
+                vertices,
+                count,
                 projection: plan.projection,
                 selection,
             })
         });
-        let canvases = Canvases::new(images);
+
         for strip in plan.strips() {
             profile::stage("bin");
             let mut sorted = self
@@ -95,16 +115,7 @@ impl CpuRasterizer {
             let [opaque, tested, blended] = std::array::from_fn(|_| sorted.next().flatten());
 
             profile::stage("fine");
-            let scenery = Scenery {
-                plan,
-                painter,
-                mesh,
-                strip,
-                opaque,
-                tested,
-                blended,
-                canvases: &canvases,
-            };
+            let scenery = Scenery { plan, painter, mesh, strip, opaque, tested, blended, canvases };
             (0..strip.bins.element_product()).into_par_iter().with_max_len(4).for_each(|bin| {
                 // SAFETY: each bin comes up once.
                 unsafe { scenery.draw_bin(UVec2::new(bin % strip.bins.x, bin / strip.bins.x)) }
@@ -112,25 +123,4 @@ impl CpuRasterizer {
         }
         Ok(())
     }
-}
-
-/// A vertex that is not inside gets a negative depth, whose low bits say which planes it is beyond.
-fn snap_all(projection: &Projection, positions: &[Vec3], snapped: &mut [ScreenVertex]) {
-    let tasks =
-        snapped.par_chunks_mut(VERTICES_PER_TASK).zip(positions.par_chunks(VERTICES_PER_TASK));
-    tasks.for_each(|(snapped, positions)| {
-        dispatch(
-            #[inline(always)]
-            || {
-                let projection = *projection;
-                for (snapped, &position) in snapped.iter_mut().zip(positions) {
-                    let vertex = projection.apply(position);
-                    let ScreenVertex { at, depth } = vertex.snap();
-                    let depth =
-                        if vertex.is_inside() { depth } else { i32::MIN | vertex.outside() as i32 };
-                    *snapped = ScreenVertex { at, depth };
-                }
-            },
-        );
-    });
 }

@@ -4,15 +4,19 @@ use glam::Vec3;
 use lanepipe_device::{Buffer, Gpu, Result, profile};
 use lanepipe_intrinsics::{Global, ReadOnly, WARP_SIZE};
 use lanepipe_primitives::Zeros;
+
 use lanepipe_raster_kernels::rules::{Classes, Painter, Premultiplied, Strip, TILE_PIXELS};
+use lanepipe_raster_kernels::stages::instances::{self, Group, Visible};
 use lanepipe_raster_kernels::stages::resolve::{
     self, ArraysJob, AverageJob, Mesh, Picture, ShadeJob,
 };
 use lanepipe_raster_kernels::stages::setup::Batch;
 use lanepipe_raster_kernels::stages::target::{Target, Visibility};
 use lanepipe_raster_kernels::stages::{blend, census, fine, peel};
+use lanepipe_shading::tables;
 
-use super::DeviceImages;
+use super::canvas::Canvas;
+use super::groups::Part;
 use super::passes::{DEPTH_COST, Passes, SHADER_COST};
 use crate::plan::Plan;
 use crate::{BlendOrder, Outputs, Pipeline, Shader};
@@ -24,15 +28,17 @@ pub struct Frame<'a, S> {
     pub gpu: &'a Gpu,
     pub plan: &'a Plan,
     pub painter: Painter<'a, S>,
+
     /// After the vertex stage.
     pub positions: ReadOnly<'a, Vec3>,
-    /// The caller's place for the colour image.
-    pub color: Option<Global<'a, u32>>,
+    pub parts: &'a [Part],
+    pub visible: ReadOnly<'a, Visible>,
+    pub placed: Global<'a, Vec3>,
+    pub canvas: Canvas<'a>,
     pub passes: &'a mut Passes,
     pub keys: &'a mut Zeros<u64>,
     pub colors: &'a mut Buffer<Premultiplied>,
     pub layers: &'a mut Layers,
-    pub images: &'a mut DeviceImages,
 }
 
 /// The buffers of the [`peel`] stage.
@@ -52,8 +58,7 @@ impl<'a, S: Shader> Frame<'a, S> {
     /// Gives false if it has found on the way that the frame must be drawn again.
     pub fn draw(mut self) -> Result<bool> {
         let plan = self.plan;
-        self.images.overdraw.clear()?;
-        self.images.tile_load.clear()?;
+
         for strip in plan.strips() {
             if plan.wants(Outputs::PICTURES) {
                 self.draw_opaque(strip, false)?;
@@ -74,8 +79,7 @@ impl<'a, S: Shader> Frame<'a, S> {
 
     fn draw_arrays(&mut self, strip: Strip) -> Result<()> {
         let (plan, centres) = (self.plan, strip.centres());
-        let is_all_opaque =
-            !plan.has(Classes::NOT_OPAQUE) && self.batches(Classes::OPAQUE).next().is_some();
+        let is_all_opaque = !plan.has(Classes::NOT_OPAQUE) && self.batch_count(Classes::OPAQUE) > 0;
         if plan.wants(Outputs::PICTURES) && strip.samples.count == 1 {
             self.draw_tested(strip, plan.blended)?;
         } else if is_all_opaque && !plan.wants(Outputs::BARYCENTRICS) {
@@ -90,14 +94,15 @@ impl<'a, S: Shader> Frame<'a, S> {
     /// Begins the visibility buffer. If it `resolves`, its last pass writes the ids and depth instead.
     fn draw_opaque(&mut self, strip: Strip, resolves: bool) -> Result<()> {
         let is_binned = self.plan.options.pipeline == Pipeline::Binned;
-        let count = self.batches(Classes::OPAQUE).count();
+        let count = self.batch_count(Classes::OPAQUE);
         let needs_keys = !(resolves && is_binned && count == 1);
-        let batches = self.batches(Classes::OPAQUE);
+        let (batches, images) =
+            (self.batches(Classes::OPAQUE), [self.visibility(false), self.visibility(resolves)]);
         profile::stage("clear");
         let keys = self.keys.take(if needs_keys { sample_count(&strip) } else { 0 })?.view_mut();
         for (number, batch) in (1..).zip(batches) {
-            let images = (resolves && number == count).then_some(&mut *self.images);
-            let target = Target { keys, images: visibility(self.plan, images) };
+            let (batch, target) =
+                (batch?, Target { keys, images: images[usize::from(number == count)] });
             if is_binned {
                 let queues = self.passes.sort_into_tiles(batch, strip, DEPTH_COST)?;
                 profile::stage("fine");
@@ -114,13 +119,17 @@ impl<'a, S: Shader> Frame<'a, S> {
     }
 
     fn draw_tested(&mut self, strip: Strip, classes: Classes) -> Result<()> {
+        let images = self.visibility(false);
         for batch in self.batches(classes) {
-            let queues = self.passes.sort_into_tiles(batch, strip, SHADER_COST)?;
+            let queues = self.passes.sort_into_tiles(batch?, strip, SHADER_COST)?;
             profile::stage("alpha test");
-            let target =
-                Target { keys: self.keys.buffer.view_mut(), images: visibility(self.plan, None) };
+            let target = Target { keys: self.keys.buffer.view_mut(), images };
             let job = fine::Job { queues, target, alpha_test: self.painter };
-            self.gpu.launch_for(S::program().fine, warp_per_tile(&strip), &job)?;
+            self.gpu.launch_for(
+                S::program(self.painter.scene.has_instances()).fine,
+                warp_per_tile(&strip),
+                &job,
+            )?;
         }
         Ok(())
     }
@@ -130,9 +139,13 @@ impl<'a, S: Shader> Frame<'a, S> {
         self.colors.resize(if blends { sample_count(&strip) } else { 0 })?;
         profile::stage("shade");
         let (keys, colors) = (self.keys.buffer.view(), self.colors.view_mut());
-        let picture = picture(self.color, self.images);
+        let picture = Picture { srgba8: self.canvas.color, linear: self.canvas.linear };
         let job = ShadeJob { strip, keys, colors, picture, painter: self.painter };
-        self.gpu.launch_for(S::program().shade, strip.layer_len(), &job)?;
+        self.gpu.launch_for(
+            S::program(self.painter.scene.has_instances()).shade,
+            strip.layer_len(),
+            &job,
+        )?;
         if !blends {
             return Ok(true);
         }
@@ -142,18 +155,22 @@ impl<'a, S: Shader> Frame<'a, S> {
             return Ok(false);
         }
         profile::stage("resolve");
-        let picture = self::picture(self.color, self.images);
+
         let job = AverageJob { strip, colors: self.colors.view(), picture };
         self.gpu.launch_for(resolve::raster_average(), strip.layer_len(), &job).map(|()| true)
     }
 
     fn blend_as_submitted(&mut self, strip: Strip) -> Result<()> {
         for batch in self.batches(self.plan.blended) {
-            let queues = self.passes.sort_into_tiles(batch, strip, SHADER_COST)?;
+            let queues = self.passes.sort_into_tiles(batch?, strip, SHADER_COST)?;
             profile::stage("blend");
             let (keys, colors) = (self.keys.buffer.view(), self.colors.view_mut());
             let job = blend::Job { queues, keys, colors, painter: self.painter };
-            self.gpu.launch_for(S::program().blend, warp_per_tile(&strip), &job)?;
+            self.gpu.launch_for(
+                S::program(self.painter.scene.has_instances()).blend,
+                warp_per_tile(&strip),
+                &job,
+            )?;
         }
         Ok(())
     }
@@ -167,7 +184,7 @@ impl<'a, S: Shader> Frame<'a, S> {
             self.layers.keys.clear()?;
             self.layers.goes_on.clear()?;
             for batch in self.batches(self.plan.blended) {
-                let queues = self.passes.sort_into_tiles(batch, strip, DEPTH_COST)?;
+                let queues = self.passes.sort_into_tiles(batch?, strip, DEPTH_COST)?;
                 profile::stage("gather layers");
                 let blended =
                     if is_first { &self.keys.buffer } else { &self.layers.blended }.view();
@@ -184,8 +201,12 @@ impl<'a, S: Shader> Frame<'a, S> {
                 goes_on: goes_on.view_mut(),
                 painter: self.painter,
             };
-            self.gpu.launch_for(S::program().layers, samples as u32, &job)?;
-            let is_good = self.passes.checkpoint(self.plan)?;
+            self.gpu.launch_for(
+                S::program(self.painter.scene.has_instances()).layers,
+                samples as u32,
+                &job,
+            )?;
+            let is_good = self.passes.checkpoint()?;
             if !is_good || goes_on.get(0)? == 0 {
                 return Ok(is_good);
             }
@@ -196,56 +217,88 @@ impl<'a, S: Shader> Frame<'a, S> {
     fn resolve_arrays(&mut self, strip: Strip) -> Result<()> {
         profile::stage("resolve");
         let Painter { scene, view, .. } = self.painter;
-        let DeviceImages { ids, depth, barycentrics, .. } = self.images;
-        let (ids, depth) = (ids.view_mut(), depth.view_mut());
+
         let job = ArraysJob {
             strip,
             keys: self.keys.buffer.view(),
-            images: Visibility { ids, depth, projection: self.plan.projection },
-            mesh: Mesh { positions: self.positions, triangles: scene.triangles, view },
-            barycentrics: barycentrics.view_mut(),
+            images: self.visibility(true),
+            mesh: Mesh {
+                triangles: tables::Mesh { positions: self.positions, ..scene.mesh() },
+                view,
+            },
+            barycentrics: self.canvas.barycentrics,
         };
         self.gpu.launch_for(resolve::raster_resolve(), strip.layer_len(), &job)
     }
 
     fn take_census(&mut self, strip: Strip) -> Result<()> {
         for batch in self.batches(Classes::ALL) {
-            let queues = self.passes.sort_into_tiles(batch, strip, DEPTH_COST)?;
+            let queues = self.passes.sort_into_tiles(batch?, strip, DEPTH_COST)?;
             profile::stage("census");
-            let DeviceImages { overdraw, tile_load, .. } = self.images;
+            let Canvas { overdraw, tile_load, .. } = self.canvas;
             let job = census::Job {
                 queues,
-                overdraw: overdraw.view_mut(),
-                tile_load: tile_load.view_mut(),
+                overdraw: overdraw.with_policy(),
+                tile_load: tile_load.with_policy(),
             };
             self.gpu.launch_for(census::raster_census(), warp_per_tile(&strip), &job)?;
         }
         Ok(())
     }
 
-    /// The triangles of `classes`, as many at a time as the queues are to take.
-    fn batches(&self, classes: Classes) -> impl Iterator<Item = Batch<'a>> + use<'a, S> {
-        let (positions, triangles) = (self.positions, self.painter.scene.triangles);
-        let (projection, len) = (self.plan.projection, self.passes.batch_len());
-        self.plan.select(&self.painter.scene, classes).into_iter().flat_map(move |selection| {
-            (0..triangles.len()).step_by(len as usize).map(move |first| {
-                let end = triangles.len().min(first + len);
-                Batch { positions, triangles, selection, projection, first, end }
+    /// Where a pass writes ids and depths, if it `resolves` them.
+    fn visibility(&self, resolves: bool) -> Visibility<'a> {
+        let (ids, depth) = if resolves {
+            (self.canvas.ids, self.canvas.depth)
+        } else {
+            (Global::empty(), Global::empty())
+        };
+        Visibility { ids, depth, projection: self.plan.projection }
+    }
+
+    fn batch_count(&self, classes: Classes) -> usize {
+        let batches =
+            self.parts.iter().map(|part| part.triangles.div_ceil(self.passes.batch_len()) as usize);
+        self.plan.select(&self.painter.scene, classes).map_or(0, |_| batches.sum())
+    }
+
+    /// The triangles of `classes`, as many at a time as the queues are to take. Each batch must be
+    /// launched before the next is asked for, since a group's first one places its vertices.
+    fn batches(&self, classes: Classes) -> impl Iterator<Item = Result<Batch<'a>>> + use<'a, S> {
+        let Self { gpu, positions, parts, visible, placed, .. } = *self;
+        let (mesh, projection, len) =
+            (self.painter.scene.mesh(), self.plan.projection, self.passes.batch_len());
+        let selection = self.plan.select(&self.painter.scene, classes);
+        let firsts = parts.iter().flat_map(move |part| {
+            (0..part.triangles).step_by(len as usize).map(move |first| (part, first))
+        });
+        firsts.zip(selection.into_iter().cycle()).map(move |((part, first), selection)| {
+            let visible = visible.slice(part.entries.start, part.entries.len() as u32);
+            let (group, placed) =
+                (Group { visible, spans: mesh.instances.spans }, placed.slice(0, part.vertices));
+            if first == 0 && !visible.is_empty() {
+                profile::stage("vertex");
+                gpu.launch_for(
+                    instances::raster_place(),
+                    part.vertices,
+                    &instances::Job { mesh, group, placed },
+                )?;
+            }
+            // SAFETY: only the launch above writes them, and that does not read them.
+            let placed = unsafe { placed.assume_read_only() };
+            let positions = if visible.is_empty() { positions } else { placed };
+            let end = part.triangles.min(first + len);
+            Ok(Batch {
+                positions,
+                triangles: mesh.triangles,
+                group,
+                selection,
+                projection,
+                first,
+                end,
             })
         })
     }
-}
-
-fn picture<'a>(color: Option<Global<'a, u32>>, images: &'a mut DeviceImages) -> Picture<'a> {
-    Picture { srgba8: color.unwrap_or(images.color.view_mut()), linear: images.linear.view_mut() }
-}
-
-fn visibility<'a>(plan: &Plan, images: Option<&'a mut DeviceImages>) -> Visibility<'a> {
-    let (ids, depth) = match images {
-        Some(DeviceImages { ids, depth, .. }) => (ids.view_mut(), depth.view_mut()),
-        None => (Global::empty(), Global::empty()),
-    };
-    Visibility { ids, depth, projection: plan.projection }
 }
 
 fn sample_count(strip: &Strip) -> usize {

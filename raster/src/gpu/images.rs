@@ -5,7 +5,6 @@ use lanepipe_device::{Buffer, Gpu, Result};
 use lanepipe_scenes::Size;
 use lanepipe_shading::Rgba;
 
-use crate::plan::Plan;
 use crate::{Images, Outputs, images};
 
 /// [`Images`] that lie on a GPU, for other kernels to read. The fields are those of that type.
@@ -46,7 +45,7 @@ impl DeviceImages {
         read(&self.tile_load, &mut images.tile_load)
     }
 
-    pub(super) fn new(gpu: &Gpu) -> Result<Self> {
+    pub(crate) fn new(gpu: &Gpu) -> Result<Self> {
         Ok(Self {
             size: Size::FULL_HD,
             color: gpu.alloc(0)?,
@@ -59,14 +58,23 @@ impl DeviceImages {
         })
     }
 
-    pub(super) fn resize(&mut self, plan: &Plan, color_goes_elsewhere: bool) -> Result<()> {
-        self.size = plan.size;
-        self.color.resize(if color_goes_elsewhere { 0 } else { plan.len_of(Outputs::COLOR) })?;
-        self.linear.resize(plan.len_of(Outputs::LINEAR))?;
-        self.ids.resize(plan.len_of(Outputs::IDS))?;
-        self.depth.resize(plan.len_of(Outputs::DEPTH))?;
-        self.barycentrics.resize(plan.len_of(Outputs::BARYCENTRICS))?;
-        self.overdraw.resize(plan.len_of(Outputs::OVERDRAW))?;
-        self.tile_load.resize(plan.len_of(Outputs::TILE_LOAD))
+    pub(super) fn resize(
+        &mut self,
+        size: Size,
+        wanted: Outputs,
+        color_goes_elsewhere: bool,
+    ) -> Result<()> {
+        self.size = size;
+        self.color.resize(if color_goes_elsewhere {
+            0
+        } else {
+            wanted.len_of(Outputs::COLOR, size)
+        })?;
+        self.linear.resize(wanted.len_of(Outputs::LINEAR, size))?;
+        self.ids.resize(wanted.len_of(Outputs::IDS, size))?;
+        self.depth.resize(wanted.len_of(Outputs::DEPTH, size))?;
+        self.barycentrics.resize(wanted.len_of(Outputs::BARYCENTRICS, size))?;
+        self.overdraw.resize(wanted.len_of(Outputs::OVERDRAW, size))?;
+        self.tile_load.resize(wanted.len_of(Outputs::TILE_LOAD, size))
     }
 }

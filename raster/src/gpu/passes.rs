@@ -10,9 +10,6 @@ use lanepipe_raster_kernels::stages::setup::Batch;
 use lanepipe_raster_kernels::stages::target::Target;
 use lanepipe_raster_kernels::stages::{bin, clip, coarse, hybrid, large, setup, watchdog};
 
-use super::frame::PASSES_PER_STRIP;
-use crate::plan::Plan;
-
 /// Keeps the counts of a pass's triangle queue within 32 bits.
 const MAX_BATCH: u32 = 1 << 24;
 /// Keeps the indices of entries and of their tile bits within 32 bits.
@@ -42,6 +39,7 @@ pub struct Passes {
     /// One for each pass of the frame, so that the host reads them all at its end.
     tallies: Tallies,
     passes_run: u32,
+    most_passes: usize,
     buffers: QueueBuffers,
     lists: ListBuffers,
     chain: ChainBuffer,
@@ -58,6 +56,7 @@ impl Passes {
             watchdog_len: gpu.items_per_launch(SETUP_COST, 0),
             tallies: Tallies::new(gpu)?,
             passes_run: 0,
+            most_passes: 0,
             buffers: QueueBuffers {
                 triangles: gpu.alloc(0)?,
                 boxes: gpu.alloc(0)?,
@@ -82,7 +81,8 @@ impl Passes {
         self.batch_len.min(self.watchdog_len)
     }
 
-    pub fn begin_frame(&mut self, plan: &Plan, triangles: u32) -> Result<()> {
+    /// Begins a scene's frames, which take at most `passes` for a given length of batch.
+    pub fn begin(&mut self, triangles: u32, passes: impl Fn(u32) -> usize) -> Result<()> {
         if triangles != self.scene_len {
             (self.scene_len, self.batch_len) = (triangles, triangles.clamp(1, MAX_BATCH));
         }
@@ -94,10 +94,13 @@ impl Passes {
                 self.allocate(guess)?;
             }
         }
-        let passes =
-            plan.strips().len() * PASSES_PER_STRIP * triangles.div_ceil(self.batch_len()) as usize;
+        self.most_passes = passes(self.batch_len());
+        self.begin_tallies()
+    }
+
+    fn begin_tallies(&mut self) -> Result<()> {
         self.passes_run = 0;
-        self.tallies.begin(passes * Tally::WORDS as usize)
+        self.tallies.begin(self.most_passes * Tally::WORDS as usize)
     }
 
     /// Draws the opaque triangles of `batch` with the hybrid pipeline.
@@ -120,7 +123,11 @@ impl Passes {
             early_depth_test: tuning.early_depth_test,
         };
         let blocks = (batch.end - batch.first).div_ceil(hybrid::THREADS);
-        let kernel = hybrid::raster_hybrid();
+        let kernel = if batch.has_instances() {
+            hybrid::raster_hybrid_instanced()
+        } else {
+            hybrid::raster_hybrid()
+        };
         gpu.launch(kernel, blocks.min(gpu.resident_blocks(kernel)?), &job)?;
         launch_clip(gpu, &clip::Job { batch, queues, lists })?;
         estimate_load(gpu, &batch, queues, DEPTH_COST)?;
@@ -152,7 +159,12 @@ impl Passes {
         profile::stage("setup");
         let blocks = len.div_ceil(setup::THREADS);
         let chain = self.chain.for_launch(blocks)?;
-        gpu.launch(setup::raster_setup(), blocks, &setup::Job { batch, queues, chain })?;
+        let kernel = if batch.has_instances() {
+            setup::raster_setup_instanced()
+        } else {
+            setup::raster_setup()
+        };
+        gpu.launch(kernel, blocks, &setup::Job { batch, queues, chain })?;
         let (lengths, none) = (Atomic::empty(), Coherent::empty());
         let lists = Lists { lengths, by_cell: none, room: 0, common: none };
         launch_clip(gpu, &clip::Job { batch, queues, lists })?;
@@ -169,16 +181,16 @@ impl Passes {
         Ok(queues)
     }
 
-    /// Waits for the frame, and says whether it is good. If a queue overflowed, this makes room
+    /// Waits for the frames, and says whether they are good. If a queue overflowed, this makes room
     /// for the next try: in larger queues if they fit, else by smaller batches.
-    pub fn end_frame(&mut self) -> Result<bool> {
+    pub fn end(&mut self) -> Result<bool> {
         self.check(true)
     }
 
     /// The same for the passes so far. If they are good, the frame goes on with new tallies.
-    pub fn checkpoint(&mut self, plan: &Plan) -> Result<bool> {
+    pub fn checkpoint(&mut self) -> Result<bool> {
         let is_good = self.check(false)?;
-        self.begin_frame(plan, self.scene_len).map(|()| is_good)
+        self.begin_tallies().map(|()| is_good)
     }
 
     fn check(&mut self, is_end: bool) -> Result<bool> {

@@ -30,6 +30,7 @@ cases! {
     high_ids_are_exact: Full,
     colors_agree: Quick,
     transparency_agrees: Full,
+    instances_agree_with_their_expansion: Quick,
 }
 
 #[test]

@@ -5,7 +5,8 @@
 //! | [`triangle`] | the ray-triangle test, which alone defines a hit |
 //! | [`bounds`] | boxes, and the margins that keep every box test from losing a hit |
 //! | [`layout`] | the trees as they lie in a GPU's memory |
-//! | [`traverse`] | the binary and the 8-wide traversal |
+//! | [`placement`] | the boxes of instances, in world space |
+//! | [`traverse`] | the binary, the 8-wide and the two-level traversal |
 //! | [`build`] | from triangles to a binary tree, and from any binary tree to the layouts |
 //! | [`render`] | the integrators, and the wavefront that runs them |
 //!
@@ -16,6 +17,7 @@
 pub mod bounds;
 pub mod build;
 pub mod layout;
+pub mod placement;
 mod ray;
 pub mod render;
 pub mod traverse;

@@ -1,6 +1,7 @@
 //! The builders that run on the host. Each splits groups of triangles in two, from the top down;
 //! this file does the rest: the recursion, the threads and the cap on depth.
 
+pub(crate) mod instances;
 mod morton;
 mod reference;
 mod reinsert;
@@ -10,13 +11,13 @@ mod sbvh;
 use std::sync::Mutex;
 
 use bytemuck::Pod;
+use glam::Vec3;
 use lanepipe_device::{Result, profile};
 use lanepipe_intrinsics::ReadOnly;
 use lanepipe_raytrace_kernels::bounds::Aabb;
 use lanepipe_raytrace_kernels::build::Mesh;
 use lanepipe_raytrace_kernels::build::tree::{Fork, LEAF, Subtree};
 use lanepipe_raytrace_kernels::layout::MAX_DEPTH;
-use lanepipe_scenes::Scene;
 
 use crate::Builder;
 use crate::pages::Pages;
@@ -57,14 +58,22 @@ pub(crate) struct Tree {
 }
 
 impl Tree {
-    pub(crate) fn build(scene: &Scene, builder: Builder, leaves: Leaves) -> Result<Self> {
+    pub(crate) fn build(mesh: &Mesh, builder: Builder, leaves: Leaves) -> Result<Self> {
         profile::stage("host tree");
-        let mesh = mesh_of(scene);
+
         match builder {
-            Builder::Sah => sah::build(&mesh, leaves),
-            Builder::Sbvh => sbvh::build(&mesh, leaves),
-            Builder::Gpu => morton::build(&mesh, leaves),
+            Builder::Sah => sah::build(mesh, leaves),
+            Builder::Sbvh => sbvh::build(mesh, leaves),
+            Builder::Gpu => morton::build(mesh, leaves),
         }
+    }
+
+    /// The tree of some boxes, with one in each leaf.
+    fn of_boxes(boxes: impl Iterator<Item = Aabb>) -> Result<Self> {
+        let reference = |(id, Aabb { low, high })| reference::Reference::new(low, high, id);
+        let mut references: Vec<_> = (0..).zip(boxes).map(reference).collect();
+        let most = references.len();
+        Self::grow(&mut references[..], Leaves::Single, most)
     }
 
     /// Splits `all` down to leaves, of which there are at most `most`.
@@ -95,11 +104,8 @@ impl Tree {
     }
 }
 
-pub(crate) fn mesh_of(scene: &Scene) -> Mesh<'_> {
-    Mesh {
-        positions: ReadOnly::from_slice(scene.positions()),
-        triangles: ReadOnly::from_slice(scene.triangles()),
-    }
+pub(crate) fn mesh_of<'a>(positions: &'a [Vec3], triangles: &'a [[u32; 3]]) -> Mesh<'a> {
+    Mesh { positions: ReadOnly::from_slice(positions), triangles: ReadOnly::from_slice(triangles) }
 }
 
 /// The triangles under one node, as a builder keeps them.

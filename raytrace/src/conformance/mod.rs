@@ -7,7 +7,7 @@ use lanepipe_device::conformance::{Annotate, Case, Effort, Failure, same};
 use lanepipe_device::{Device, Gpu, cpu};
 use lanepipe_intrinsics::ReadOnly;
 use lanepipe_raytrace_kernels::triangle::{Search, rows};
-use lanepipe_scenes::{Scene, Tables};
+use lanepipe_scenes::{Geometry, Scene, Tables, hostile_instances};
 use rayon::prelude::*;
 
 use self::trials::Trial;
@@ -36,6 +36,11 @@ pub const CASES: &[Case] = &[
         run: |gpu, effort| watertight(&gpu.clone().into(), size(effort)),
     },
     Case { name: "BVH refit", run: |gpu, effort| refit(&gpu.clone().into(), size(effort)) },
+    Case {
+        name: "instances",
+        run: |gpu, effort| instances(&gpu.clone().into(), effort.pick(24, 300), size(effort)),
+    },
+    Case { name: "pictures of instances", run: pictures::instances },
     Case { name: "ray queue", run: ray_queue },
     Case { name: "pictures from primary rays", run: pictures::primary },
     Case { name: "ambient occlusion", run: pictures::occlusion },
@@ -66,7 +71,7 @@ pub fn check(device: &Device, trial: &Trial) -> Result<(), Failure> {
 
 /// Each ray's closest hit, with no tree.
 pub fn brute_force(scene: &Scene, rays: &[Ray], filter: &(impl HitFilter + Sync)) -> Vec<Hit> {
-    let mesh = mesh_of(scene);
+    let mesh = mesh_of(scene.positions(), scene.triangles());
     let usable = |id| Some((id, rows(mesh.corners(id)?)));
     let triangles: Vec<_> = (0..mesh.triangles.len()).filter_map(usable).collect();
     let trace = |(index, ray): (usize, &Ray)| {
@@ -182,6 +187,36 @@ pub fn refit(device: &Device, size: u32) -> Result<(), Failure> {
     Ok(())
 }
 
+/// Checks two-level trees against the expanded triangles, also after the instances have moved.
+pub fn instances(device: &Device, copies: u32, rays: u32) -> Result<(), Failure> {
+    let trial = |seed| -> Result<_, Failure> {
+        let (scene, mut random) = (hostile_instances(seed, copies)?, trials::Random::new(seed));
+        // Half are aimed at corners, where a box that is too small would lose the hit.
+        let ray = |number: u32| {
+            let (origin, corners) = (random.point() * 4.0, scene.positions());
+            let corner = corners[number as usize * 7919 % corners.len()];
+            Ray::new(
+                origin,
+                if number.is_multiple_of(2) { corner - origin } else { random.point() - origin },
+            )
+        };
+        let rays: Vec<_> = (0..rays).map(ray).collect();
+        let expected = brute_force(&scene, &rays, &Opaque);
+        Ok((Trial { name: format!("instances {seed}"), scene, rays }, expected))
+    };
+    let ((before, expected), (after, expected_after)) = (trial(1)?, trial(2)?);
+    let transforms: Vec<_> = after.scene.instances().map(|it| it.transform).collect();
+    for builder in BUILDERS {
+        let mut geometry = Geometry::bare(&before.scene).on(device)?;
+        let mut bvh = Bvh::new(&geometry, builder)?;
+        compare(&mut bvh, builder, &before, &expected)?;
+        geometry.set_transforms(&transforms)?;
+        bvh.fit(&geometry)?;
+        compare(&mut bvh, builder, &after, &expected_after)?;
+    }
+    Ok(())
+}
+
 /// A count on the device limits a launch, and each launch leaves the queue ready for the next.
 fn ray_queue(gpu: &Gpu, effort: Effort) -> Result<(), Failure> {
     let scene = trials::soup(4, 100).scene;
@@ -190,7 +225,7 @@ fn ray_queue(gpu: &Gpu, effort: Effort) -> Result<(), Failure> {
     let rays: Vec<_> =
         (0..len).map(|_| Ray::new(random.point() + Vec3::Z, random.point())).collect();
     let hits = brute_force(&scene, &rays, &Opaque);
-    let bvh = GpuBvh::build(gpu, &scene, Builder::Sah)?;
+    let bvh = GpuBvh::new(gpu, &Geometry::bare(&scene), Builder::Sah)?;
     let (rays, mut answers) = (gpu.upload(&rays)?, gpu.alloc::<Hit>(hits.len())?);
     for coherence in COHERENCES {
         for count in [len + 7, 0, 1, 33, len / 3] {

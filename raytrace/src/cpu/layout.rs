@@ -70,6 +70,13 @@ impl Pack {
         Vec3::new(a[lane], b[lane], c[lane])
     }
 
+    /// One vertex of one triangle.
+    #[inline(always)]
+    pub(super) fn corner(&self, vertex: usize, lane: usize) -> Vec3 {
+        let [x, y, z] = &self.coordinates;
+        Vec3::new(x[vertex][lane], y[vertex][lane], z[vertex][lane])
+    }
+
     pub(super) fn bounds(&self) -> Aabb {
         // `f32::min` and `f32::max` pass over NaN.
         let fold = |start: f32, pick: fn(f32, f32) -> f32| {

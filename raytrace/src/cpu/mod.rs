@@ -3,80 +3,71 @@
 mod layout;
 mod simd;
 mod traverse;
-
-use std::ops::Range;
+mod tree;
+mod two_level;
 
 use lanepipe_device::{Result, profile};
-use lanepipe_raytrace_kernels::bounds::Aabb;
-use lanepipe_raytrace_kernels::build::tree::{Fork, LEAF};
-use lanepipe_raytrace_kernels::layout::WIDTH;
-use lanepipe_scenes::Scene;
+use lanepipe_scenes::Geometry;
 use rayon::prelude::*;
 
-use self::layout::{NO_CHILD, Node, Pack};
-use self::simd::Processor;
-use crate::build::{Leaves, Tree, mesh_of};
-use crate::pages::Pages;
-use crate::{Answer, Builder, HitFilter, Opaque, Ray};
+use self::simd::{Processor, Simd};
+use self::tree::WideTree;
+use self::two_level::Forest;
+use crate::build::mesh_of;
+use crate::{Answer, Builder, HitFilter, Opaque, Ray, of_scenes};
 
-/// The nodes or packs that a thread takes at a time.
-const CHUNK: usize = 512;
 /// The rays that a thread takes at a time.
 const BATCH: usize = 2048;
 
 /// A tree in the host's memory. Get one from [`Bvh::build`](crate::Bvh::build).
 #[derive(Debug)]
 pub struct CpuBvh {
-    /// Level by level, from the root.
-    nodes: Pages<Node>,
-    levels: Vec<Range<usize>>,
-    packs: Pages<Pack>,
-    /// No coordinate is larger than this.
-    reach: f32,
+    trees: Trees,
+    builder: Builder,
     triangles: usize,
     processor: Processor,
 }
 
-impl CpuBvh {
-    pub(crate) fn build(scene: &Scene, builder: Builder) -> Result<Self> {
-        let triangles = scene.triangles().len();
-        let tree =
-            (triangles > 0).then(|| Tree::build(scene, builder, Leaves::Packs)).transpose()?;
-        let (forks, ids) =
-            tree.as_ref().map(|tree| (tree.forks(), tree.packs())).unwrap_or_default();
+#[derive(Debug)]
+enum Trees {
+    Flat(WideTree),
+    Instanced(Forest),
+}
 
-        profile::stage("collapse");
-        let mut nodes = Pages::zeroed(forks.len())?;
-        let levels = collapse(forks, &mut nodes);
-        let (mesh, mut packs) = (mesh_of(scene), Pages::zeroed(ids.len())?);
-        let pairs = packs.par_iter_mut().zip(ids).with_min_len(CHUNK);
-        pairs.for_each(|(pack, &ids)| *pack = Pack::new(&mesh, ids));
-        let reach = tree.map_or(0.0, |tree| tree.bounds.reach().max_element());
-        Ok(Self { nodes, levels, packs, reach, triangles, processor: Processor::detect() })
+impl CpuBvh {
+    pub(crate) fn new(geometry: &Geometry, builder: Builder) -> Result<Self> {
+        let trees = match geometry.instancing() {
+            Some(instancing) => Trees::Instanced(Forest::new(geometry, instancing, builder, None)?),
+            None => {
+                let build = |positions: &_, triangles: &_| {
+                    WideTree::build(&mesh_of(positions, triangles), builder)
+                };
+                Trees::Flat(geometry.with_host_mesh(build).map_err(of_scenes)??)
+            }
+        };
+        Ok(Self {
+            trees,
+            builder,
+            triangles: geometry.triangle_count(),
+            processor: Processor::detect(),
+        })
     }
 
     pub(crate) fn triangle_count(&self) -> usize {
         self.triangles
     }
 
-    pub(crate) fn refit(&mut self, moved: &Scene) {
-        profile::stage("refit");
-        let mesh = mesh_of(moved);
-        self.packs
-            .par_iter_mut()
-            .with_min_len(CHUNK)
-            .for_each(|pack| *pack = Pack::new(&mesh, pack.ids));
-        for level in self.levels.iter().rev() {
-            let (upper, below) = self.nodes.split_at_mut(level.end);
-            let bounds = |link: u32| match link {
-                NO_CHILD => Aabb::EMPTY,
-                LEAF.. => self.packs[(link - LEAF) as usize].bounds(),
-                _ => below[link as usize - level.end].bounds,
-            };
-            let nodes = upper[level.start..].par_iter_mut().with_min_len(CHUNK);
-            nodes.for_each(|node| *node = Node::new(node.links.map(bounds), node.links));
+    pub(crate) fn fit(&mut self, moved: &Geometry) -> Result<()> {
+        match (&mut self.trees, moved.instancing()) {
+            (Trees::Flat(tree), None) => moved
+                .with_host_mesh(|positions, triangles| tree.refit(&mesh_of(positions, triangles)))
+                .map_err(of_scenes)?,
+            (Trees::Instanced(old), Some(instancing)) => {
+                *old = Forest::new(moved, instancing, self.builder, Some(old))?
+            }
+            _ => *self = Self::new(moved, self.builder)?,
         }
-        self.reach = self.nodes.first().map_or(0.0, |root| root.bounds.reach().max_element());
+        Ok(())
     }
 
     /// Traces each ray into its place in `answers`, on the calling thread. A few hundred rays at a
@@ -87,18 +78,32 @@ impl CpuBvh {
     ///
     /// # Panics
     /// If the two differ in length, or there are over 2^32 rays.
-    #[inline(never)]
     pub fn query<A: Answer>(&self, rays: &[Ray], answers: &mut [A], filter: &impl HitFilter) {
         assert_eq!(rays.len(), answers.len(), "each ray needs a place for its answer");
         assert!(u32::try_from(rays.len()).is_ok(), "rays are numbered in 32 bits");
+        match &self.trees {
+            Trees::Flat(tree) => self.with_simd(tree, rays, answers, filter),
+            Trees::Instanced(forest) => self.with_simd(forest, rays, answers, filter),
+        }
+    }
+
+    /// Each kind of tree gets its own copy, so that neither takes registers from the other.
+    #[inline(never)]
+    fn with_simd<A: Answer>(
+        &self,
+        trees: &impl Traversal,
+        rays: &[Ray],
+        answers: &mut [A],
+        filter: &impl HitFilter,
+    ) {
         match self.processor {
             #[cfg(target_arch = "x86_64")]
             Processor::Avx2(avx2) => lanepipe_device::cpu::with_avx2(
                 avx2,
                 #[inline(always)]
-                || traverse::trace(avx2, self, rays, answers, filter),
+                || trees.trace(avx2, rays, answers, filter),
             ),
-            Processor::Plain => traverse::trace(simd::Plain, self, rays, answers, filter),
+            Processor::Plain => trees.trace(simd::Plain, rays, answers, filter),
         }
     }
 
@@ -119,45 +124,26 @@ impl CpuBvh {
     }
 }
 
-/// Makes the nodes of a binary tree, and says where each level of them lies.
-fn collapse(forks: &[Fork], nodes: &mut [Node]) -> Vec<Range<usize>> {
-    let mut levels = Vec::new();
-    let mut sources = vec![0; forks.len().min(1)];
-    let mut level = 0..sources.len();
-    while !level.is_empty() {
-        let made = &mut nodes[level.clone()];
-        let work = made.par_iter_mut().zip(&sources).with_min_len(CHUNK);
-        work.for_each_init(Vec::new, |children, (node, &source)| {
-            let (mut boxes, mut links) = ([Aabb::EMPTY; WIDTH], [NO_CHILD; WIDTH]);
-            open(forks, (Aabb::EMPTY, source), WIDTH as u32, children);
-            // A search for any hit takes the last slot first, and a large child is the best bet.
-            children.sort_by_key(|(bounds, _)| bounds.half_area().to_bits());
-            for (slot, child) in children.drain(..).enumerate() {
-                (boxes[slot], links[slot]) = child;
-            }
-            *node = Node::new(boxes, links);
-        });
-        // The links to forks become links to the next level, which is made from those forks.
-        sources.clear();
-        for link in made.iter_mut().flat_map(|node| &mut node.links) {
-            if *link != NO_CHILD && *link & LEAF == 0 {
-                sources.push(std::mem::replace(link, (level.end + sources.len()) as u32));
-            }
-        }
-        levels.push(level.clone());
-        level = level.end..level.end + sources.len();
-    }
-    levels
+/// A kind of tree that rays can go through.
+trait Traversal {
+    fn trace<A: Answer>(
+        &self,
+        simd: impl Simd,
+        rays: &[Ray],
+        answers: &mut [A],
+        filter: &impl HitFilter,
+    );
 }
 
-/// Lists the boxes and links that a subtree puts into `share` slots of a wide node.
-fn open(forks: &[Fork], subtree: (Aabb, u32), share: u32, children: &mut Vec<(Aabb, u32)>) {
-    let fork = (subtree.1 & LEAF == 0).then(|| &forks[subtree.1 as usize]);
-    match fork.map(|fork| (fork, fork.left_share(share))) {
-        Some((fork, left_share @ 1..)) => {
-            open(forks, (fork.boxes[0], fork.links[0]), left_share, children);
-            open(forks, (fork.boxes[1], fork.links[1]), share - left_share, children);
-        }
-        _ => children.push(subtree),
+impl Traversal for WideTree {
+    #[inline(always)]
+    fn trace<A: Answer>(
+        &self,
+        simd: impl Simd,
+        rays: &[Ray],
+        answers: &mut [A],
+        filter: &impl HitFilter,
+    ) {
+        traverse::trace(simd, self, rays, answers, filter);
     }
 }

@@ -10,7 +10,7 @@ use lanepipe_raytrace_kernels::build::tree::LEAF;
 use lanepipe_raytrace_kernels::layout::WIDTH;
 use lanepipe_raytrace_kernels::triangle::Search;
 
-use super::CpuBvh;
+use super::WideTree;
 use super::layout::{NO_CHILD, Node, Pack};
 use super::simd::{MARGIN_ULPS, Simd, Slabs};
 use crate::build::{NO_ID, PACK};
@@ -21,7 +21,7 @@ pub(super) const LANES: usize = 32;
 #[inline(always)]
 pub(super) fn trace<A: Answer>(
     simd: impl Simd,
-    bvh: &CpuBvh,
+    bvh: &WideTree,
     rays: &[Ray],
     answers: &mut [A],
     filter: &impl HitFilter,

@@ -1,7 +1,8 @@
 //! Tracing rays that lie in a GPU's memory.
 
-use lanepipe_device::{Error, Result, profile};
+use lanepipe_device::{Array, ArrayMut, Error, Result, profile};
 use lanepipe_intrinsics::{Atomic, Kernel, ReadOnly, Streaming, WARP_SIZE};
+use lanepipe_raytrace_kernels::traverse::two_level::Forest;
 use lanepipe_raytrace_kernels::traverse::{self, Batch, Quorum, RayQueue};
 
 use super::GpuBvh;
@@ -13,13 +14,15 @@ const BATCH: usize = 1 << 22;
 /// The warp instructions of one step of a traversal: a node, or a round of triangles.
 const STEP_COST: u64 = 256;
 
-/// A kernel that runs one of the two traversals.
+/// The kernels for one kind of answer and filter.
 #[derive(Debug)]
-pub enum Traversal<'a, A, F = Opaque> {
-    /// It runs `binary::trace`.
-    Binary(Kernel<Batch<'a, A, F>>),
-    /// It runs `wide::trace`.
-    Wide(Kernel<Batch<'a, A, F>>),
+pub struct Traversal<'a, A, F = Opaque> {
+    /// It runs `wide::trace`, or else `binary::trace`.
+    pub flat: Kernel<Batch<'a, A, F>>,
+    /// Which of the two.
+    pub is_wide: bool,
+    /// It runs `two_level::trace`.
+    pub instanced: Kernel<Batch<'a, A, F, Forest<'a>>>,
 }
 
 /// What [`GpuBvh::launch`] can ask of each ray: its closest [`Hit`], a `u32` that is 1 if it hits
@@ -30,22 +33,20 @@ pub trait Query: Answer {
 }
 
 macro_rules! queries {
-    ($($answer:ty: $binary:ident, $wide:ident;)*) => {$(
+    ($($answer:ty: $binary:ident, $wide:ident, $instanced:ident;)*) => {$(
         impl Query for $answer {
             fn traversal<'a>(is_wide: bool) -> Traversal<'a, Self> {
-                match is_wide {
-                    false => Traversal::Binary(traverse::$binary()),
-                    true => Traversal::Wide(traverse::$wide()),
-                }
+                let flat = if is_wide { traverse::$wide() } else { traverse::$binary() };
+                Traversal { flat, is_wide, instanced: traverse::$instanced() }
             }
         }
     )*};
 }
 
 queries! {
-    Hit: binary_closest, wide_closest;
-    u32: binary_any, wide_any;
-    Steps: binary_steps, wide_steps;
+    Hit: binary_closest, wide_closest, two_level_closest;
+    u32: binary_any, wide_any, two_level_any;
+    Steps: binary_steps, wide_steps, two_level_steps;
 }
 
 impl GpuBvh {
@@ -82,13 +83,27 @@ impl GpuBvh {
             let (rays, answers) = (rays.len(), answers.len());
             return Err(Error::Invalid(format!("{rays} rays do not fit {answers} answers")));
         }
-        let (Traversal::Binary(kernel) | Traversal::Wide(kernel)) = traversal;
+        let (Traversal { flat, is_wide, instanced }, work) =
+            (traversal, (rays, count, answers, filter));
+        match &self.forest {
+            Some(forest) => self.run(instanced, false, forest.view(), work),
+            None => self.run(flat, is_wide, self.layout.view(), work),
+        }
+    }
+
+    fn run<'a, A: Answer, F: Copy + Sync, T: Copy + Sync>(
+        &'a self,
+        kernel: Kernel<Batch<'a, A, F, T>>,
+        is_persistent: bool,
+        bvh: T,
+        (rays, count, answers, filter): (ReadOnly<'a, Ray>, ReadOnly<'a, u32>, Streaming<'a, A>, F),
+    ) -> Result<()> {
         let resident = self.gpu.resident_blocks(kernel)?;
         let warps = u64::from(resident * kernel.threads() / WARP_SIZE);
         let step_limit = self.gpu.items_per_launch(warps * STEP_COST, STEP_COST);
         let is_limited = step_limit != RayQueue::NO_LIMIT;
         let mut blocks = rays.len().div_ceil(kernel.threads());
-        if is_limited || matches!(traversal, Traversal::Wide(_)) {
+        if is_limited || is_persistent {
             blocks = blocks.min(resident);
         }
         let tuning = self.gpu.tuning();
@@ -105,13 +120,24 @@ impl GpuBvh {
             let words = unsafe {
                 std::mem::transmute::<Atomic<'_, u32>, Atomic<'a, u32>>(buffer.view_mut())
             };
-            let (bvh, queue) = (self.layout.view(), RayQueue { words, step_limit });
+            let queue = RayQueue { words, step_limit };
             let batch = Batch { bvh, rays, count, answers, queue, quorum, filter };
             self.gpu.launch(kernel, blocks, &batch)?;
             if !is_limited || buffer.get(RayQueue::TAKEN as usize)? == 0 {
                 return Ok(());
             }
         }
+    }
+
+    /// Traces rays into answers, of which either lies on the device. Rays that lie there cannot be
+    /// sampled without a wait, so they count as incoherent.
+    pub(crate) fn cast<A: Query>(&self, rays: Array<Ray>, mut answers: ArrayMut<A>) -> Result<()> {
+        let (mut there, mut back) = (self.gpu.alloc(0)?, self.gpu.alloc(0)?);
+        let (rays, target) =
+            (rays.staged(&mut there)?.view(), answers.staged(&mut back)?.view_mut());
+        profile::stage("trace");
+        self.launch(Coherence::Incoherent, rays, ReadOnly::empty(), target)?;
+        answers.fetch(&back)
     }
 
     /// Traces rays from the host, each batch with the traversal that suits it.

@@ -5,7 +5,7 @@ use lanepipe_device::conformance::{Annotate, Effort, Failure, same_grid};
 use lanepipe_device::{Device, Gpu};
 use lanepipe_scenes::{
     AlphaMode, Camera, CameraFile, Environment, Light, LightKind, Lighting, Material, Scene, Size,
-    Tables, Texture, TextureRef,
+    Tables, Texture, TextureRef, hostile_instances,
 };
 use lanepipe_shading::ShadeMode;
 use lanepipe_shading::sampling::{hash, unit_float};
@@ -21,6 +21,12 @@ pub fn primary(gpu: &Gpu, effort: Effort) -> Result<(), Failure> {
         (Cull::Material, Cull::Back, Cull::Front);
     compare(gpu, effort, &medley()?, Lighting::Auto, &settings)?;
     compare(gpu, effort, &medley()?, Lighting::Studio, &settings[..1])
+}
+
+pub fn instances(gpu: &Gpu, effort: Effort) -> Result<(), Failure> {
+    let settings =
+        [Mode::Primary, Mode::Path].map(|mode| Settings { bounces: 3, ..Settings::new(mode) });
+    compare(gpu, effort, &hostile_instances(3, 24)?, Lighting::Auto, &settings)
 }
 
 pub fn occlusion(gpu: &Gpu, effort: Effort) -> Result<(), Failure> {

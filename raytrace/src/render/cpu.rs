@@ -21,16 +21,12 @@ use crate::{Answer, CpuBvh, Hit, HitFilter, Opaque, Ray, Steps};
 /// The pixels that a thread takes at a time.
 const RUN: usize = 512;
 
+#[derive(Default)]
 pub(super) struct CpuRenderer {
-    tracer: Tracer,
     film: Vec<Rgba>,
 }
 
 impl CpuRenderer {
-    pub fn new(bvh: CpuBvh) -> Self {
-        Self { tracer: Tracer { bvh }, film: Vec::new() }
-    }
-
     pub fn clear(&mut self, pixels: usize) -> Result<()> {
         self.film.clear();
         let refused = |_| Error::Invalid(format!("there is no memory for {pixels} pixels"));
@@ -39,7 +35,7 @@ impl CpuRenderer {
         Ok(())
     }
 
-    pub fn add_samples(&mut self, job: &Job, samples: Range<u32>) {
+    pub fn add_samples(&mut self, bvh: &CpuBvh, job: &Job, samples: Range<u32>) {
         profile::stage("render");
         let sample_run = match job.mode {
             Mode::Primary => Tracer::follow::<Primary>,
@@ -52,7 +48,7 @@ impl CpuRenderer {
         runs.for_each(|(run, sums)| {
             let pixels = pixels_of(job, run, sums.len());
             for sample in samples.clone() {
-                let lights = sample_run(&self.tracer, job, &pixels, sample);
+                let lights = sample_run(&Tracer { bvh }, job, &pixels, sample);
                 sums.iter_mut().zip(lights).for_each(|(sum, light)| *sum = expose(*sum, light));
             }
         });
@@ -67,10 +63,10 @@ impl CpuRenderer {
         self.film.par_iter().with_min_len(RUN).map(|&sum| developer.develop(sum)).collect()
     }
 
-    pub fn primary_hits(&self, job: &Job) -> Vec<Hit> {
+    pub fn primary_hits(&self, bvh: &CpuBvh, job: &Job) -> Vec<Hit> {
         let runs = self.film.par_chunks(RUN).enumerate();
         runs.flat_map_iter(|(run, sums)| {
-            self.tracer.trace(job, &Wave::from_camera(job, &pixels_of(job, run, sums.len()), 0))
+            Tracer { bvh }.trace(job, &Wave::from_camera(job, &pixels_of(job, run, sums.len()), 0))
         })
         .collect()
     }
@@ -117,11 +113,11 @@ impl Wave {
     }
 }
 
-struct Tracer {
-    bvh: CpuBvh,
+struct Tracer<'a> {
+    bvh: &'a CpuBvh,
 }
 
-impl Tracer {
+impl Tracer<'_> {
     /// One sample of each pixel.
     fn follow<I: Integrator>(&self, job: &Job, pixels: &[UVec2], sample: u32) -> Vec<Rgba> {
         let mut lights = vec![Rgba::default(); pixels.len()];

@@ -10,9 +10,10 @@ use lanepipe_raytrace_kernels::render::wavefront::{
     Accumulate, Connect, Develop, Generate, Heat, Reader, Shade, Writer,
 };
 use lanepipe_raytrace_kernels::render::{self as kernels, Job, Mode, Path, Wave};
-use lanepipe_scenes::{DeviceScene, Tables};
+
 use lanepipe_shading::{Rgba, View};
 
+use super::Share;
 use crate::{Coherence, GpuBvh, Hit, Ray, Steps, Traversal};
 
 /// The most paths in a wave: a 1920x1080 image, and some ten for each thread of a large card, so that
@@ -25,21 +26,18 @@ const BOUNCES_BETWEEN_WAITS: u32 = 32;
 const LAYERS_BETWEEN_WAITS: u32 = 4;
 
 pub(super) struct GpuRenderer {
-    scene: DeviceScene,
-    bvh: GpuBvh,
     work: Work,
     film: Buffer<Rgba>,
     picture: Buffer<u32>,
     pub wave_slots: u32,
+    pub share: Share,
 }
 
 impl GpuRenderer {
-    pub fn new(tables: &Tables, bvh: GpuBvh) -> lanepipe_scenes::Result<Self> {
-        let gpu = bvh.gpu().clone();
+    pub fn new(gpu: &Gpu) -> Result<Self> {
         Ok(Self {
-            scene: DeviceScene::new(&gpu, tables)?,
-            bvh,
-            work: Work::new(&gpu)?,
+            work: Work::new(gpu)?,
+            share: Share::ALL,
             film: gpu.alloc(0)?,
             picture: gpu.alloc(0)?,
             wave_slots: WAVE_SLOTS,
@@ -51,13 +49,12 @@ impl GpuRenderer {
         self.film.clear()
     }
 
-    pub fn add_samples(&mut self, job: &Job, samples: Range<u32>) -> Result<()> {
-        let job = Job { scene: self.scene.view(), ..*job };
-        for wave in waves(&job.view, samples, self.wave_slots) {
-            self.work.generate(&job, wave)?;
+    pub fn add_samples(&mut self, bvh: &GpuBvh, job: &Job, samples: Range<u32>) -> Result<()> {
+        for wave in waves(&job.view, samples, self.wave_slots, self.share) {
+            self.work.generate(job, wave)?;
             match job.mode {
-                Mode::Steps => self.work.count_steps(&self.bvh, wave)?,
-                _ => self.work.follow(&self.bvh, &job, wave)?,
+                Mode::Steps => self.work.count_steps(bvh, wave)?,
+                _ => self.work.follow(bvh, job, wave)?,
             }
             profile::stage("accumulate");
             let (samples, film) = (self.work.samples.view(), self.film.view_mut());
@@ -81,12 +78,11 @@ impl GpuRenderer {
         self.picture.read()
     }
 
-    pub fn primary_hits(&mut self, job: &Job) -> Result<Vec<Hit>> {
-        let job = Job { scene: self.scene.view(), ..*job };
+    pub fn primary_hits(&mut self, bvh: &GpuBvh, job: &Job) -> Result<Vec<Hit>> {
         let mut hits = vec![Hit::MISS; self.film.len()];
-        for wave in waves(&job.view, 0..1, self.wave_slots) {
-            self.work.generate(&job, wave)?;
-            self.work.find_hits(&self.bvh, &job, Coherence::Coherent)?;
+        for wave in waves(&job.view, 0..1, self.wave_slots, self.share) {
+            self.work.generate(job, wave)?;
+            self.work.find_hits(bvh, job, Coherence::Coherent)?;
             for (slot, hit) in (0..).zip(self.work.hits.read()?) {
                 if let Some(pixel) = wave.pixel_index(slot, &job.view) {
                     hits[pixel as usize] = hit;
@@ -97,16 +93,25 @@ impl GpuRenderer {
     }
 }
 
-/// Cuts `samples` of a whole image into waves. Each pixel's come in order.
-fn waves(view: &View, samples: Range<u32>, slots: u32) -> impl Iterator<Item = Wave> + use<> {
-    let all_places = Wave::places_in(view);
-    let (places, at_once) = (all_places.min(slots), (slots / all_places).max(1));
-    samples.clone().step_by(at_once as usize).flat_map(move |first_sample| {
-        (0..all_places).step_by(places as usize).map(move |first_place| Wave {
-            first_place,
-            places: places.min(all_places - first_place),
-            first_sample,
-            samples: at_once.min(samples.end - first_sample),
+/// Cuts `samples` of a share of an image into waves. Each pixel's come in order.
+fn waves(
+    view: &View,
+    samples: Range<u32>,
+    slots: u32,
+    share: Share,
+) -> impl Iterator<Item = Wave> + use<> {
+    let view = *view;
+    let places_above = move |height: u32| Wave::places_in(&View { height, ..view });
+    share.rows(view.height).flat_map(move |rows| {
+        let (band, end) = (places_above(rows.start)..places_above(rows.end), samples.end);
+        let (places, at_once) = (slots.min(band.len() as u32), (slots / band.len() as u32).max(1));
+        samples.clone().step_by(at_once as usize).flat_map(move |first_sample| {
+            band.clone().step_by(places as usize).map(move |first_place| Wave {
+                first_place,
+                places: places.min(band.end - first_place),
+                first_sample,
+                samples: at_once.min(end - first_sample),
+            })
         })
     })
 }
@@ -200,16 +205,23 @@ impl Work {
         if !job.filters_hits {
             return bvh.launch(coherence, queue.rays, queue.count, hits);
         }
-        let traversal = Traversal::Wide(kernels::render_closest());
+        let traversal = Traversal {
+            flat: kernels::render_closest(),
+            is_wide: true,
+            instanced: kernels::render_closest_instanced(),
+        };
         bvh.launch_filtered(traversal, queue.rays, queue.count, hits, filter(job, queue))
     }
 
     fn shade(&mut self, job: &Job, wave: Wave, bounce: u32) -> Result<()> {
         profile::stage("shade");
-        let kernel = match job.mode {
-            Mode::Path => kernels::render_path(),
-            Mode::AmbientOcclusion => kernels::render_occlusion(),
-            _ => kernels::render_primary(),
+        let kernel = match (job.mode, job.scene.has_instances()) {
+            (Mode::Path, false) => kernels::render_path(),
+            (Mode::Path, true) => kernels::render_path_instanced(),
+            (Mode::AmbientOcclusion, false) => kernels::render_occlusion(),
+            (Mode::AmbientOcclusion, true) => kernels::render_occlusion_instanced(),
+            (_, false) => kernels::render_primary(),
+            (_, true) => kernels::render_primary_instanced(),
         };
         let stage = Shade {
             job: *job,
@@ -233,7 +245,11 @@ impl Work {
         if job.filters_hits {
             let filter =
                 ShadowFilter { filter: filter(job, shadows), tints: self.tints.view_mut() };
-            let traversal = Traversal::Wide(kernels::render_any());
+            let traversal = Traversal {
+                flat: kernels::render_any(),
+                is_wide: true,
+                instanced: kernels::render_any_instanced(),
+            };
             bvh.launch_filtered(traversal, shadows.rays, shadows.count, blocked, filter)?;
         } else {
             bvh.launch(Coherence::Incoherent, shadows.rays, shadows.count, blocked)?;

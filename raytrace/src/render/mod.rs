@@ -21,22 +21,25 @@ pub(crate) mod conformance;
 mod cpu;
 mod gpu;
 mod settings;
+mod share;
 
 use std::fmt;
 
-use lanepipe_device::{Error, Result};
+use lanepipe_device::{ArrayMut, Error, Result};
 use lanepipe_intrinsics::Streaming;
 use lanepipe_raytrace_kernels::render::Job;
 pub use lanepipe_raytrace_kernels::render::Mode;
 use lanepipe_raytrace_kernels::render::film::Developer;
-use lanepipe_scenes::{Size, Tables};
+use lanepipe_scenes::{Geometry, Size, Tables};
 pub use lanepipe_shading::Cull;
 use lanepipe_shading::math::exp2;
-use lanepipe_shading::{Rgba, SceneView, ShadeMode, View, linear_to_srgb};
+use lanepipe_shading::{Rgba, ShadeMode, View, linear_to_srgb};
 
 use self::cpu::CpuRenderer;
 use self::gpu::GpuRenderer;
 pub use self::settings::Settings;
+#[doc(hidden)]
+pub use self::share::Share;
 use crate::{Bvh, Hit};
 
 /// Draws pictures of one scene, on the device that its [`Bvh`] was built for.
@@ -44,9 +47,10 @@ use crate::{Bvh, Hit};
 /// A picture depends on the scene, the view, the [`Settings`] and the number of samples. It does
 /// not depend on the device, the number of threads, or how the samples were split among calls.
 pub struct Renderer<'a> {
-    scene: SceneView<'a>,
+    geometry: Geometry<'a>,
+    bvh: Bvh,
     backend: Backend,
-    picture: Option<Picture<'a>>,
+    picture: Option<Picture>,
     exposure: f32,
 }
 
@@ -58,10 +62,9 @@ enum Backend {
 
 /// The picture in progress.
 #[derive(Clone, Copy)]
-struct Picture<'a> {
-    /// With the host's view of the scene.
-    job: Job<'a>,
-    backdrop: Rgba,
+struct Picture {
+    view: View,
+    settings: Settings,
     samples: u32,
 }
 
@@ -71,34 +74,61 @@ impl<'a> Renderer<'a> {
 
     /// A renderer of `tables`, which it copies to the device. `bvh` must be of the same scene.
     pub fn new(tables: &'a Tables, bvh: Bvh) -> lanepipe_scenes::Result<Self> {
-        let built = match &bvh {
-            Bvh::Cpu(bvh) => bvh.triangle_count(),
-            Bvh::Gpu(bvh) => bvh.triangle_count(),
-        };
-        let given = tables.triangles().len();
+        Self::of(&tables.geometry().on(&bvh.device())?, bvh)
+    }
+
+    /// A renderer of `geometry`, whose memory it shares. `bvh` must be of the same geometry.
+    pub fn of(geometry: &Geometry<'a>, mut bvh: Bvh) -> lanepipe_scenes::Result<Self> {
+        geometry.check_device(&bvh.device(), "BVH")?;
+        let (built, given) = (bvh.triangle_count(), geometry.triangle_count());
         if built != given {
             let cause = format!("a BVH of {built} triangles does not fit a scene of {given}");
             return Err(Error::Invalid(cause).into());
         }
-        let backend = match bvh {
-            Bvh::Cpu(bvh) => Backend::Cpu(CpuRenderer::new(bvh)),
-            Bvh::Gpu(bvh) => Backend::Gpu(GpuRenderer::new(tables, bvh)?),
+        let backend = match &mut bvh {
+            Bvh::Cpu(_) => Backend::Cpu(CpuRenderer::default()),
+            Bvh::Gpu(bvh) => {
+                bvh.share(geometry)?;
+                Backend::Gpu(GpuRenderer::new(bvh.gpu())?)
+            }
         };
-        let scene = tables.view();
-        Ok(Self { scene, backend, picture: None, exposure: scene.lights.exposure })
+        let exposure = geometry.view().lights.exposure;
+        Ok(Self { geometry: geometry.clone(), bvh, backend, picture: None, exposure })
+    }
+
+    /// Goes on with `moved`, which has as many triangles, and [fits](Bvh::fit) the tree to it. The
+    /// picture in progress ends.
+    pub fn set_geometry(&mut self, moved: &Geometry<'a>) -> lanepipe_scenes::Result<()> {
+        moved.check_device(self.geometry.device(), "renderer")?;
+        self.bvh.fit(moved)?;
+        (self.geometry, self.picture) = (moved.clone(), None);
+        Ok(())
+    }
+
+    /// Its tree, for rays of your own.
+    pub fn bvh(&self) -> &Bvh {
+        &self.bvh
+    }
+
+    /// Lets a GPU leave out the rows of other shares.
+    #[doc(hidden)]
+    pub fn set_share(&mut self, share: Share) {
+        if let Backend::Gpu(gpu) = &mut self.backend {
+            gpu.share = share;
+        }
     }
 
     /// Begins a new picture, with no samples. It allocates only for a larger size than ever before.
     pub fn start(&mut self, view: &View, settings: &Settings) -> Result<()> {
         let size = Size::new(view.width, view.height);
         let pixels = size.map_err(|error| Error::Invalid(error.to_string()))?.pixels();
-        let job = settings.job(self.scene, view)?;
+        settings.job(&self.geometry, view)?;
         self.picture = None;
         match &mut self.backend {
             Backend::Cpu(cpu) => cpu.clear(pixels)?,
             Backend::Gpu(gpu) => gpu.clear(pixels)?,
         }
-        self.picture = Some(Picture { job, backdrop: settings.backdrop, samples: 0 });
+        self.picture = Some(Picture { view: *view, settings: *settings, samples: 0 });
         Ok(())
     }
 
@@ -109,9 +139,11 @@ impl<'a> Renderer<'a> {
         let samples = picture.samples..picture.samples.saturating_add(count).min(Self::MAX_SAMPLES);
         // After a failure the film holds part of the samples, and is of no use.
         self.picture = None;
-        match &mut self.backend {
-            Backend::Cpu(cpu) => cpu.add_samples(&picture.job, samples.clone()),
-            Backend::Gpu(gpu) => gpu.add_samples(&picture.job, samples.clone())?,
+        let job = picture.settings.job(&self.geometry, &picture.view)?;
+        match (&mut self.backend, &self.bvh) {
+            (Backend::Cpu(cpu), Bvh::Cpu(bvh)) => cpu.add_samples(bvh, &job, samples.clone()),
+            (Backend::Gpu(gpu), Bvh::Gpu(bvh)) => gpu.add_samples(bvh, &job, samples.clone())?,
+            _ => unreachable!("the tree's device chose the back end"),
         }
         self.picture = Some(Picture { samples: samples.end, ..picture });
         Ok(())
@@ -124,7 +156,7 @@ impl<'a> Renderer<'a> {
 
     /// Replaces the exposure of [`Tables::with_exposure`]. The samples so far stay good.
     pub fn set_exposure(&mut self, stops: f32) {
-        self.exposure = exp2(stops) / self.scene.lights.white;
+        self.exposure = exp2(stops) / self.geometry.view().lights.white;
     }
 
     /// The picture, exposed, tone mapped and laid over the backdrop: rows of sRGB pixels from the
@@ -146,17 +178,46 @@ impl<'a> Renderer<'a> {
         gpu.develop(self.developer()?, pixels)
     }
 
+    /// Draws each of `views` with this many samples, and puts what [`Self::read_srgba8`] gives for it
+    /// into `pixels`, one picture after another. On a GPU the host does not wait between views.
+    pub fn draw_views<'b>(
+        &mut self,
+        views: &[View],
+        settings: &Settings,
+        samples: u32,
+        pixels: impl Into<ArrayMut<'b, u32>>,
+    ) -> Result<()> {
+        let (mut pixels, device) = (pixels.into(), self.bvh.device());
+        let len = |view: &View| view.width as usize * view.height as usize;
+        pixels.check("pixels", &device, views.iter().map(len).sum())?;
+        let (mut staging, mut first) = (device.gpu().map(|gpu| gpu.alloc(0)).transpose()?, 0);
+        for view in views {
+            self.start(view, settings)?;
+            self.add_samples(samples)?;
+            match &mut staging {
+                Some(staging) => self.write_srgba8(
+                    pixels.staged(staging)?.view_mut().slice(first as u32, len(view) as u32),
+                )?,
+                None => {
+                    pixels.on_host()[first..][..len(view)].copy_from_slice(&self.read_srgba8()?)
+                }
+            }
+            first += len(view);
+        }
+        staging.map_or(Ok(()), |staging| pixels.fetch(&staging))
+    }
+
     /// The mean of each pixel's samples, with no exposure, tone mapping or backdrop. Alpha is the
     /// share of the pixel that is covered, and the colour is premultiplied by it.
     pub fn read_linear(&self) -> Result<Vec<Rgba>> {
-        let Picture { job, samples, .. } = self.picture()?;
+        let Picture { settings, samples, .. } = self.picture()?;
         let mut pixels = match &self.backend {
             Backend::Cpu(cpu) => cpu.film().to_vec(),
             Backend::Gpu(gpu) => gpu.read_film()?,
         };
         // Data is held decoded, so that sRGB bytes show it linearly.
-        let is_data = job.mode == Mode::Primary
-            && matches!(job.shade, ShadeMode::Normal | ShadeMode::Uv | ShadeMode::Depth);
+        let is_data = settings.mode == Mode::Primary
+            && matches!(settings.shade, ShadeMode::Normal | ShadeMode::Uv | ShadeMode::Depth);
         let samples = samples.max(1) as f32;
         for pixel in &mut pixels {
             if is_data && pixel.alpha > 0.0 {
@@ -170,19 +231,22 @@ impl<'a> Renderer<'a> {
     /// What the ray through each pixel's centre hits first, whatever the mode. Its `t` is depth
     /// along the view axis. It passes only where a triangle is wholly clear.
     pub fn primary_hits(&mut self) -> Result<Vec<Hit>> {
-        let job = Job { mode: Mode::Primary, ..self.picture()?.job };
-        match &mut self.backend {
-            Backend::Cpu(cpu) => Ok(cpu.primary_hits(&job)),
-            Backend::Gpu(gpu) => gpu.primary_hits(&job),
+        let Picture { view, settings, .. } = self.picture()?;
+        let job = Job { mode: Mode::Primary, ..settings.job(&self.geometry, &view)? };
+        match (&mut self.backend, &self.bvh) {
+            (Backend::Cpu(cpu), Bvh::Cpu(bvh)) => Ok(cpu.primary_hits(bvh, &job)),
+            (Backend::Gpu(gpu), Bvh::Gpu(bvh)) => gpu.primary_hits(bvh, &job),
+            _ => unreachable!("the tree's device chose the back end"),
         }
     }
 
-    fn picture(&self) -> Result<Picture<'a>> {
+    fn picture(&self) -> Result<Picture> {
         self.picture.ok_or_else(|| Error::Invalid("there is no picture: call `start` first".into()))
     }
 
     fn developer(&self) -> Result<Developer> {
-        let Picture { job, backdrop, samples } = self.picture()?;
+        let Picture { view, settings, samples } = self.picture()?;
+        let (job, backdrop) = (settings.job(&self.geometry, &view)?, settings.backdrop);
         let (exposure, tone_mapped) = (self.exposure, job.measures_light().into());
         Ok(Developer { backdrop, samples: samples.max(1) as f32, exposure, tone_mapped })
     }

@@ -3,9 +3,9 @@
 use lanepipe_device::{Error, Result};
 use lanepipe_raytrace_kernels::render::filter::Filter;
 use lanepipe_raytrace_kernels::render::{Job, Mode};
-use lanepipe_scenes::Bounds;
+use lanepipe_scenes::{Bounds, Geometry};
 use lanepipe_shading::tables::Material;
-use lanepipe_shading::{BACKDROP, Cull, Rgba, SceneView, ShadeMode, View};
+use lanepipe_shading::{BACKDROP, Cull, Rgba, ShadeMode, View};
 
 /// The default length of an occlusion ray, as a share of the scene's diagonal.
 const OCCLUSION_SHARE: f32 = 0.1;
@@ -49,10 +49,9 @@ impl Settings {
         }
     }
 
-    pub(super) fn job<'a>(&self, scene: SceneView<'a>, view: &View) -> Result<Job<'a>> {
-        let any_material = |test: &dyn Fn(&Material) -> bool| {
-            (0..scene.materials.len()).any(|id| test(&scene.materials.load(id)))
-        };
+    pub(super) fn job<'a>(&self, geometry: &'a Geometry, view: &View) -> Result<Job<'a>> {
+        let scene = geometry.view();
+        let any_material = |test: &dyn Fn(&Material) -> bool| geometry.materials().iter().any(test);
         let culls =
             |it: &Material| matches!(self.cull.with_flags(it.flags), Cull::Back | Cull::Front);
         let filters_hits = !scene.textures.twins.0.is_empty()

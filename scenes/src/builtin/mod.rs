@@ -2,18 +2,23 @@
 //!
 //! They use `libm` and `f64` transforms, so they have the same bits on every platform.
 
+mod hostile;
 mod models;
 mod shapes;
 mod stress;
 
 use glam::{DAffine3, Vec3};
 
+pub use self::hostile::hostile_instances;
 use crate::error::invalid;
 use crate::mesh::Mesh;
 use crate::{Camera, Material, Result, Scene, Texture};
 
 /// The largest count. A scene of this many separate triangles takes about 5 GB.
 const MAX_COUNT: u32 = 100_000_000;
+
+/// Instances take no memory for their triangles.
+const MAX_INSTANCED_COUNT: u32 = 2_000_000_000;
 
 /// A scene that needs no file: `builtin:NAME`, or `builtin:NAME:COUNT` for one that scales.
 #[derive(Clone, Copy, Debug)]
@@ -80,6 +85,7 @@ static BUILTINS: &[Builtin] = &[
     Builtin::scalable("crowded-tile", 20_000, stress::crowded_tile, "every triangle in one 8x8 tile: queue growth, no parallel tiles"),
     Builtin::scalable("clipping", 500, stress::clipping, "triangles through the eye plane, far plane and guard band"),
     Builtin::scalable("incoherent", 20_000, stress::incoherent, "a cloud of triangles in a closed room: rays that diverge"),
+    Builtin::scalable("crowd", 2_000_000, models::crowd, "instances of three meshes, turned, stretched and mirrored"),
     Builtin::scalable("stadium", 50_000, stress::stadium, "a small dense knot in a large room: uneven density"),
 ];
 
@@ -104,10 +110,12 @@ pub(crate) fn make(request: &str) -> Result<Scene> {
         (Recipe::Fixed(_), Some(_)) => Err(invalid!("this scene takes no count")),
         (Recipe::Scalable { default_count, make }, None) => make(default_count),
         (Recipe::Scalable { make, .. }, Some(count)) => {
-            let count = count.parse().ok().filter(|count| (1..=MAX_COUNT).contains(count));
-            make(count.ok_or_else(|| {
-                invalid!("the count must be a whole number from 1 to {MAX_COUNT}")
-            })?)
+            let most = if builtin.name == "crowd" { MAX_INSTANCED_COUNT } else { MAX_COUNT };
+            let count = count.parse().ok().filter(|count| (1..=most).contains(count));
+            make(
+                count
+                    .ok_or_else(|| invalid!("the count must be a whole number from 1 to {most}"))?,
+            )
         }
     }
 }

@@ -4,7 +4,8 @@ use glam::{DAffine3, DVec3, Vec2, Vec3, dvec3, vec3};
 
 use super::Stage;
 use super::shapes::{self, place, quad};
-use crate::{Material, Result, Scene, Size, Texture, TextureRef};
+use crate::memory::Grow;
+use crate::{Camera, Instance, Material, Result, Scene, Size, Texture, TextureRef};
 
 fn paint(name: &str, color: Vec3, roughness: f32) -> Material {
     Material { name: name.into(), roughness, ..Material::matte(color) }
@@ -87,6 +88,57 @@ pub(super) fn showcase() -> Result<Scene> {
         stage.add(&ball, place(DVec3::splat(radius), 0.0, dvec3(x, radius, z)), &material);
     }
     stage.seen_from(vec3(0.6, 2.6, 7.2), vec3(0.05, 0.9, 0.0), 28.0)
+}
+
+/// Knots, balls and blocks in a sunflower's spiral, which fills a disc evenly at any count.
+pub(super) fn crowd(count: u32) -> Result<Scene> {
+    const GOLDEN_ANGLE_DEG: f64 = 137.507_764;
+    let mut stage = Stage::default();
+    let mut store = |mesh, material| {
+        let first = stage.mesh.triangles.len() as u32;
+        stage.add(&mesh, DAffine3::IDENTITY, &material);
+        first..stage.mesh.triangles.len() as u32
+    };
+    let floor = store(quad(Vec3::ZERO, Vec3::Z, Vec3::X), paint("floor", Vec3::splat(0.45), 0.9));
+    let kinds = [
+        (
+            store(
+                shapes::torus_knot(2.0, 3.0, 0.26, 128, 16),
+                metal("gold", vec3(1.0, 0.72, 0.3), 0.3),
+            ),
+            0.55,
+        ),
+        (store(shapes::sphere(16), paint("red", vec3(0.62, 0.05, 0.04), 0.25)), 0.6),
+        (store(shapes::cube(), paint("teal", vec3(0.02, 0.32, 0.36), 0.7)), 0.45),
+    ];
+
+    let distance = |number: usize| 1.3 * (number as f64).sqrt();
+    let mut instances = vec![Instance::new(floor, DAffine3::IDENTITY)];
+    let mut left = count.saturating_sub(2) as usize;
+    let mut kinds = kinds.iter().cycle();
+    while let Some((mesh, size)) = kinds.by_ref().take(3).find(|(mesh, _)| mesh.len() <= left) {
+        let number = instances.len() - 1;
+        let turn = GOLDEN_ANGLE_DEG * number as f64;
+        let (mirror, stretch) = ([1.0, -1.0][number % 2], 0.8 + 0.1 * (number % 5) as f64);
+        let spot = place(DVec3::ONE, turn, DVec3::ZERO).transform_point3(dvec3(
+            distance(number),
+            stretch,
+            0.0,
+        ));
+        instances.try_push(Instance::new(
+            mesh.clone(),
+            place(dvec3(mirror, stretch, 1.0) * size, 7.0 * turn, spot),
+        ))?;
+        left -= mesh.len();
+    }
+    let radius = distance(instances.len()) + 1.0;
+    instances[0].transform = DAffine3::from_scale(DVec3::splat(radius));
+    let scene = stage.seen_from(Vec3::Z, Vec3::ZERO, 35.0)?.with_instances(&instances)?;
+    let (eye, target) = (
+        vec3(0.0, 3.0, 3.0) + vec3(0.0, 0.1, 0.8) * radius as f32,
+        vec3(0.0, 0.0, 0.5) * radius as f32,
+    );
+    Ok(scene.with_camera(Camera::perspective(eye, target, 40.0, 0.01, 4.0 * radius as f32 + 10.0)?))
 }
 
 /// Four tiles, two pale and two darker, with grout between them.

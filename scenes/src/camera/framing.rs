@@ -132,11 +132,11 @@ fn frame(scene: &Scene, aspect: f32, yfov_deg: f32, turntable: bool) -> Result<C
                 offset.dot(normal)
             }
         };
-        (DVec4::from(normals.map(along)), along(-forward))
+        let [right, left, top, bottom] = normals.map(along);
+        [right, left, top, bottom, along(-forward)]
     };
-    let start = (DVec4::NEG_INFINITY, 0.0);
-    let (reach, front) =
-        scene.reduce_corners(start, beyond, |a, b| (a.0.max(b.0), f64::max(a.1, b.1)));
+    let [reach @ .., front] = scene.greatest(beyond);
+    let (reach, front) = (DVec4::from(reach), front.max(0.0));
     let reach = if reach.is_finite() { reach } else { DVec4::splat(radius) };
 
     let target = center + right * (reach.x - reach.y) / 2.0 + up * (reach.z - reach.w) / 2.0;

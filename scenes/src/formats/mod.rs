@@ -1,6 +1,6 @@
 //! Scene files. Each format's module turns bytes into a [`Scene`], and trusts no count that it reads.
 
-mod gltf;
+pub(crate) mod gltf;
 mod obj;
 mod ply;
 mod polygon;

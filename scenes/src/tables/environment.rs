@@ -7,11 +7,11 @@ use lanepipe_shading::tables::{self, Ggx, Level};
 use lanepipe_shading::{Rgba, luminance};
 use rayon::prelude::*;
 
-use super::arrays::{Arrays, OnHost};
 use super::materials::MAX_RADIANCE;
 use super::mips::shrink;
 use super::running_totals;
 use crate::Environment;
+use crate::geometry::Packed;
 
 const GLOSSY_LEVELS: u32 = tables::Environment::GLOSSY_LEVELS;
 /// The width of each glossy copy. A lobe spans at least a texel or two, and more would only cost
@@ -20,7 +20,7 @@ const GLOSSY_WIDTHS: [u32; GLOSSY_LEVELS as usize] = [128, 64, 32, 32, 32];
 const DIFFUSE_WIDTH: u32 = 48;
 
 /// Fills the environment's levels, texels and totals.
-pub(super) fn pack(map: &Environment, arrays: &mut Arrays<OnHost>) {
+pub(super) fn pack(map: &Environment, arrays: &mut Packed) {
     let (width, height) = (map.size().width(), map.size().height());
     let sharp = Level { start: 0, width, height, coarser: 0 };
     let radiance = |pixel: &Vec3| Rgba::opaque(pixel.min(Vec3::splat(MAX_RADIANCE)));

@@ -10,7 +10,9 @@ use lanepipe_shading::{Barycentrics, SceneView};
 use rayon::prelude::*;
 
 use super::materials::MAX_RADIANCE;
-use crate::{Light, LightKind, Scene};
+use crate::geometry::expand::within;
+use crate::memory::Grow;
+use crate::{Geometry, Light, LightKind, Result, Scene};
 
 /// The light's row, or `None` if it gives no light.
 pub(super) fn pack_punctual(light: &Light) -> Option<Punctual> {
@@ -59,18 +61,35 @@ impl Emitters {
     }
 }
 
-pub(super) fn find_emitters(scene: &SceneView) -> Emitters {
+/// The ids of the triangles whose material is emissive.
+fn emissive_triangles(geometry: &Geometry) -> Result<Vec<u32>> {
+    let (scene, materials) = (geometry.view(), geometry.materials());
+    if materials.iter().all(|material| material.emission == Vec3::ZERO) {
+        return Ok(Vec::new());
+    }
+    let material =
+        |stored| if scene.material_ids.is_empty() { 0 } else { scene.material_ids.load(stored) };
+    let is_emissive = |&stored: &u32| materials[material(stored) as usize].emission != Vec3::ZERO;
+    let stored: Vec<u32> = (0..scene.triangles.len()).into_par_iter().filter(is_emissive).collect();
+    let Some(instancing) = geometry.instancing() else { return Ok(stored) };
+    let mut ids = Vec::new();
+    ids.make_room(instancing.total(|mesh| within(&stored, &mesh.triangles).len()))?;
+    for (instance, span) in instancing.spans.iter().enumerate() {
+        let own = within(&stored, &instancing.mesh(instance).triangles);
+        ids.extend(own.iter().map(|stored| stored - span.first_stored + span.first_id));
+    }
+    Ok(ids)
+}
+
+pub(super) fn find_emitters(geometry: &Geometry) -> Result<Emitters> {
     /// Exporters often give every material a faint emission. A lamp has at least this.
     const LAMP_RADIANCE: f32 = 0.5;
-    let materials = scene.materials;
-    if (0..materials.len()).all(|id| materials.load(id).emission == Vec3::ZERO) {
-        return Emitters::default();
-    }
+    let scene = geometry.view();
     // One look-up as wide as the triangle stands for its whole texture. Light that this misses is
     // still found by scattered rays.
     let whole = Barycentrics { at: Vec2::splat(1.0 / 3.0), ddx: Vec2::X, ddy: Vec2::Y };
     let measure = |triangle: u32| {
-        let material = Some(scene.material(triangle)).filter(|it| it.emission != Vec3::ZERO)?;
+        let material = scene.material(triangle);
         let radiance =
             max_component(scene.surface(triangle, &scene.point(triangle, whole)).emission);
         let [a, b, c] = scene.corners(triangle).map(|corner| corner.as_dvec3());
@@ -79,12 +98,12 @@ pub(super) fn find_emitters(scene: &SceneView) -> Emitters {
         let is_lamp = is_even && radiance >= LAMP_RADIANCE;
         (power > 0.0 && power.is_finite()).then_some((triangle, power, is_lamp))
     };
-    let found: Vec<_> = (0..scene.triangles.len()).into_par_iter().filter_map(measure).collect();
-    Emitters {
+    let found: Vec<_> = emissive_triangles(geometry)?.into_par_iter().filter_map(measure).collect();
+    Ok(Emitters {
         triangles: found.iter().map(|&(triangle, ..)| triangle).collect(),
         powers: found.iter().map(|&(_, power, _)| power).collect(),
         has_lamp: found.iter().any(|&(.., is_lamp)| is_lamp),
-    }
+    })
 }
 
 /// The radiance of a white surface that faces the punctual lights, at a typical lit place.
@@ -93,7 +112,7 @@ pub(super) fn find_emitters(scene: &SceneView) -> Emitters {
 /// Environments and emitters are made for an exposure of 1, so with no punctual light that is 1.
 pub(super) fn white_level(scene: &SceneView) -> f32 {
     const PROBES: u32 = 1024;
-    let (lights, triangles) = (scene.lights.punctual, u64::from(scene.triangles.len()));
+    let (lights, triangles) = (scene.lights.punctual, u64::from(scene.mesh().triangle_count()));
     if lights.is_empty() || triangles == 0 {
         return 1.0;
     }

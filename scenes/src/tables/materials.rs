@@ -6,8 +6,8 @@ use lanepipe_shading::Rgba;
 use lanepipe_shading::math::{clamp, saturate};
 use lanepipe_shading::tables;
 
-use super::arrays::{Arrays, OnHost};
 use super::mips::{self, Encoding};
+use crate::geometry::{Look, Packed};
 use crate::{AlphaMode, Filter, Material, Result, Texture, TextureRef, Wrap};
 
 /// Far above any real lamp, and low enough that sums of radiance stay finite.
@@ -15,20 +15,15 @@ pub(super) const MAX_RADIANCE: f32 = 1e18;
 /// glTF writes an infinite index of refraction as 0. This one reflects 99.6%.
 const MAX_IOR: f32 = 1000.0;
 
-/// Fills the tables of materials, textures, levels and texels.
-pub(super) fn pack(
-    materials: &[Material],
-    textures: &[Texture],
-    arrays: &mut Arrays<OnHost>,
-) -> Result<()> {
+/// The tables of materials, textures, levels and texels, with no lights.
+pub(crate) fn pack(materials: &[Material], textures: &[Texture]) -> Result<Look> {
     let mut packer = Packer { sources: textures, ..Packer::default() };
-    arrays.materials = materials.iter().map(|material| packer.material(material)).collect();
+    let materials = materials.iter().map(|material| packer.material(material)).collect();
     let byte_values = mips::byte_values();
-    arrays.texels = mips::build(&packer.images, &mut packer.levels, &byte_values)?.into();
-    arrays.textures = packer.textures.into();
-    arrays.levels = packer.levels.into();
-    arrays.byte_values = byte_values.into();
-    Ok(())
+    let texels = mips::build(&packer.images, &mut packer.levels, &byte_values)?.into();
+    let (textures, levels, byte_values) =
+        (packer.textures.into(), packer.levels.into(), byte_values.into());
+    Ok(Look::new(Packed { materials, textures, levels, texels, byte_values, ..Packed::default() }))
 }
 
 #[derive(Default)]

@@ -1,5 +1,6 @@
 //! The crate as its users see it.
 
+mod animation;
 mod builtin;
 mod camera;
 mod exporters;

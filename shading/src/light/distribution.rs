@@ -44,7 +44,7 @@ impl Distribution<'_> {
 
 /// Binary search: the first index below `end` that has been `reached`, else `end`.
 #[inline]
-pub(crate) fn first_where(end: u32, reached: impl Fn(u32) -> bool) -> u32 {
+pub fn first_where(end: u32, reached: impl Fn(u32) -> bool) -> u32 {
     let (mut low, mut high) = (0, end);
     while low < high {
         let middle = low + (high - low) / 2;

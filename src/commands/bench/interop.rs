@@ -34,7 +34,7 @@ pub struct Args {
 pub fn run(args: Args) -> Result<()> {
     let card = Gpu::cuda().context("GL interop needs a card")?;
     let interop = Interop::open(&card)?;
-    let scene = SceneArgs { scene: args.scene, up: UpAxis::Y }.load()?;
+    let scene = SceneArgs::new(args.scene, UpAxis::Y).load()?;
     let (camera, size) = args.camera.choose(&scene)?;
     let times = interop.time(&Tables::new(&scene)?, camera, size, args.runs.repeats().most)?;
     let times = times.iter().map(|(name, times)| (*name, Timing::of(times)));

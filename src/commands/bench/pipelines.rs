@@ -45,7 +45,7 @@ impl Args {
     pub fn load(&self, device: &Device) -> Result<Pipelines> {
         let is_small = self.quick || device.kind() != Choice::Cuda;
         let (size, side) = if is_small { (Size::new(96, 54)?, 128) } else { (Size::FULL_HD, 1024) };
-        let scene = SceneArgs { scene: self.scene.clone(), up: UpAxis::Y }.load()?;
+        let scene = SceneArgs::new(self.scene.clone(), UpAxis::Y).load()?;
         let wishes =
             CameraArgs { camera: self.camera.clone(), size: Some(size), ..CameraArgs::default() };
         let (camera, size) = wishes.choose(&scene)?;

@@ -57,7 +57,7 @@ fn measure<P: Pipeline>(args: &Args<P>, device: &Device, task: &Task) -> Result<
     }
     let kernels = Inspector::new(device, None, true)?.describe(measurement.kernels.iter())?;
     let Timing { median_ms, spread_ms, runs } = measurement.timing()?;
-    let (machine, triangles) = (Machine::of(device), task.scene.triangles().len());
+    let (machine, triangles) = (Machine::of(device), task.scene.triangle_count());
     let millions_per_second = |count: u64| count as f64 / median_ms / 1e3;
 
     let mut facts = Map::new();

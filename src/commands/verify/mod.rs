@@ -5,7 +5,7 @@ mod evidence;
 use std::path::PathBuf;
 use std::time::Instant;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Result, bail, ensure};
 use lanepipe_device::conformance::{Case, Effort, Failure, Mismatch, require};
 use lanepipe_device::{Choice, Device, EmuOptions, Gpu, has_driver};
 use lanepipe_raster::conformance::inputs::Shot;
@@ -13,7 +13,7 @@ use lanepipe_raster::{Options, Outputs, Rasterizer};
 use lanepipe_raytrace::render::{Mode, Settings};
 use lanepipe_scenes::{Lighting, Scene, Size, Tables, UpAxis};
 
-use crate::options::{CameraArgs, SceneArgs};
+use crate::options::{CameraArgs, DeviceName, SceneArgs};
 use lanepipe_console::printable;
 
 const SUITE: [(&str, &[Case]); 5] = [
@@ -31,7 +31,7 @@ pub struct Args {
     scene: Option<PathBuf>,
     /// The device to check against cpu; auto takes cuda, or else emu
     #[arg(long, value_name = "auto|cuda|emu", default_value = "auto")]
-    device: Choice,
+    device: DeviceName,
     /// Use small inputs, as a simulator needs. This is the default on emu
     #[arg(long)]
     quick: bool,
@@ -50,6 +50,12 @@ pub struct Args {
     /// The scene's up axis
     #[arg(long, value_name = "y|z", default_value = "y")]
     up: UpAxis,
+    /// Pose the scene by one of its animations
+    #[arg(long, value_name = "NAME", requires = "scene")]
+    animation: Option<String>,
+    /// The time in that animation
+    #[arg(long, value_name = "SECONDS", requires = "scene")]
+    time: Option<f32>,
     #[command(flatten)]
     camera: CameraArgs,
 }
@@ -73,7 +79,9 @@ pub fn run(args: Args) -> Result<()> {
     say!("{} against {}", Device::Gpu(gpu.clone()), Device::Cpu)?;
     match &args.scene {
         Some(scene) => {
-            let scene = SceneArgs { scene: scene.clone(), up: args.up }.load()?;
+            let (animation, time) = (args.animation.clone(), args.time);
+            let scene =
+                SceneArgs { animation, time, ..SceneArgs::new(scene.clone(), args.up) }.load()?;
             let usual = if is_quick { Size::new(640, 360)? } else { Size::FULL_HD };
             let (camera, size) = args.camera.choose_for(&scene, false, usual)?;
             check_scene(&mut tally, &gpu, effort, &scene, Shot { camera, size })?;
@@ -94,12 +102,12 @@ fn open(Args { device, checks, schedule_seed, .. }: &Args) -> Result<Gpu> {
     let wants_emu = *checks || schedule_seed.is_some();
     let options = EmuOptions::default().checks(*checks);
     let emu = || Gpu::emu_with(schedule_seed.map_or(options, |seed| options.schedule_seed(seed)));
-    Ok(match device {
+    Ok(match device.kind() {
         Choice::Cpu => {
             bail!("--device cpu: the cpu is what the others are checked against; use emu or cuda")
         }
         Choice::Cuda if wants_emu => bail!("--checks and --schedule-seed need --device emu"),
-        Choice::Cuda => Gpu::cuda().context("--device cuda")?,
+        Choice::Cuda => device.open_card()?,
         Choice::Auto if !wants_emu => Gpu::cuda().unwrap_or_else(|error| {
             if has_driver() {
                 note!("{error}");
@@ -119,6 +127,14 @@ fn check_suite(tally: &mut Tally, gpu: &Gpu, effort: Effort) -> Result<()> {
         } else {
             tally.skip(&name, "it needs a card")?;
         }
+    }
+    let (name, own) = ("toolkit: peer access and copies", gpu.ordinal());
+    let peers = own.and_then(|own| Some(lanepipe_device::cards().ok()?.swap_remove(own).peers));
+    match peers.unwrap_or_default().first() {
+        Some(&peer) => {
+            tally.check(name, || lanepipe_operations::peers(gpu, &Gpu::cuda_at(peer)?, effort))?
+        }
+        None => tally.skip(name, "it needs two cards that are peers")?,
     }
     for (group, cases) in SUITE {
         for case in cases {

@@ -32,6 +32,13 @@ pub fn draw(input: &Input, cutouts: Cutouts, occupancy: &mut Occupancy) -> Resul
     Ok(())
 }
 
+/// The input with only the instances of these triangles, so that each is found at once.
+fn narrowed<'a>(input: &Input<'a>, ids: &Range<u32>) -> Input<'a> {
+    let mut input = *input;
+    input.mesh.instances = input.mesh.instances.holding(ids.start, ids.end - 1);
+    input
+}
+
 /// `0..count` in pieces of `size`, for all cores.
 fn batches(count: u32, size: u32) -> impl IndexedParallelIterator<Item = Range<u32>> {
     (0..count.div_ceil(size)).into_par_iter().map(move |i| i * size..count.min((i + 1) * size))

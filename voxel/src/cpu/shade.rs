@@ -93,7 +93,7 @@ type Key = [u32; 3];
 fn sorted_fragments(input: &Input, cutouts: Cutouts) -> Result<Vec<Key>> {
     profile::stage("list");
     // Counting first turns a list that cannot fit into a refusal.
-    let mut ends = zeros::<u64>(input.triangles.len() as usize)?;
+    let mut ends = zeros::<u64>(input.mesh.triangle_count() as usize)?;
     let cursors = u64::atomics(&mut ends);
     let advance = |triangle: u32, by: u32| cursors[triangle as usize].fetch_add(by.into(), Relaxed);
     for_each_span(input, cutouts, &|triangle, span| _ = advance(triangle, span.cell_count()));

@@ -17,7 +17,7 @@ use lanepipe_voxel_kernels::rules::parity::{Ballot, Faces, in_grid, running_xor,
 use lanepipe_voxel_kernels::stages::Input;
 use rayon::prelude::*;
 
-use super::{BATCH, HasAtomic, LARGE_FACE, ROW_BATCH, in_parallel};
+use super::{BATCH, HasAtomic, LARGE_FACE, ROW_BATCH, in_parallel, narrowed};
 use crate::results::TILE_LEN;
 use crate::{Mode, Occupancy};
 
@@ -37,12 +37,14 @@ pub fn fill(input: &Input, occupancy: &mut Occupancy) -> Result<()> {
     let layout = Faces(input.slab);
     let mut faces = zeros(layout.word_count() as usize)?;
     let flips: Vec<_> = occupancy.used_tiles.iter().map(|_| OnceLock::new()).collect();
-    let crossings = Crossings { input, faces: u32::atomics(&mut faces), tiles: &flips };
+    let crossed = u32::atomics(&mut faces);
     in_parallel(
-        input.triangles.len(),
+        input.mesh.triangle_count(),
         BATCH,
         #[inline(always)]
         |ids| {
+            let crossings =
+                Crossings { input: &narrowed(input, &ids), faces: crossed, tiles: &flips };
             for id in ids {
                 crossings.add_triangle(id);
             }

@@ -8,7 +8,7 @@ use lanepipe_voxel_kernels::layout::{TILE, bit_range};
 use lanepipe_voxel_kernels::rules::overlap::{Footprint, Span};
 use lanepipe_voxel_kernels::stages::Input;
 
-use super::{BATCH, HasAtomic, LARGE_FACE, ROW_BATCH, in_parallel};
+use super::{BATCH, HasAtomic, LARGE_FACE, ROW_BATCH, in_parallel, narrowed};
 use crate::results::TILE_LEN;
 use crate::{Cutouts, Fragment, Mode, Occupancy};
 
@@ -50,10 +50,11 @@ pub fn for_each_span(input: &Input, cutouts: Cutouts, visit: impl Fn(u32, Span) 
 
 fn for_each_whole_span(input: &Input, visit: impl Fn(u32, Span) + Sync) {
     in_parallel(
-        input.triangles.len(),
+        input.mesh.triangle_count(),
         BATCH,
         #[inline(always)]
         |ids| {
+            let input = &narrowed(input, &ids);
             for id in ids {
                 scan_triangle(input, id, &visit);
             }

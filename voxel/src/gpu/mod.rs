@@ -174,7 +174,8 @@ impl Driver {
         let (input, scene, shader, tests_alpha) = (*input, *scene, *shader, cutouts.is_some());
         let shade =
             |bins| Shade { input, bins, scene, words, starts, sums: blended, tests_alpha, shader };
-        launch_jobs(&self.gpu, S::blend_kernel(), queues.bins(), SHADE_COST, shade)?;
+        let (kernel, _) = S::kernels(scene.has_instances());
+        launch_jobs(&self.gpu, kernel, queues.bins(), SHADE_COST, shade)?;
         profile::stage("resolve");
         let resolve = Resolve { sums: sums.view(), values: self.values.view_mut(), accumulator };
         self.gpu.launch_for(voxel_resolve(), count as u32, &resolve)
@@ -193,7 +194,8 @@ impl Driver {
         profile::stage("shade");
         let (scene, lattice, values) = (*scene, input.lattice, self.values.view_mut());
         let shade = ShadeList { scene, lattice, layout, keys, values, shader: *shader };
-        self.gpu.launch_for(S::list_kernel(), keys.len(), &shade).map(|()| layout)
+        let (_, kernel) = S::kernels(scene.has_instances());
+        self.gpu.launch_for(kernel, keys.len(), &shade).map(|()| layout)
     }
 
     /// For each of `keys`, 1 if it passes the alpha test. It overwrites `values`.
@@ -205,9 +207,9 @@ impl Driver {
     }
 
     fn list_keys(&mut self, input: &Input) -> Result<Keys> {
-        let layout = Keys::new(&input.slab, input.triangles.len());
+        let layout = Keys::new(&input.slab, input.mesh.triangle_count());
         if layout.bits() > u64::BITS {
-            return Err(Error::Invalid("a fragment's voxel and triangle must fit 64 bits".into()));
+            return Err(Error::TooBig("a fragment's voxel and triangle must fit 64 bits".into()));
         }
         loop {
             self.until_pairs_fit(

@@ -6,15 +6,21 @@ use lanepipe_primitives::Tallies;
 use lanepipe_voxel_kernels::stages::coarse::{
     Coarse, voxel_count_pairs, voxel_make_jobs, voxel_store_pairs,
 };
-use lanepipe_voxel_kernels::stages::setup::{Setup, voxel_setup, voxel_setup_queued};
+use lanepipe_voxel_kernels::stages::setup::{
+    Setup, voxel_setup, voxel_setup_instanced, voxel_setup_queued,
+};
 use lanepipe_voxel_kernels::stages::{
-    Bins, Counter, HEADER_WORDS, Input, Job, JobWindow, MEDIUM_QUEUES, Medium,
+    Bins, Counter, HEADER_WORDS, Input, Job, JobWindow, LENGTH_PITCH, MEDIUM_QUEUES, Medium,
 };
 
 use crate::Mode;
 
 /// The room for pairs before anything is known.
 const FIRST_PAIRS: usize = 1 << 12;
+/// The room for the triangles of instances. They may be billions, of which most are drawn at once.
+const FIRST_INSTANCED: u32 = 1 << 10;
+/// The most warp instructions to find and place an instance's triangle, and to draw a small one.
+const INSTANCED_SETUP_COST: u64 = 512;
 /// The pairs in a job of a solid. Merging a tile's jobs costs more than in a surface.
 const SOLID_JOB_SIZE: u32 = 2048;
 
@@ -64,13 +70,14 @@ impl Queues {
     /// Makes jobs of the triangles. Given the slab's cleared `words`, it draws small ones instead.
     pub fn fill(&mut self, input: &Input, words: Option<Atomic<u32>>) -> Result<()> {
         let (gpu, triangles, tiles) =
-            (self.gpu.clone(), input.triangles.len(), input.slab.tile_count());
+            (self.gpu.clone(), input.mesh.triangle_count(), input.slab.tile_count());
         let tuning = gpu.tuning();
         self.job_size =
             if input.mode == Mode::Solid { SOLID_JOB_SIZE } else { tuning.voxel_job_pairs };
-        self.medium
-            .reserve((triangles as usize).next_multiple_of((MEDIUM_QUEUES * WARP_SIZE) as usize))?;
-        self.large.reserve(triangles as usize)?;
+        let is_flat = input.mesh.instances.is_empty();
+        let room = if is_flat { triangles } else { triangles.min(FIRST_INSTANCED) } as usize;
+        self.medium.reserve(room.next_multiple_of((MEDIUM_QUEUES * WARP_SIZE) as usize))?;
+        self.large.reserve(room)?;
         self.pairs.reserve(FIRST_PAIRS)?;
         self.jobs.reserve(
             self.pairs.len().min(tiles as usize) + self.pairs.len() / self.job_size as usize,
@@ -79,17 +86,23 @@ impl Queues {
         profile::stage("setup");
         self.counters.begin((HEADER_WORDS + tiles) as usize)?;
         let (input, bins) = (*input, self.bins());
-        let setup = Setup {
-            input,
-            bins,
-            words: words.unwrap_or(Atomic::empty()),
-            small_side: tuning.voxel_small_side,
-        };
-        if words.is_some() {
-            let blocks = triangles.div_ceil(voxel_setup().threads());
-            gpu.launch(voxel_setup(), blocks.min(gpu.resident_blocks(voxel_setup())?), &setup)?;
-        } else {
-            gpu.launch_for(voxel_setup_queued(), triangles, &setup)?;
+        let at_once =
+            if is_flat { u32::MAX } else { gpu.items_per_launch(INSTANCED_SETUP_COST, 0) };
+        for first in (0..triangles).step_by(at_once as usize) {
+            let len = at_once.min(triangles - first);
+            let (small_side, ids) = (tuning.voxel_small_side, [first, first + len]);
+            let setup =
+                Setup { input, bins, words: words.unwrap_or(Atomic::empty()), small_side, ids };
+            if words.is_some() {
+                let kernel = if is_flat { voxel_setup() } else { voxel_setup_instanced() };
+                gpu.launch(
+                    kernel,
+                    len.div_ceil(kernel.threads()).min(gpu.resident_blocks(kernel)?),
+                    &setup,
+                )?;
+            } else {
+                gpu.launch_for(voxel_setup_queued(), len, &setup)?;
+            }
         }
 
         profile::stage("coarse");
@@ -99,15 +112,23 @@ impl Queues {
         gpu.launch_persistent(voxel_store_pairs(&input), &coarse)
     }
 
-    /// Waits for the device. If the pairs did not fit, it makes room for another try and gives
+    /// Waits for the device. If a queue was too short, it makes room for another try and gives
     /// nothing. Otherwise it says whether a solid's rays disagreed.
     pub fn finish(&mut self, jobs: Jobs) -> Result<Option<bool>> {
         let counters = match jobs {
-            Jobs::Done => self.counters.finish(Counter::COUNT as usize)?.to_vec(),
-            Jobs::Kept => self.counters.peek(Counter::COUNT as usize)?,
+            Jobs::Done => self.counters.finish(HEADER_WORDS as usize)?.to_vec(),
+            Jobs::Kept => self.counters.peek(HEADER_WORDS as usize)?,
         };
+        let lengths = (1..=MEDIUM_QUEUES).map(|queue| counters[(queue * LENGTH_PITCH) as usize]);
+        let medium = lengths.max().unwrap_or(0) as usize * MEDIUM_QUEUES as usize;
+        let large = counters[Counter::LargeTriangles as usize] as usize;
+        if medium > self.medium.len() || large > self.large.len() {
+            self.medium.reserve(medium)?;
+            self.large.reserve(large)?;
+            return Ok(None);
+        }
         if counters[Counter::PairsWrapped as usize] != 0 {
-            return Err(Error::Invalid("the scene makes 2^32 or more triangle/tile pairs".into()));
+            return Err(Error::TooBig("the scene makes 2^32 or more triangle/tile pairs".into()));
         }
         let pairs = counters[Counter::Pairs as usize];
         if pairs as usize > self.pairs.len() {

@@ -87,8 +87,7 @@ impl Driver {
             let slab = input.slab.layers(done, thickness);
             match work(self, &Input { slab, ..*input }) {
                 Ok(()) => done += slab.tiles.x,
-                // Too much is more than the device's memory, or than 32 bits can count.
-                Err(Error::Device(DeviceError::OutOfMemory { .. } | DeviceError::Invalid(_)))
+                Err(Error::Device(DeviceError::OutOfMemory { .. } | DeviceError::TooBig(_)))
                     if slab.tiles.x > 1 =>
                 {
                     thickness = slab.tiles.x.div_ceil(2);

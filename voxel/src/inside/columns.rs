@@ -31,7 +31,7 @@ impl Columns {
             for_each_crossing(input, id, axis, |voxel, enters| found.push(key(voxel, enters)));
             found
         };
-        let ids = (0..input.triangles.len()).into_par_iter();
+        let ids = (0..input.mesh.triangle_count()).into_par_iter();
         let mut crossings: Vec<u64> = ids.fold(Vec::new, add).flatten_iter().collect();
         crossings.par_sort_unstable();
 

@@ -8,9 +8,9 @@ mod winding;
 
 use std::ops::Range;
 
-use glam::{IVec3, Vec3};
+use glam::IVec3;
 use lanepipe_device::profile;
-use lanepipe_scenes::{Result, Tables};
+use lanepipe_scenes::{Geometry, Result, Tables};
 use lanepipe_voxel_kernels::layout::{TILE, bit_range};
 use lanepipe_voxel_kernels::rules::crossing::Axis;
 use lanepipe_voxel_kernels::stages::Input;
@@ -35,15 +35,9 @@ pub enum Inside {
     Enclosed,
 }
 
-pub(crate) fn fill(
-    inside: Inside,
-    positions: &[Vec3],
-    triangles: &[[u32; 3]],
-    grid: &Grid,
-) -> Result<Occupancy> {
+pub(crate) fn fill(inside: Inside, geometry: &Geometry, grid: &Grid) -> Result<Occupancy> {
     profile::stage("inside");
-    let tables = Tables::from_slices(positions, triangles)?;
-    let input = input(&tables, grid)?;
+    let input = input(geometry, grid)?;
     match inside {
         Inside::Enclosed => enclosed::fill(&input, grid),
         _ => winding::fill(&input, grid),
@@ -53,7 +47,7 @@ pub(crate) fn fill(
 /// Whether some centre lies inside two closed parts, where [`Inside::Parity`] leaves it empty.
 #[doc(hidden)]
 pub fn parts_overlap(tables: &Tables, grid: &Grid) -> Result<bool> {
-    let columns = Columns::new(&input(tables, grid)?, Axis(2))?;
+    let columns = Columns::new(&input(tables.geometry(), grid)?, Axis(2))?;
     let size = grid.size().as_ivec3();
     let overlaps = |x, y| {
         let runs = || columns.runs(x, y, size.z);
@@ -63,9 +57,9 @@ pub fn parts_overlap(tables: &Tables, grid: &Grid) -> Result<bool> {
     Ok((0..size.x).into_par_iter().any(|x| (0..size.y).any(|y| overlaps(x, y))))
 }
 
-fn input<'a>(tables: &'a Tables, grid: &Grid) -> Result<Input<'a>> {
-    grid.check_reach(tables.view().bounds)?;
-    Ok(Input::new(&tables.view(), grid.lattice(), grid.slab(), Mode::Solid))
+fn input<'a>(geometry: &'a Geometry, grid: &Grid) -> Result<Input<'a>> {
+    grid.check_reach(geometry.view().bounds)?;
+    Ok(Input::new(&geometry.view(), grid.lattice(), grid.slab(), Mode::Solid))
 }
 
 /// The grid in which each column `(x, y)` has the runs along z that `runs` gives.

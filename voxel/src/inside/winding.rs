@@ -25,10 +25,10 @@ const MARGIN: f64 = 0.1;
 const NUDGE: DVec3 = DVec3::new(1e-4, 1e-6, 1e-8);
 
 pub fn fill(input: &Input, grid: &Grid) -> Result<Occupancy> {
-    let drawn = (0..input.triangles.len())
+    let drawn = (0..input.mesh.triangle_count())
         .into_par_iter()
         .filter(|&id| input.triangle(id).is_drawn(&input.lattice))
-        .map(|id| input.triangles.load(id).map(|index| input.positions.load(index)));
+        .map(|id| input.mesh.corners(id));
     if drawn.clone().map(boundary).reduce(|| 0, u64::wrapping_add) == 0 {
         let columns = Columns::new(input, Axis(2))?;
         return from_runs(grid, |x, y| {

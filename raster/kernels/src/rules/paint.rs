@@ -86,11 +86,11 @@ impl<S: VertexShader + FragmentShader> Painter<'_, S> {
     #[inline(always)]
     fn fragment(&self, triangle: u32, pixel: UVec2) -> Fragment<'_> {
         let Self { scene, view, shader } = self;
-        let [a, b, c] = scene.triangles.load(triangle);
+        let (indices, [a, b, c]) = scene.indexed_vertices(triangle);
         let vertices = [
-            shader.vertex(a, scene.vertex(a)),
-            shader.vertex(b, scene.vertex(b)),
-            shader.vertex(c, scene.vertex(c)),
+            shader.vertex(indices[0], a),
+            shader.vertex(indices[1], b),
+            shader.vertex(indices[2], c),
         ];
         let corners = [vertices[0].position, vertices[1].position, vertices[2].position];
         let centre = pixel.as_vec2() + 0.5;

@@ -46,16 +46,21 @@ pub struct Selection<'a> {
 }
 
 impl Selection<'_> {
-    /// How to cull `triangle`, if this pass draws it.
+    /// How to cull a stored triangle, if this pass draws it.
     #[inline(always)]
     pub fn choose(&self, triangle: u32) -> Option<Cull> {
-        let twin = self.twins.flags(triangle);
+        self.by_material(triangle).map(|cull| cull.with_flags(self.twins.flags(triangle)))
+    }
+
+    /// The same, whether or not it is a twin.
+    #[inline(always)]
+    pub fn by_material(&self, triangle: u32) -> Option<Cull> {
         if self.materials.is_empty() {
-            return Some(self.cull.with_flags(twin));
+            return Some(self.cull);
         }
         let id = if self.material_ids.is_empty() { 0 } else { self.material_ids.load(triangle) };
         let material = self.materials.load(id);
-        let cull = self.cull.with_flags(material.flags | twin);
+        let cull = self.cull.with_flags(material.flags);
         self.classes.meets(Classes::of(&material)).then_some(cull)
     }
 }

@@ -25,7 +25,7 @@ shared! {
     }
 }
 
-#[inline(always)]
+#[cfg_attr(target_arch = "nvptx64", inline(always))]
 pub fn run<S: VertexShader + FragmentShader>(job: &Job<S>, scratch: Scratch) {
     let Some(mut walk) = Walk::begin(&job.queues, scratch.ring, scratch.planes) else { return };
     if !walk.has_triangles() {

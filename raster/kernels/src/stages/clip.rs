@@ -44,10 +44,11 @@ fn run(job: &Job, scratch: Scratch) {
 #[inline(always)]
 fn clip_triangle(
     Job { batch, queues, lists }: &Job,
-    ToClip { id, slot }: ToClip,
+    ToClip { number, slot }: ToClip,
     corners: Shared<Point>,
 ) {
-    let [a, b, c] = batch.clip_vertices(id).map(clip::point);
+    let source = batch.source(number, batch.has_instances());
+    let [a, b, c] = batch.clip_vertices(source).map(clip::point);
     let mut polygon = Polygon { corners, len: 3 };
     if lane::id() < 3 {
         corners.store(
@@ -74,8 +75,10 @@ fn clip_triangle(
         warp::shuffle_down(ALL, own, 1),
         warp::shuffle_down(ALL, own, 2),
     ];
-    let piece = batch.selection.choose(id).filter(|_| is_valid && lane::id() + 2 < polygon.len);
-    let piece = piece.and_then(|cull| clip::piece(id, fan, cull, clip::depth_plane([a, b, c])));
+    let piece =
+        batch.selection.choose(source.stored).filter(|_| is_valid && lane::id() + 2 < polygon.len);
+    let piece =
+        piece.and_then(|cull| clip::piece(source.id, fan, cull, clip::depth_plane([a, b, c])));
     let pixels = piece.and_then(|piece| queues.strip.pixels_around(piece.corners));
 
     let slot = slot + lane::id();

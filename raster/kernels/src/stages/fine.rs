@@ -49,7 +49,7 @@ shared! {
 
 kernel! { pub fn raster_fine(Job<'a, Opaque>) = run, threads = THREADS, min_blocks = 12, shared = Scratch }
 
-#[inline(always)]
+#[cfg_attr(target_arch = "nvptx64", inline(always))]
 pub fn run<T: AlphaTest>(Job { queues, target, alpha_test }: &Job<T>, scratch: Scratch) {
     let Some(mut walk) = Walk::begin(queues, scratch.ring, scratch.planes) else { return };
     let (strip, top) = (&queues.strip, walk.pixel(0));

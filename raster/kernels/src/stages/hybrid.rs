@@ -48,46 +48,50 @@ shared! {
     }
 }
 
-kernel! { pub fn raster_hybrid(Job<'a>) = run, threads = THREADS, min_blocks = 6, shared = Scratch }
+kernel! { pub fn raster_hybrid(Job<'a>) = run::<false>, threads = THREADS, min_blocks = 6, shared = Scratch }
+
+kernel! {
+    pub fn raster_hybrid_instanced(Job<'a>) = run::<true>, threads = THREADS, min_blocks = 5, shared = Scratch
+}
 
 #[inline(always)]
-fn run(job: &Job, scratch: Scratch) {
+fn run<const INSTANCED: bool>(job: &Job, scratch: Scratch) {
     let Job { batch, queues, .. } = job;
     let mut survivors = WarpQueue::new(scratch.survivors);
     let mut next = batch.first + thread::global_index() - lane::id();
     loop {
         let is_fresh = next < batch.end && !survivors.is_full();
-        let mut id = next + lane::id();
+        let mut number = next + lane::id();
         if is_fresh {
             next += thread::block_count() * THREADS;
         } else if survivors.is_empty() {
             return;
         } else {
-            id = survivors.pop().unwrap_or(batch.end);
+            number = survivors.pop().unwrap_or(batch.end);
         }
 
         // In a dense mesh most triangles fall between the samples. The rest wait for a full warp,
-        // as ids alone: projecting them again costs less than the shared memory to keep them.
-        let projected = batch.project(id, &queues.strip);
+        // as numbers alone: projecting them again costs less than the shared memory to keep them.
+        let projected = batch.project::<INSTANCED>(number, &queues.strip);
         let survives = projected.fate != Fate::Dropped;
         if is_fresh && warp::ballot(ALL, survives).count() < job.gather_below_lanes {
-            survivors.push(survives.then_some(id));
+            survivors.push(survives.then_some(number));
         } else {
-            job.draw_or_list(id, projected, scratch);
+            job.draw_or_list(number, projected, scratch);
         }
     }
 }
 
 impl Job<'_> {
     #[inline(always)]
-    fn draw_or_list(&self, id: u32, mut projected: Projected, scratch: Scratch) {
-        let triangle = projected.set_up(id);
+    fn draw_or_list(&self, number: u32, mut projected: Projected, scratch: Scratch) {
+        let triangle = projected.set_up(&self.batch);
         let Projected { fate, pixels, .. } = projected;
         let is_small = (fate == Fate::Whole) & self.is_small(&triangle);
         let claims = Claims::gather(if is_small { Fate::Dropped } else { fate });
         if claims.slots() != 0 {
             let first_slot = claims.reserve(&self.queues);
-            let slot = claims.enqueue(&self.queues, first_slot, id, triangle, pixels);
+            let slot = claims.enqueue(&self.queues, first_slot, number, triangle, pixels);
             self.lists.add(&self.queues, fate == Fate::Whole && !is_small, slot, pixels);
         }
 

@@ -29,6 +29,7 @@ pub mod clip;
 pub mod coarse;
 pub mod fine;
 pub mod hybrid;
+pub mod instances;
 pub mod large;
 pub mod peel;
 pub mod queues;

@@ -98,7 +98,7 @@ pub struct BlendJob<'a, S> {
     pub painter: Painter<'a, S>,
 }
 
-#[inline(always)]
+#[cfg_attr(target_arch = "nvptx64", inline(always))]
 pub fn blend<S: VertexShader + FragmentShader>(job: &BlendJob<S>) {
     let slot = thread::global_index();
     if slot >= job.colors.len() {

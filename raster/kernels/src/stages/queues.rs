@@ -35,7 +35,7 @@ pub struct Queues<'a> {
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C, align(8))]
 pub struct ToClip {
-    pub id: u32,
+    pub number: u32,
     pub slot: u32,
 }
 

@@ -3,10 +3,10 @@
 //! Shading waits until here, so a hidden fragment costs only its depth test. An image whose view is
 //! empty is not wanted.
 
-use glam::{UVec2, Vec3};
+use glam::UVec2;
 use lanepipe_intrinsics::float::canonical;
 use lanepipe_intrinsics::{Global, ReadOnly, kernel, thread};
-use lanepipe_shading::{Rgba, View};
+use lanepipe_shading::{Rgba, View, tables};
 
 use super::target::Visibility;
 use crate::rules::{Key, NO_TRIANGLE, Painter, Premultiplied, Strip};
@@ -39,8 +39,7 @@ fn arrays(job: &ArraysJob) {
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub struct Mesh<'a> {
-    pub positions: ReadOnly<'a, Vec3>,
-    pub triangles: ReadOnly<'a, [u32; 3]>,
+    pub triangles: tables::Mesh<'a>,
     pub view: View,
 }
 
@@ -50,8 +49,7 @@ impl Mesh<'_> {
         if triangle == NO_TRIANGLE {
             return [0.0; 2];
         }
-        let [a, b, c] = self.triangles.load(triangle);
-        let corners = [self.positions.load(a), self.positions.load(b), self.positions.load(c)];
+        let corners = self.triangles.corners(triangle);
         let centre = pixel.as_vec2() + 0.5;
         self.view.weights_within(centre.x, centre.y, corners).map(canonical).into()
     }
@@ -87,7 +85,7 @@ pub struct ShadeJob<'a, S> {
     pub painter: Painter<'a, S>,
 }
 
-#[inline(always)]
+#[cfg_attr(target_arch = "nvptx64", inline(always))]
 pub fn shade<S: VertexShader + FragmentShader>(job: &ShadeJob<S>) {
     let Some((slot, pixel)) = own_pixel(&job.strip) else { return };
     let (mut shaded, mut color, mut sum) =

@@ -11,6 +11,7 @@ use lanepipe_intrinsics::{
     LaneMask, ReadOnly, WARP_SIZE, block, kernel, lane, probe, shared, thread, warp,
 };
 
+use super::instances::{Group, Source};
 use super::queues::{Queues, ToClip};
 use crate::rules::{
     ClipVertex, Cull, MAX_PIECES, PixelBox, Projection, ScreenVertex, Selection, Strip, Triangle,
@@ -24,9 +25,10 @@ pub const THREADS: u32 = 256;
 pub struct Batch<'a> {
     pub positions: ReadOnly<'a, Vec3>,
     pub triangles: ReadOnly<'a, [u32; 3]>,
+    pub group: Group<'a>,
     pub selection: Selection<'a>,
     pub projection: Projection,
-    /// The ids from `first` up to, but without, `end`.
+    /// The numbers from `first` up to, but without, `end`. With no instances, they are the ids.
     pub first: u32,
     pub end: u32,
 }
@@ -46,26 +48,40 @@ pub enum Fate {
 pub struct Projected {
     pub fate: Fate,
     pub pixels: PixelBox,
+    id: u32,
+    stored: u32,
     corners: [ScreenVertex; 3],
     cull: Cull,
 }
 
 impl Batch<'_> {
     #[inline(always)]
-    pub fn clip_vertices(&self, id: u32) -> [ClipVertex; 3] {
-        let [a, b, c] = self.triangles.load(id);
+    pub fn has_instances(&self) -> bool {
+        !self.group.visible.is_empty()
+    }
+
+    #[inline(always)]
+    pub fn source(&self, number: u32, has_instances: bool) -> Source {
+        if has_instances { self.group.source(number) } else { Source::flat(number) }
+    }
+
+    #[inline(always)]
+    pub fn clip_vertices(&self, source: Source) -> [ClipVertex; 3] {
+        let [a, b, c] = source.indices(self.triangles);
         let (a, b, c) = (self.positions.load(a), self.positions.load(b), self.positions.load(c));
         [self.projection.apply(a), self.projection.apply(b), self.projection.apply(c)]
     }
 
     /// In a dense mesh, most triangles end here: they fall between the samples.
     #[inline(always)]
-    pub fn project(&self, id: u32, strip: &Strip) -> Projected {
-        let chosen = if id < self.end { self.selection.choose(id) } else { None };
+    pub fn project<const INSTANCED: bool>(&self, number: u32, strip: &Strip) -> Projected {
+        let source @ Source { id, stored, .. } = self.source(number, INSTANCED);
+        let chosen = if number < self.end { self.selection.by_material(stored) } else { None };
         let (corners, cull) = (Zeroable::zeroed(), chosen.unwrap_or(Cull::None));
-        let mut it = Projected { fate: Fate::Dropped, pixels: PixelBox::NONE, corners, cull };
+        let mut it =
+            Projected { fate: Fate::Dropped, pixels: PixelBox::NONE, id, stored, corners, cull };
         if chosen.is_some() {
-            let [a, b, c] = self.clip_vertices(id);
+            let [a, b, c] = self.clip_vertices(source);
             if a.is_inside() & b.is_inside() & c.is_inside() {
                 let [a, b, c] = [a.snap(), b.snap(), c.snap()];
                 it.corners = [a, b, c];
@@ -88,11 +104,14 @@ impl Batch<'_> {
 impl Projected {
     /// The second half, which drops a triangle that has no area or is culled.
     #[inline(always)]
-    pub fn set_up(&mut self, id: u32) -> Triangle {
-        if self.fate == Fate::Whole && !Triangle::is_drawn(self.corners, self.cull) {
-            self.fate = Fate::Dropped;
+    pub fn set_up(&mut self, batch: &Batch) -> Triangle {
+        if self.fate == Fate::Whole {
+            let cull = self.cull.with_flags(batch.selection.twins.flags(self.stored));
+            if !Triangle::is_drawn(self.corners, cull) {
+                self.fate = Fate::Dropped;
+            }
         }
-        Triangle::unculled(id, self.corners)
+        Triangle::unculled(self.id, self.corners)
     }
 }
 
@@ -150,7 +169,7 @@ impl Claims {
         &self,
         queues: &Queues,
         first_slot: u32,
-        id: u32,
+        number: u32,
         triangle: Triangle,
         pixels: PixelBox,
     ) -> u32 {
@@ -160,7 +179,7 @@ impl Claims {
             probe::event("slot", || [slot, first_slot, self.whole.0, self.clipped.0]);
         }
         if !self.clipped.is_empty() {
-            let to_clip = self.clipped.contains(lane::id()).then_some(ToClip { id, slot });
+            let to_clip = self.clipped.contains(lane::id()).then_some(ToClip { number, slot });
             queues.clip_queue().push(LaneMask::ALL, to_clip);
         }
         slot
@@ -181,19 +200,23 @@ shared! {
     }
 }
 
-kernel! { pub fn raster_setup(Job<'a>) = run, threads = THREADS, min_blocks = 4, shared = Scratch }
+kernel! { pub fn raster_setup(Job<'a>) = run::<false>, threads = THREADS, min_blocks = 4, shared = Scratch }
+
+kernel! {
+    pub fn raster_setup_instanced(Job<'a>) = run::<true>, threads = THREADS, min_blocks = 4, shared = Scratch
+}
 
 #[inline(always)]
-fn run(Job { batch, queues, chain }: &Job, scratch: Scratch) {
+fn run<const INSTANCED: bool>(Job { batch, queues, chain }: &Job, scratch: Scratch) {
     let ticket = chain.take_ticket(scratch.word);
-    let id = batch.first + ticket * THREADS + thread::index();
-    let mut projected = batch.project(id, &queues.strip);
-    let triangle = projected.set_up(id);
+    let number = batch.first + ticket * THREADS + thread::index();
+    let mut projected = batch.project::<INSTANCED>(number, &queues.strip);
+    let triangle = projected.set_up(batch);
 
     let claims = Claims::gather(projected.fate);
     let warps = block::sum_of_warps(scratch.warp_slots, claims.slots());
     let earlier_blocks = chain.sum_before(scratch.word, ticket, warps.total);
-    claims.enqueue(queues, earlier_blocks + warps.before, id, triangle, projected.pixels);
+    claims.enqueue(queues, earlier_blocks + warps.before, number, triangle, projected.pixels);
 
     if ticket == thread::block_count() - 1 && thread::index() == 0 {
         queues.triangle_counter().store(0, earlier_blocks + warps.total);

@@ -6,7 +6,7 @@
 //! thread to each triangle.
 
 use glam::Vec3;
-use lanepipe_intrinsics::float::floor_to_i32;
+use lanepipe_intrinsics::float::{floor_to_i32, from_ordered, to_ordered};
 use lanepipe_intrinsics::{Atomic, Global, ReadOnly, WARP_SIZE, block, kernel, shared, thread};
 
 use super::Mesh;
@@ -57,16 +57,6 @@ fn spread(coordinate: f32) -> u64 {
 /// The words of a box that atomic maxima can grow from zero: its negated low corner, then its high
 /// corner, each as an integer that orders as the float does.
 pub const BOX_WORDS: usize = 6;
-
-#[inline(always)]
-fn to_ordered(x: f32) -> u32 {
-    if x.is_sign_negative() { !x.to_bits() } else { x.to_bits() | 1 << 31 }
-}
-
-#[inline(always)]
-fn from_ordered(word: u32) -> f32 {
-    f32::from_bits(if word >> 31 == 0 { !word } else { word & !(1 << 31) })
-}
 
 /// The parameters of [`centre_bounds`].
 #[derive(Clone, Copy, Debug)]

@@ -21,7 +21,8 @@ use self::integrator::{AmbientOcclusion, PathTracer, Primary};
 pub use self::job::{Job, Mode, Path, Segment, Wave};
 use self::wavefront::{Accumulate, Connect, Develop, Generate, Heat, Shade, THREADS};
 use crate::Hit;
-use crate::traverse::{Batch, wide};
+use crate::traverse::two_level::{self, Forest};
+use crate::traverse::{Batch, binary, wide};
 
 kernel! {
     /// Starts a wave's paths at the camera.
@@ -30,30 +31,30 @@ kernel! {
 
 kernel! {
     /// The closest hits that pass the filter.
-    pub fn render_closest(Batch<'a, Hit, Filter<'a>>) = wide::trace,
+    pub fn render_closest(Batch<'a, Hit, Filter<'a>>) = closest_if_flat,
     threads = wide::THREADS, shared = wide::Stacks
 }
 
 kernel! {
     /// Whether rays hit anything that passes the filter.
-    pub fn render_any(Batch<'a, u32, ShadowFilter<'a>>) = wide::trace,
+    pub fn render_any(Batch<'a, u32, ShadowFilter<'a>>) = any_if_flat,
     threads = wide::THREADS, shared = wide::Stacks
 }
 
 kernel! {
     /// One bounce of [`Primary`].
-    pub fn render_primary(Shade<'a>) = wavefront::shade::<Primary>,
+    pub fn render_primary(Shade<'a>) = shade_if_flat::<Primary>,
     threads = THREADS, min_blocks = wavefront::SHADE_BLOCKS
 }
 
 kernel! {
     /// The one bounce of [`AmbientOcclusion`].
-    pub fn render_occlusion(Shade<'a>) = wavefront::shade::<AmbientOcclusion>, threads = THREADS
+    pub fn render_occlusion(Shade<'a>) = shade_if_flat::<AmbientOcclusion>, threads = THREADS
 }
 
 kernel! {
     /// One bounce of [`PathTracer`].
-    pub fn render_path(Shade<'a>) = wavefront::shade::<PathTracer>,
+    pub fn render_path(Shade<'a>) = shade_if_flat::<PathTracer>,
     threads = THREADS, min_blocks = wavefront::SHADE_BLOCKS
 }
 
@@ -75,4 +76,54 @@ kernel! {
 kernel! {
     /// Turns the film into an RGBA8 picture.
     pub fn render_develop(Develop<'a>) = wavefront::develop, threads = THREADS
+}
+
+kernel! {
+    /// As [`render_closest`], among instances.
+    pub fn render_closest_instanced(Batch<'a, Hit, Filter<'a>, Forest<'a>>) = two_level::trace,
+    threads = binary::THREADS, shared = binary::Stacks
+}
+
+kernel! {
+    /// As [`render_any`], among instances.
+    pub fn render_any_instanced(Batch<'a, u32, ShadowFilter<'a>, Forest<'a>>) = two_level::trace,
+    threads = binary::THREADS, shared = binary::Stacks
+}
+
+kernel! {
+    /// As [`render_primary`], among instances.
+    pub fn render_primary_instanced(Shade<'a>) = wavefront::shade::<Primary>, threads = THREADS
+}
+
+kernel! {
+    /// As [`render_occlusion`], among instances.
+    pub fn render_occlusion_instanced(Shade<'a>) = wavefront::shade::<AmbientOcclusion>, threads = THREADS
+}
+
+kernel! {
+    /// As [`render_path`], among instances.
+    pub fn render_path_instanced(Shade<'a>) = wavefront::shade::<PathTracer>, threads = THREADS
+}
+
+// The host launches these only for flat scenes. Asking lets the compiler drop the code for instances.
+
+#[inline(always)]
+fn closest_if_flat(batch: &Batch<Hit, Filter>, stacks: wide::Stacks) {
+    if !batch.filter.scene.has_instances() {
+        wide::trace(batch, stacks);
+    }
+}
+
+#[inline(always)]
+fn any_if_flat(batch: &Batch<u32, ShadowFilter>, stacks: wide::Stacks) {
+    if !batch.filter.filter.scene.has_instances() {
+        wide::trace(batch, stacks);
+    }
+}
+
+#[inline(always)]
+fn shade_if_flat<I: Integrator>(stage: &Shade) {
+    if !stage.job.scene.has_instances() {
+        wavefront::shade::<I>(stage);
+    }
 }

@@ -129,7 +129,7 @@ pub struct Shade<'a> {
 }
 
 /// Runs the integrator on every hit and miss, and queues what follows.
-#[inline(always)]
+#[cfg_attr(target_arch = "nvptx64", inline(always))]
 pub fn shade<I: Integrator>(stage: &Shade) {
     let count = stage.traced.count.load(0);
     // All lanes of a warp go round equally often, since pushing takes them all.

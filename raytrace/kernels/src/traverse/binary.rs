@@ -15,7 +15,7 @@ use super::{Batch, RayQueue, note_visit, overlap};
 use crate::bounds::{T_MARGIN, finite_inverse};
 use crate::layout::BinaryNode;
 use crate::triangle::Search;
-use crate::{Answer, HitFilter};
+use crate::{Answer, HitFilter, Ray};
 
 /// Small blocks, since a block holds its place on an SM until its slowest ray is done.
 pub const THREADS: u32 = 64;
@@ -26,13 +26,13 @@ pub const MIN_BLOCKS: u32 = 16;
 const SHARED_LEVELS: u32 = 16;
 
 /// What an empty stack gives. It looks like a leaf, so it ends a descent at no cost.
-const DONE: u32 = u32::MAX;
+pub(super) const DONE: u32 = u32::MAX;
 const ALL: LaneMask = LaneMask::ALL;
 
 shared! {
     /// The lowest entries of each thread's stack.
     pub struct Stacks {
-        entries: [u32; SHARED_LEVELS * THREADS],
+        pub(super) entries: [u32; SHARED_LEVELS * THREADS],
     }
 }
 
@@ -42,13 +42,28 @@ type Stack<'a> = stack::Stack<'a, u32, THREADS>;
 /// then launch as many blocks as the device holds at once.
 #[inline(always)]
 pub fn trace<A: Answer, F: HitFilter>(batch: &Batch<A, F>, stacks: Stacks) {
-    let (count, limit) = (batch.ray_count(), batch.queue.step_limit);
     let mut overflow = Overflow::unset();
+    for_each_ray(
+        batch,
+        #[inline(always)]
+        |index, count| {
+            trace_warp(batch, index, count, Stack::new(stacks.entries, &mut overflow, DONE))
+        },
+    );
+}
+
+/// Calls `trace` with each lane's ray and the number of rays. It gives the number of the warp's steps.
+#[inline(always)]
+pub(super) fn for_each_ray<A, F, T>(
+    batch: &Batch<A, F, T>,
+    mut trace: impl FnMut(u32, u32) -> u32,
+) {
+    let (count, limit) = (batch.ray_count(), batch.queue.step_limit);
     let mut steps = 0;
     loop {
         let taken = if limit == RayQueue::NO_LIMIT { None } else { batch.queue.take(true) };
         let index = taken.unwrap_or(thread::global_index());
-        steps += trace_warp(batch, index, count, Stack::new(stacks.entries, &mut overflow, DONE));
+        steps += trace(index, count);
         if limit == RayQueue::NO_LIMIT {
             return;
         }
@@ -68,8 +83,7 @@ fn trace_warp<A: Answer, F: HitFilter>(
 ) -> u32 {
     let ray = batch.load_ray(index);
     let mut search = Search::new(&ray, index);
-    let inverse = finite_inverse(&ray, batch.bvh.reach);
-    let slabs = Slabs { inverse, offset: -ray.origin * inverse };
+    let slabs = Slabs::new(&ray, batch.bvh.reach);
 
     let is_node = |link: u32| link & BinaryNode::LEAF == 0;
     let mut at = if (index < count) & batch.can_hit(&ray) { 0 } else { DONE };
@@ -125,7 +139,12 @@ fn thrice(mut step: impl FnMut()) {
 
 /// Where to go after a node: to the nearer child that the ray meets, leaving the other for later.
 #[inline(always)]
-fn descend(node: &BinaryNode, slabs: &Slabs, search: &Search, stack: &mut Stack) -> u32 {
+pub(super) fn descend<const DEPTH: usize>(
+    node: &BinaryNode,
+    slabs: &Slabs,
+    search: &Search,
+    stack: &mut stack::Stack<u32, THREADS, DEPTH>,
+) -> u32 {
     let (meets_left, left_t) = slabs.meet(node.centres[0], node.half_sizes[0], search);
     let (meets_right, right_t) = slabs.meet(node.centres[1], node.half_sizes[1], search);
     let [left, right] = node.children;
@@ -149,12 +168,18 @@ fn test_leaf<A, F: HitFilter>(batch: &Batch<A, F>, search: &mut Search, mut tria
 }
 
 /// A ray, ready for boxes: it crosses the plane at `x` when `t` is `x * inverse + offset`.
-struct Slabs {
+pub(super) struct Slabs {
     inverse: Vec3,
     offset: Vec3,
 }
 
 impl Slabs {
+    #[inline(always)]
+    pub(super) fn new(ray: &Ray, reach: f32) -> Self {
+        let inverse = finite_inverse(ray, reach);
+        Self { inverse, offset: -ray.origin * inverse }
+    }
+
     /// Whether the ray meets a box, and when it enters.
     #[inline(always)]
     fn meet(&self, centre: Vec3, half_size: Vec3, search: &Search) -> (bool, f32) {

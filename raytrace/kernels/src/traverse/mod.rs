@@ -10,17 +10,21 @@
 //! whether it became the best hit, the bits of the best `t`). The wide one adds `slots` (ray, node,
 //! its contents, and the part of them that the ray meets).
 //!
-//! To trace with a [`HitFilter`], declare a pair of kernels like those below for it.
+//! A scene with instances has a third, [`two_level`].
+//!
+//! To trace with a [`HitFilter`], declare kernels like those below for it.
 
 pub mod binary;
 mod queue;
 mod slabs;
 mod stack;
+pub mod two_level;
 pub mod wide;
 
 use lanepipe_intrinsics::{ReadOnly, Streaming, kernel, probe};
 
 pub use self::queue::RayQueue;
+use self::two_level::Forest;
 use crate::layout::{Bvh, TriangleRow};
 use crate::triangle::Search;
 use crate::{Hit, HitFilter, Opaque, Ray, Steps};
@@ -28,9 +32,9 @@ use crate::{Hit, HitFilter, Opaque, Ray, Steps};
 /// Rays to trace, and where their answers go.
 #[derive(Clone, Copy, Debug)]
 #[repr(C)]
-pub struct Batch<'a, A, F = Opaque> {
+pub struct Batch<'a, A, F = Opaque, T = Bvh<'a>> {
     /// What they are traced against.
-    pub bvh: Bvh<'a>,
+    pub bvh: T,
     /// The rays.
     pub rays: ReadOnly<'a, Ray>,
     /// Its first element says how many of the rays to trace. If it is empty, all are.
@@ -57,7 +61,7 @@ pub struct Quorum {
     pub leaves: u32,
 }
 
-impl<A, F: HitFilter> Batch<'_, A, F> {
+impl<A, F, T> Batch<'_, A, F, T> {
     #[inline(always)]
     fn ray_count(&self) -> u32 {
         if self.count.is_empty() {
@@ -72,7 +76,9 @@ impl<A, F: HitFilter> Batch<'_, A, F> {
     fn load_ray(&self, index: u32) -> Ray {
         self.rays.load_uncached(index.min(self.rays.len() - 1))
     }
+}
 
+impl<A, F: HitFilter> Batch<'_, A, F> {
     /// Whether a ray has to visit the root.
     #[inline(always)]
     fn can_hit(&self, ray: &Ray) -> bool {
@@ -87,11 +93,16 @@ impl<A, F: HitFilter> Batch<'_, A, F> {
         let (x, y, z) = (row(0), row(1), row(2));
         let id = z.tag & !TriangleRow::LAST;
         let won = search.offer(id, [x.coordinates, y.coordinates, z.coordinates], &self.filter);
-        search.steps.triangles += 1;
-        probe::count("triangles", 1);
-        probe::event("triangle", || [search.index, id, won.into(), search.best.t.to_bits()]);
+        note_triangle(search, id, won);
         (won, z.tag & TriangleRow::LAST != 0)
     }
+}
+
+#[inline(always)]
+fn note_triangle(search: &mut Search, id: u32, won: bool) {
+    search.steps.triangles += 1;
+    probe::count("triangles", 1);
+    probe::event("triangle", || [search.index, id, won.into(), search.best.t.to_bits()]);
 }
 
 #[inline(always)]
@@ -147,4 +158,22 @@ kernel! {
 kernel! {
     /// The work that [`wide_closest`] does.
     pub fn wide_steps(Batch<'a, Steps>) = wide::trace, threads = wide::THREADS, shared = wide::Stacks
+}
+
+kernel! {
+    /// The closest hits among instances.
+    pub fn two_level_closest(Batch<'a, Hit, Opaque, Forest<'a>>) = two_level::trace,
+    threads = binary::THREADS, shared = binary::Stacks
+}
+
+kernel! {
+    /// Whether rays hit any instance.
+    pub fn two_level_any(Batch<'a, u32, Opaque, Forest<'a>>) = two_level::trace,
+    threads = binary::THREADS, shared = binary::Stacks
+}
+
+kernel! {
+    /// The work that [`two_level_closest`] does.
+    pub fn two_level_steps(Batch<'a, Steps, Opaque, Forest<'a>>) = two_level::trace,
+    threads = binary::THREADS, shared = binary::Stacks
 }

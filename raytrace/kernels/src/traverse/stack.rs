@@ -15,31 +15,31 @@ use crate::layout::MAX_DEPTH;
 
 /// Room for the levels that shared memory lacks. It is never cleared, which would cost more than
 /// tracing a ray. It lies outside the [`Stack`], whose other fields would follow it into memory.
-pub struct Overflow<T>([MaybeUninit<T>; MAX_DEPTH as usize]);
+pub struct Overflow<T, const DEPTH: usize>([MaybeUninit<T>; DEPTH]);
 
-impl<T> Overflow<T> {
+impl<T, const DEPTH: usize> Overflow<T, DEPTH> {
     #[inline(always)]
     pub fn unset() -> Self {
-        Self([const { MaybeUninit::uninit() }; MAX_DEPTH as usize])
+        Self([const { MaybeUninit::uninit() }; DEPTH])
     }
 }
 
 /// The stack of one of a block's `THREADS`.
-pub struct Stack<'a, T, const THREADS: u32> {
+pub struct Stack<'a, T, const THREADS: u32, const DEPTH: usize = { MAX_DEPTH as usize }> {
     /// The entries of all threads, level by level so that no banks conflict.
     shared: Shared<T>,
     /// Where the next entry goes.
     top: Cursor<T>,
-    overflow: &'a mut Overflow<T>,
+    overflow: &'a mut Overflow<T, DEPTH>,
     overflow_len: u32,
 }
 
-impl<'a, T: Pod, const THREADS: u32> Stack<'a, T, THREADS> {
+impl<'a, T: Pod, const THREADS: u32, const DEPTH: usize> Stack<'a, T, THREADS, DEPTH> {
     const LEVEL: i32 = THREADS as i32;
 
     /// Popping the empty stack gives `bottom`, after which it must be cleared or refilled.
     #[inline(always)]
-    pub fn new(shared: Shared<T>, overflow: &'a mut Overflow<T>, bottom: T) -> Self {
+    pub fn new(shared: Shared<T>, overflow: &'a mut Overflow<T, DEPTH>, bottom: T) -> Self {
         shared.store(thread::index(), bottom);
         Self { shared, top: Self::lowest(shared), overflow, overflow_len: 0 }
     }
@@ -111,7 +111,7 @@ impl<'a, T: Pod, const THREADS: u32> Stack<'a, T, THREADS> {
     #[inline(always)]
     fn overflow_top(&mut self) -> &mut MaybeUninit<T> {
         let level = self.overflow_len;
-        assert!(cfg!(target_arch = "nvptx64") || level < MAX_DEPTH, "the tree is too deep");
+        assert!(cfg!(target_arch = "nvptx64") || (level as usize) < DEPTH, "the tree is too deep");
         // SAFETY: the host has checked the level. On a GPU the builders' cap on depth bounds it.
         unsafe { self.overflow.0.get_unchecked_mut(level as usize) }
     }

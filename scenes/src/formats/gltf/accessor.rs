@@ -153,6 +153,15 @@ impl<'a> Accessor<'a> {
         })
     }
 
+    /// The indices of the only elements that may not be zero, if it is sparse and has no others.
+    pub fn sparse_indices(&self) -> Option<impl Iterator<Item = usize>> {
+        let indices = self
+            .sparse
+            .iter()
+            .flat_map(|(indices, _)| (0..indices.count).map(|i| indices.number(i, 0) as usize));
+        self.dense.is_none().then_some(indices)
+    }
+
     pub fn get_f32<const N: usize>(&self, index: usize) -> [f32; N] {
         self.get(index).map(|value| value as f32)
     }

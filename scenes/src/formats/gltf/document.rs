@@ -41,6 +41,8 @@ pub(super) struct Document<'a> {
     pub root: Root,
     /// One for each node.
     pub transforms: Vec<NodeTransform>,
+    /// As they stand in the file, so that a broken one does not stop it loading.
+    pub animations: Vec<Value>,
     /// The elements so far of accessors that have no bytes, counted at each use.
     pub unbacked: Cell<u64>,
     /// For each accessor, whether its sparse indices are known to ascend.
@@ -55,7 +57,7 @@ impl<'a> Document<'a> {
     pub fn parse(bytes: &'a [u8], folder: &'a Folder) -> Result<Self> {
         let (json, binary_chunk) =
             if bytes.starts_with(b"glTF") { split_glb(bytes)? } else { (bytes, None) };
-        let (root, transforms) = parse_root(text::decode(json).trim_end_matches('\0'))?;
+        let (root, transforms, animations) = parse_root(text::decode(json).trim_end_matches('\0'))?;
         let (buffers, decoded_views) = (
             vec![OnceCell::new(); root.buffers.len()],
             vec![OnceCell::new(); root.buffer_views.len()],
@@ -64,6 +66,7 @@ impl<'a> Document<'a> {
         let document = Self {
             root,
             transforms,
+            animations,
             unbacked,
             ascends,
             folder,
@@ -215,7 +218,7 @@ fn split_glb(bytes: &[u8]) -> Result<(&[u8], Option<&[u8]>)> {
     ))
 }
 
-fn parse_root(json: &str) -> Result<(Root, Vec<NodeTransform>)> {
+fn parse_root(json: &str) -> Result<(Root, Vec<NodeTransform>, Vec<Value>)> {
     let mut root: Map<String, Value> = serde_json::from_str(json).map_err(|cause| {
         let place = if cause.is_eof() { "the file is truncated" } else { "not a glTF file" };
         Error::invalid(cause).at(place)
@@ -243,8 +246,8 @@ fn parse_root(json: &str) -> Result<(Root, Vec<NodeTransform>)> {
         unsupported.join(", ")
     );
 
-    // The schema is stricter than the standard about empty scenes, and about animations, which are not used.
-    root.remove("animations");
+    // The schema is stricter than the standard about empty scenes and about animations.
+    let animations = root.remove("animations").and_then(|list| serde_json::from_value(list).ok());
     for scene in root
         .get_mut("scenes")
         .and_then(Value::as_array_mut)
@@ -259,5 +262,9 @@ fn parse_root(json: &str) -> Result<(Root, Vec<NodeTransform>)> {
     let transforms =
         nodes.map(|node| NodeTransform::deserialize(node).unwrap_or_default()).collect();
     let root = serde_path_to_error::deserialize(Value::Object(root));
-    Ok((root.map_err(|cause| Error::invalid(cause).at("not valid glTF"))?, transforms))
+    Ok((
+        root.map_err(|cause| Error::invalid(cause).at("not valid glTF"))?,
+        transforms,
+        animations.unwrap_or_default(),
+    ))
 }

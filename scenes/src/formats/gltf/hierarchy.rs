@@ -9,19 +9,18 @@ use serde::Deserialize;
 use super::accessor::Accessor;
 use super::document::{Document, extension};
 use crate::Result;
+use crate::animation::Property;
 use crate::error::{ensure, invalid};
 
-/// The world transform of every node, in a file whose nodes have been checked to form trees.
+/// A file's nodes, which have been checked to form trees.
 pub(super) struct Hierarchy {
-    to_world: Vec<DAffine3>,
+    /// Each node with its parent, which comes before it.
+    order: Vec<(usize, Option<usize>)>,
+    /// Each node's transform, as the file has it.
+    pub rest: Vec<NodeTransform>,
     roots: Vec<Index<Node>>,
-    /// What has been subtracted from every translation.
+    /// What is subtracted from every translation.
     pub origin: DVec3,
-}
-
-pub(super) struct Placed<'a> {
-    pub node: &'a Node,
-    pub to_world: DAffine3,
 }
 
 impl Hierarchy {
@@ -38,36 +37,36 @@ impl Hierarchy {
             .map(|node| Index::new(node as u32))
             .collect();
 
-        let mut to_world = vec![None; nodes.len()];
-        let world = DAffine3::from_translation(DVec3::ZERO - origin);
-        let mut pending: Vec<_> = roots.iter().map(|&root| (root, world)).collect();
-        while let Some((index, parent)) = pending.pop() {
-            let node = &nodes[index.value()];
-            let transform =
-                parent * document.transforms[index.value()].to_affine(origin != DVec3::ZERO);
-            to_world[index.value()] = Some(transform);
-            pending.extend(children(node).iter().map(|&child| (child, transform)));
+        let mut order: Vec<_> = roots.iter().map(|root| (root.value(), None)).collect();
+        let (mut is_reached, mut next) = (vec![false; nodes.len()], 0);
+        while let Some(&(node, _)) = order.get(next) {
+            order.extend(children(&nodes[node]).iter().map(|child| (child.value(), Some(node))));
+            (is_reached[node], next) = (true, next + 1);
         }
-        let reached = |(node, transform): (usize, Option<_>)| {
-            transform
-                .ok_or_else(|| invalid!("the node hierarchy is cyclic: node {node} has no root"))
-        };
-        Ok(Self {
-            to_world: to_world.into_iter().enumerate().map(reached).collect::<Result<_>>()?,
-            roots,
-            origin,
-        })
+        if let Some(node) = is_reached.iter().position(|is_reached| !is_reached) {
+            return Err(invalid!("the node hierarchy is cyclic: node {node} has no root"));
+        }
+        let rest = document
+            .transforms
+            .iter()
+            .map(|it| if origin == DVec3::ZERO { it.rounded() } else { *it })
+            .collect();
+        Ok(Self { order, rest, roots, origin })
     }
 
-    pub fn to_world(&self, node: Index<Node>) -> Result<DAffine3> {
-        self.to_world
-            .get(node.value())
-            .copied()
-            .ok_or_else(|| invalid!("index out of range: there is no node {node}"))
+    /// Each node's world transform, given its own.
+    pub fn to_world(&self, own: &[NodeTransform]) -> Vec<DAffine3> {
+        let mut to_world = vec![DAffine3::IDENTITY; own.len()];
+        let world = DAffine3::from_translation(DVec3::ZERO - self.origin);
+        for &(node, parent) in &self.order {
+            to_world[node] =
+                parent.map_or(world, |parent| to_world[parent]) * own[node].to_affine();
+        }
+        to_world
     }
 
     /// The nodes of the default scene, else of the first, else all: depth first, in file order.
-    pub fn default_scene<'a>(&self, document: &'a Document) -> Result<Vec<Placed<'a>>> {
+    pub fn default_scene<'a>(&self, document: &'a Document) -> Result<Vec<(usize, &'a Node)>> {
         let scene = document
             .root
             .scene
@@ -76,12 +75,12 @@ impl Hierarchy {
             .or(document.root.scenes.first());
         let mut pending: Vec<_> =
             scene.map_or(&self.roots, |scene| &scene.nodes).iter().rev().copied().collect();
-        let mut seen = vec![false; self.to_world.len()];
+        let mut seen = vec![false; self.rest.len()];
         let mut placed = Vec::new();
         while let Some(index) = pending.pop() {
             let node = document.get(index, "node")?;
             if !std::mem::replace(&mut seen[index.value()], true) {
-                placed.push(Placed { node, to_world: self.to_world[index.value()] });
+                placed.push((index.value(), node));
                 pending.extend(children(node).iter().rev());
             }
         }
@@ -94,7 +93,7 @@ fn children(node: &Node) -> &[Index<Node>] {
 }
 
 /// A node's transform with all the file's digits, which `gltf-json` rounds to `f32`.
-#[derive(Default, Deserialize)]
+#[derive(Clone, Copy, Default, Deserialize)]
 pub(super) struct NodeTransform {
     matrix: Option<[f64; 16]>,
     translation: Option<[f64; 3]>,
@@ -104,16 +103,36 @@ pub(super) struct NodeTransform {
 
 impl NodeTransform {
     /// Near the origin, the numbers are taken as the `f32` that exporters print.
-    fn to_affine(&self, keeps_digits: bool) -> DAffine3 {
-        let read = |value: f64| if keeps_digits { value } else { f64::from(value as f32) };
-        match self.matrix {
-            Some(matrix) => from_columns(matrix.map(read)),
-            None => from_parts(
-                self.translation.map(|translation| translation.map(read)),
-                self.rotation.map(|rotation| rotation.map(read)),
-                self.scale.map(|scale| scale.map(read)),
-            ),
+    fn rounded(&self) -> Self {
+        let round = |value: f64| f64::from(value as f32);
+        Self {
+            matrix: self.matrix.map(|values| values.map(round)),
+            translation: self.translation.map(|values| values.map(round)),
+            rotation: self.rotation.map(|values| values.map(round)),
+            scale: self.scale.map(|values| values.map(round)),
         }
+    }
+
+    /// Sets the part that an animation moves.
+    pub fn set(&mut self, property: Property, value: &[f64]) {
+        // The standard lets only parts be animated, but some exporters write a matrix all the same.
+        if let Some(matrix) = self.matrix.take() {
+            let (scale, rotation, translation) =
+                from_columns(matrix).to_scale_rotation_translation();
+            (self.scale, self.rotation) = (Some(scale.into()), Some(rotation.into()));
+            self.translation = Some(translation.into());
+        }
+        match property {
+            Property::Translation => self.translation = value.try_into().ok(),
+            Property::Rotation => self.rotation = value.try_into().ok(),
+            Property::Scale => self.scale = value.try_into().ok(),
+            Property::Weights => {}
+        }
+    }
+
+    fn to_affine(self) -> DAffine3 {
+        self.matrix
+            .map_or_else(|| from_parts(self.translation, self.rotation, self.scale), from_columns)
     }
 }
 
@@ -144,13 +163,13 @@ pub(super) struct Instances<'a> {
     scales: Option<Accessor<'a>>,
 }
 
-impl Placed<'_> {
-    pub fn instances<'a>(&self, document: &'a Document) -> Result<Instances<'a>> {
+impl<'a> Instances<'a> {
+    pub fn of(document: &'a Document, node: &Node) -> Result<Self> {
         #[derive(Default, Deserialize)]
         struct Instancing {
             attributes: BTreeMap<String, Index<gltf_json::Accessor>>,
         }
-        let others = self.node.extensions.as_ref().map(|extensions| &extensions.others);
+        let others = node.extensions.as_ref().map(|extensions| &extensions.others);
         let Instancing { attributes } =
             extension(others, "EXT_mesh_gpu_instancing")?.unwrap_or_default();
         let count = attributes
@@ -170,9 +189,6 @@ impl Placed<'_> {
             scales: attribute("SCALE", 3)?,
         })
     }
-}
-
-impl Instances<'_> {
     pub fn count(&self) -> usize {
         self.count
     }

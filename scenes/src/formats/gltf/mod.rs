@@ -1,8 +1,10 @@
 //! glTF 2.0 and GLB. `gltf-json` has the schema; these modules follow its indices, checking each.
 
 mod accessor;
+mod animations;
 mod document;
 mod draco;
+mod draws;
 mod hierarchy;
 mod materials;
 mod meshopt;
@@ -11,16 +13,30 @@ mod rig;
 mod skin;
 
 use std::collections::BTreeMap;
-use std::collections::btree_map::Entry;
+use std::sync::Arc;
 
-use glam::{DAffine3, DVec3};
+use glam::DVec3;
 
 use self::document::Document;
-use self::hierarchy::{Hierarchy, Placed};
-use self::primitive::Primitive;
-use super::{Folder, Warnings, no_triangles};
-use crate::mesh::{Mesh, check_counts};
-use crate::{Result, Scene, twins};
+use self::draws::{Draws, Pose};
+use self::hierarchy::Hierarchy;
+use super::{Folder, Warnings};
+use crate::animation::{Channel, Property};
+use crate::{Animation, Light, Material, Result, Scene, twins};
+
+/// A material of the file, or `None` for the stand-in.
+type MaterialIndex = Option<gltf_json::Index<gltf_json::Material>>;
+
+/// What it takes to put a file's scene into any pose. Only an animated scene keeps it.
+pub(crate) struct Model {
+    hierarchy: Hierarchy,
+    draws: Draws,
+    /// Each with its node.
+    lights: Vec<(usize, Light)>,
+    camera: Option<(usize, gltf_json::Camera)>,
+    /// The triangles at rest.
+    rest: Scene,
+}
 
 pub(super) fn load(
     bytes: &[u8],
@@ -31,100 +47,91 @@ pub(super) fn load(
     let document = Document::parse(bytes, folder)?;
     let hierarchy = Hierarchy::new(&document, origin)?;
     let nodes = hierarchy.default_scene(&document)?;
-    let (mut mesh, used_materials) = expand(&document, &hierarchy, &nodes)?;
-    mesh.twins = twins::find(&mesh.positions, &mesh.triangles, &[])?;
+    let animations = animations::read(&document, warnings)?;
+    let channels = animations.iter().flat_map(|(_, channels)| channels);
+    let morphing =
+        channels.filter(|it| it.property == Property::Weights).map(|it| it.node).collect();
+    let draws = Draws::read(&document, &nodes, morphing, origin, warnings)?;
+
+    let pose = Pose { to_world: hierarchy.to_world(&hierarchy.rest), weights: BTreeMap::new() };
+    let (mesh, instancing) = if draws.has_many_copies() {
+        draws.store(&pose).map(|(mesh, instancing)| (mesh, Some(instancing)))?
+    } else {
+        let mut mesh = draws.expand(&pose)?;
+        mesh.twins = twins::find(&mesh.positions, &mesh.triangles, &[])?;
+        (mesh, None)
+    };
     let (materials, textures) =
-        materials::load(&document, &used_materials, !mesh.colors.is_empty(), warnings)?;
-    let scene = Scene::from_mesh(mesh, materials, textures)?
-        .with_twins_paired()
-        .with_lights(rig::lights(&document, &nodes)?);
-    Ok(match rig::first_camera(&document, &nodes, scene.bounds(), warnings) {
-        Some(camera) => scene.with_camera(camera),
-        None => scene,
-    })
+        materials::load(&document, &draws.materials, !mesh.colors.is_empty(), warnings)?;
+    let mut rest = Scene::from_mesh(mesh, materials, textures)?;
+    if let Some(instancing) = instancing {
+        rest = rest.placed_by(instancing)?;
+    }
+    let lights = rig::lights(&document, &nodes)?;
+    let camera = rig::first_camera(&document, &nodes, &pose.to_world, rest.bounds(), warnings);
+
+    let model = Arc::new(Model { hierarchy, draws, lights, camera, rest });
+    let mut scene = model.rigged(model.rest.clone(), &pose)?;
+    let animation = |(name, channels): (_, Vec<_>)| Animation {
+        name,
+        channels: channels.into(),
+        model: model.clone(),
+    };
+    scene.animations = animations.into_iter().map(animation).collect();
+    Ok(scene)
 }
 
-/// A material of the file, or `None` for the stand-in.
-type MaterialIndex = Option<gltf_json::Index<gltf_json::Material>>;
-
-/// Copies each node's mesh into world space. Also gives the materials that the result's ids refer to.
-fn expand(
-    document: &Document,
-    hierarchy: &Hierarchy,
-    nodes: &[Placed],
-) -> Result<(Mesh, Vec<MaterialIndex>)> {
-    // A mesh is decoded once for each set of morph weights. All copies are counted before any is made.
-    let mut decoded: BTreeMap<(usize, Option<&[u32]>), Vec<Primitive>> = BTreeMap::new();
-    let mut draws = Vec::new();
-    let (mut vertices, mut triangles) = (0_u64, 0_u64);
-    for placed in nodes {
-        let Some(index) = placed.node.mesh else { continue };
-        let mesh = document.get(index, "mesh")?;
-        let weights =
-            placed.node.weights.as_deref().or(mesh.weights.as_deref()).unwrap_or_default();
-        let key = (index.value(), placed.node.weights.as_deref().map(bytemuck::cast_slice));
-        if let Entry::Vacant(entry) = decoded.entry(key) {
-            let primitives = mesh
-                .primitives
-                .iter()
-                .filter_map(|primitive| Primitive::read(document, primitive, weights).transpose());
-            let primitives = primitives
-                .collect::<Result<_>>()
-                .map_err(|cause| cause.at(format_args!("mesh {index}")))?;
-            entry.insert(primitives);
-        }
-        let instances = placed.instances(document)?;
-        for Primitive { mesh, .. } in &decoded[&key] {
-            vertices = vertices.saturating_add(
-                (mesh.positions.len() as u64).saturating_mul(instances.count() as u64),
-            );
-            triangles = triangles.saturating_add(
-                (mesh.triangles.len() as u64).saturating_mul(instances.count() as u64),
-            );
-        }
-        draws.push((placed, key, instances));
-    }
-    check_counts(vertices, triangles)?;
-    if triangles == 0 {
-        return Err(no_triangles(!draws.is_empty()));
-    }
-
-    let mut world = Mesh::default();
-    let parts = decoded.values().flatten().map(|primitive| &primitive.mesh);
-    world
-        .make_room(vertices as usize, triangles as usize, parts)
-        .map_err(|cause| cause.at(format_args!("the instances expand to {triangles} triangles")))?;
-    let (mut used, mut ids, mut skins) = (Vec::new(), BTreeMap::new(), BTreeMap::new());
-    for (placed, key, instances) in draws.iter().filter(|(_, key, _)| !decoded[key].is_empty()) {
-        if let Some(skin) = placed.node.skin
-            && let Entry::Vacant(entry) = skins.entry(skin.value())
-        {
-            entry.insert(skin::joint_transforms(document, hierarchy, skin)?);
-        }
-        let joints = placed.node.skin.map(|skin| &skins[&skin.value()]);
-        for instance in 0..instances.count() {
-            for primitive in &decoded[key] {
-                let id = *ids.entry(primitive.material.map(|index| index.value())).or_insert_with(
-                    || {
-                        used.push(primitive.material);
-                        used.len() as u32 - 1
-                    },
-                );
-                match joints.filter(|_| !primitive.influences.is_empty()) {
-                    // The joints alone place a skinned mesh.
-                    Some(joints) => world.append(
-                        &skin::pose(primitive, joints, hierarchy.origin)?,
-                        &DAffine3::IDENTITY,
-                        id,
-                    ),
-                    None => world.append(
-                        &primitive.mesh,
-                        &(placed.to_world * instances.transform(instance)),
-                        id,
-                    ),
+impl Model {
+    /// The triangles, lights and camera at a time of `channels`.
+    pub fn posed(&self, channels: &[Channel], seconds: f32) -> Result<Scene> {
+        let (mut transforms, mut weights) = (self.hierarchy.rest.clone(), BTreeMap::new());
+        for Channel { node, property, keyframes } in channels {
+            let value = keyframes.at(seconds);
+            match property {
+                Property::Weights => {
+                    drop(weights.insert(*node, value.iter().map(|&it| it as f32).collect()))
                 }
+                _ => transforms[*node].set(*property, &value),
             }
         }
+        let pose = Pose { to_world: self.hierarchy.to_world(&transforms), weights };
+        self.rigged(self.triangles_in(&pose)?, &pose)
     }
-    Ok((world, used))
+
+    fn triangles_in(&self, pose: &Pose) -> Result<Scene> {
+        let (rest, draws) = (&self.rest, &self.draws);
+        let from_mesh = |mesh| {
+            let mut scene = Scene::from_mesh(
+                mesh,
+                vec![Material::default(); rest.materials().len()],
+                Vec::new(),
+            )?;
+            // Faces that only meet in passing are no twins.
+            scene.shape.arrays.twins = rest.shape.twins();
+            Ok::<_, crate::Error>(scene)
+        };
+        if rest.instance_count() == 0 {
+            from_mesh(draws.expand(pose)?)
+        } else if draws.is_rigid() {
+            let mut scene = rest.clone();
+            scene.shape = rest.shape.with_transforms(draws.transforms(pose)?.into_iter())?;
+            Ok(scene)
+        } else {
+            let (mesh, instancing) = draws.store(pose)?;
+            from_mesh(mesh)?.placed_by(instancing)
+        }
+    }
+
+    /// `scene` with the lights and the camera.
+    fn rigged(&self, scene: Scene, Pose { to_world, .. }: &Pose) -> Result<Scene> {
+        let lights =
+            self.lights.iter().map(|&(node, light)| rig::place_light(light, &to_world[node]));
+        let scene = scene.with_lights(lights.collect::<Result<_>>()?);
+        // A pose may shrink the camera's node to nothing, and then there is no camera.
+        let camera = self
+            .camera
+            .as_ref()
+            .and_then(|(node, it)| rig::camera(it, &to_world[*node], scene.bounds()).ok());
+        Ok(camera.into_iter().fold(scene, Scene::with_camera))
+    }
 }

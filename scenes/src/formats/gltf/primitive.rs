@@ -1,5 +1,7 @@
 //! One primitive, as triangles in its mesh's own space.
 
+use std::borrow::Cow;
+
 use glam::Vec3;
 use gltf_json::mesh::{Mode, Semantic};
 use gltf_json::validation::Checked;
@@ -17,16 +19,41 @@ use crate::mesh::Mesh;
 pub(super) struct Primitive {
     pub mesh: Mesh,
     pub material: MaterialIndex,
+    targets: Vec<Target>,
     /// For each set of skinning attributes, each vertex's four joints and their weights.
     pub influences: Vec<Vec<([f32; 4], [f32; 4])>>,
 }
 
+/// A morph target: for positions, normals and tangents, the vertices that it moves and by how much.
+type Target = [Vec<(u32, Vec3)>; 3];
+
 impl Primitive {
-    /// Reads a primitive, morphed by `weights`. Points and lines give `None`.
+    /// Its mesh, with each morph target added by its weight.
+    pub fn morphed(&self, weights: &[f32]) -> Cow<'_, Mesh> {
+        let mut mesh = Cow::Borrowed(&self.mesh);
+        let targets = self.targets.iter().zip(weights).filter(|(_, weight)| **weight != 0.0);
+        for ([positions, normals, tangents], &weight) in targets {
+            let mesh = mesh.to_mut();
+            for (values, offsets) in
+                [(&mut mesh.positions, positions), (&mut mesh.normals, normals)]
+            {
+                offsets
+                    .iter()
+                    .for_each(|&(vertex, offset)| values[vertex as usize] += offset * weight);
+            }
+            for &(vertex, offset) in tangents {
+                let [x, y, z, _] = &mut mesh.tangents[vertex as usize];
+                [*x, *y, *z] = (Vec3::new(*x, *y, *z) + offset * weight).to_array();
+            }
+        }
+        mesh
+    }
+
+    /// Reads a primitive, with those of its morph targets that are used. Points and lines give `None`.
     pub fn read(
         document: &Document,
         primitive: &gltf_json::mesh::Primitive,
-        weights: &[f32],
+        is_used: impl Fn(usize) -> bool,
     ) -> Result<Option<Self>> {
         let mode = match primitive.mode {
             Checked::Valid(mode @ (Mode::Triangles | Mode::TriangleStrip | Mode::TriangleFan)) => {
@@ -77,7 +104,7 @@ impl Primitive {
                 .map(|found| found.covering(count, width, &semantic.to_string()))
                 .transpose()
         };
-        let mut mesh = Mesh {
+        let mesh = Mesh {
             positions: vertices.read::<3, _>(Some(positions))?,
             normals: vertices.read::<3, _>(optional(Semantic::Normals, 3)?)?,
             tangents: vertices.read::<4, _>(optional(Semantic::Tangents, 4)?)?,
@@ -90,21 +117,21 @@ impl Primitive {
             ..Mesh::default()
         };
 
-        for (target, &weight) in
-            primitive.targets.iter().flatten().zip(weights).filter(|(_, weight)| **weight != 0.0)
-        {
-            for (values, index) in
-                [(&mut mesh.positions, target.positions), (&mut mesh.normals, target.normals)]
+        let mut targets = Vec::new();
+        for (number, target) in primitive.targets.iter().flatten().enumerate() {
+            let read = |index: Option<_>, len: usize| match index
+                .filter(|_| len > 0 && is_used(number))
             {
-                let offsets = index.map(|index| {
-                    Accessor::alongside(document, index)?.covering(count, 3, "a morph target")
-                });
-                let offsets: Vec<Vec3> = vertices.read::<3, _>(offsets.transpose()?)?;
-                values
-                    .iter_mut()
-                    .zip(offsets)
-                    .for_each(|(value, offset)| *value += offset * weight);
-            }
+                Some(index) => vertices.read_offsets(
+                    &Accessor::alongside(document, index)?.covering(count, 3, "a morph target")?,
+                ),
+                None => Ok(Vec::new()),
+            };
+            targets.push([
+                read(target.positions, mesh.positions.len())?,
+                read(target.normals, mesh.normals.len())?,
+                read(target.tangents, mesh.tangents.len())?,
+            ]);
         }
 
         let mut influences = Vec::new();
@@ -116,7 +143,7 @@ impl Primitive {
                 (vertices.read::<4, _>(joints)?, vertices.read::<4, _>(weights)?);
             influences.push(memory::collect(joints.into_iter().zip(weights))?);
         }
-        Ok(Some(Self { mesh, material: primitive.material, influences }))
+        Ok(Some(Self { mesh, material: primitive.material, targets, influences }))
     }
 }
 
@@ -158,6 +185,22 @@ impl Vertices {
             .iter_mut()
             .for_each(|corner| *corner = used.partition_point(|vertex| vertex < corner) as u32);
         Ok(Self(used))
+    }
+
+    /// The vertices whose element of `accessor` is not zero, with that element.
+    fn read_offsets(&self, accessor: &Accessor) -> Result<Vec<(u32, Vec3)>> {
+        let mut offsets = Vec::new();
+        let mut add = |vertex: usize| match accessor.get_f32(self.0[vertex] as usize).into() {
+            Vec3::ZERO => Ok(()),
+            offset => offsets.try_push((vertex as u32, offset)),
+        };
+        match accessor.sparse_indices() {
+            Some(indices) => indices
+                .filter_map(|index| self.0.binary_search(&(index as u32)).ok())
+                .try_for_each(&mut add),
+            None => (0..self.0.len()).try_for_each(&mut add),
+        }?;
+        Ok(offsets)
     }
 
     fn read<const N: usize, T: From<[f32; N]>>(

@@ -1,40 +1,41 @@
-//! Skinned meshes, in the pose that their joints have in the file.
+//! Skinned meshes.
 
 use glam::{DAffine3, DMat3, DVec3, Vec3};
 use gltf_json::{Index, Skin};
+use lanepipe_shading::tables::Transform;
 
 use super::accessor::Accessor;
 use super::document::Document;
-use super::hierarchy::{Hierarchy, from_columns};
+use super::hierarchy::from_columns;
 use super::primitive::Primitive;
 use crate::Result;
 use crate::error::invalid;
-use crate::mesh::{Mesh, normal_matrix};
+use crate::mesh::Mesh;
 
-/// For each joint, the transform from the mesh's space to the world.
-pub(super) fn joint_transforms(
-    document: &Document,
-    hierarchy: &Hierarchy,
-    skin: Index<Skin>,
-) -> Result<Vec<DAffine3>> {
+/// For each joint, its node and the transform from the mesh's space to that node's.
+pub(super) fn joints(document: &Document, skin: Index<Skin>) -> Result<Vec<(usize, DAffine3)>> {
     let Skin { joints, inverse_bind_matrices, .. } = document.get(skin, "skin")?;
     let inverse_binds = inverse_bind_matrices
         .map(|index| {
             Accessor::alongside(document, index)?.covering(joints.len(), 16, "inverseBindMatrices")
         })
         .transpose()?;
-    let transform = |(joint, &node)| {
+    let transform = |(joint, &node): (usize, &Index<gltf_json::Node>)| {
         let inverse_bind = inverse_binds
             .as_ref()
             .map_or(DAffine3::IDENTITY, |matrices| from_columns(matrices.get(joint)));
-        Ok(hierarchy.to_world(node)? * inverse_bind)
+        document.get(node, "node").map(|_| (node.value(), inverse_bind))
     };
     joints.iter().enumerate().map(transform).collect()
 }
 
-/// The primitive in world space, by linear blend skinning.
-pub(super) fn pose(primitive: &Primitive, joints: &[DAffine3], origin: DVec3) -> Result<Mesh> {
-    let mut mesh = primitive.mesh.clone();
+/// A primitive's `mesh` in world space, by linear blend skinning.
+pub(super) fn pose(
+    primitive: &Primitive,
+    mut mesh: Mesh,
+    joints: &[DAffine3],
+    origin: DVec3,
+) -> Result<Mesh> {
     for (vertex, position) in mesh.positions.iter_mut().enumerate() {
         let (mut linear, mut shift, mut total) = (DMat3::ZERO, DVec3::ZERO, 0.0);
         let influences = primitive
@@ -55,13 +56,12 @@ pub(super) fn pose(primitive: &Primitive, joints: &[DAffine3], origin: DVec3) ->
         }
         // Quantized weights do not quite add up to 1.
         *position = ((linear * position.as_dvec3() + shift) / total).as_vec3();
-        let turn =
-            |by: DMat3, direction: Vec3| (by * direction.as_dvec3()).normalize_or_zero().as_vec3();
+        let turn = Transform(DAffine3::from_mat3(linear));
         if let Some(normal) = mesh.normals.get_mut(vertex) {
-            *normal = turn(normal_matrix(linear), *normal);
+            *normal = turn.normal(*normal);
         }
         if let Some([x, y, z, _]) = mesh.tangents.get_mut(vertex) {
-            [*x, *y, *z] = turn(linear, Vec3::new(*x, *y, *z)).to_array();
+            [*x, *y, *z] = turn.tangent(Vec3::new(*x, *y, *z)).to_array();
         }
     }
     Ok(mesh)

@@ -17,6 +17,10 @@ impl VoxelShader for TriangleId {
     fn shade(&self, _: &SceneView, fragment: &Fragment) -> u32 {
         fragment.triangle
     }
+
+    fn reads_arrays(&self) -> bool {
+        false
+    }
 }
 voxel_shader!(TriangleId);
 
@@ -32,6 +36,10 @@ impl VoxelShader for FragmentCount {
     #[inline(always)]
     fn shade(&self, _: &SceneView, _: &Fragment) -> u32 {
         1
+    }
+
+    fn reads_arrays(&self) -> bool {
+        false
     }
 }
 voxel_shader!(FragmentCount);
@@ -51,6 +59,10 @@ impl VoxelShader for Normal {
         let stored = fragment.point(scene).normal * 0.5 + 0.5;
         Rgba8::from_unit([stored.x, stored.y, stored.z, 1.0])
     }
+
+    fn reads_arrays(&self) -> bool {
+        false
+    }
 }
 voxel_shader!(Normal);
 
@@ -69,6 +81,10 @@ impl VoxelShader for MaterialColor {
         let surface = scene.surface(fragment.triangle, &fragment.point(scene));
         let color = surface.base_color + surface.emission / scene.lights.white;
         Rgba8::from_color(Rgba::new(color, surface.alpha))
+    }
+
+    fn reads_arrays(&self) -> bool {
+        false
     }
 }
 voxel_shader!(MaterialColor);

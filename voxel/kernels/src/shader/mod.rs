@@ -33,8 +33,8 @@ use crate::stages::shade::Shade;
 ///     }
 /// }
 ///
-/// lanepipe_voxel_kernels::voxel_shader!(Height);
-/// lanepipe_intrinsics::module!(lanepipe_voxel_kernels);
+/// lanepipe::voxel_shader!(Height);
+/// lanepipe::intrinsics::module!(lanepipe);
 /// ```
 pub trait VoxelShader: Copy + Send + Sync + 'static {
     /// `u32`, `f32` or [`Rgba8`].
@@ -45,37 +45,61 @@ pub trait VoxelShader: Copy + Send + Sync + 'static {
 
     /// The value of one fragment.
     fn shade(&self, scene: &SceneView, fragment: &Fragment) -> Self::Value;
+
+    /// Whether it reads the scene's arrays itself, such as `scene.positions`, or calls `scene.vertex`.
+    /// Instances are then expanded for it. Say false if it only calls methods that take a triangle.
+    fn reads_arrays(&self) -> bool {
+        true
+    }
 }
 
 /// A shader with kernels of its own. [`voxel_shader!`](crate::voxel_shader) implements it.
 pub trait ShaderKernels: VoxelShader {
     #[doc(hidden)]
-    fn blend_kernel<'a>() -> Kernel<Shade<'a, Self>>;
-    #[doc(hidden)]
-    fn list_kernel<'a>() -> Kernel<ShadeList<'a, Self>>;
+    fn kernels<'a>(has_instances: bool) -> (Kernel<Shade<'a, Self>>, Kernel<ShadeList<'a, Self>>);
+}
+
+/// It holds in every launch. Asking lets the compiler drop the code that a kernel's form never runs.
+#[inline(always)]
+pub(crate) fn suits<const INSTANCED: bool>(shader: &impl VoxelShader, scene: &SceneView) -> bool {
+    if INSTANCED { !shader.reads_arrays() } else { !scene.has_instances() }
 }
 
 /// Inlines a [`VoxelShader`] into the kernels that run it.
 ///
-/// The crate needs `lanepipe_intrinsics::module!` at its root. It then runs on cpu and emu, and on
+/// The crate needs `lanepipe::intrinsics::module!` at its root. It then runs on cpu and emu, and on
 /// cuda after `lanepipe ptx` has built its PTX.
 #[macro_export]
 macro_rules! voxel_shader {
     ($shader:ident) => {
-        impl $crate::ShaderKernels for $shader {
-            $crate::intrinsics::kernel! {
-                fn blend_kernel($crate::stages::shade::Shade<'a, $shader>) = $crate::stages::shade::shade_jobs,
-                name = concat!("voxel_blend_", stringify!($shader)),
-                threads = $crate::stages::jobs::THREADS,
-                min_blocks = 2,
-                shared = $crate::stages::shade::Memory
-            }
+        const _: () = {
+            use $crate::intrinsics::{Kernel, kernel};
+            use $crate::stages::{abuffer, jobs, shade};
 
-            $crate::intrinsics::kernel! {
-                fn list_kernel($crate::stages::abuffer::ShadeList<'a, $shader>) = $crate::stages::abuffer::shade,
-                name = concat!("voxel_shade_list_", stringify!($shader)),
-                threads = 128
+            impl $crate::ShaderKernels for $shader {
+                fn kernels<'a>(
+                    has_instances: bool,
+                ) -> (Kernel<shade::Shade<'a, Self>>, Kernel<abuffer::ShadeList<'a, Self>>)
+                {
+                    if has_instances {
+                        $crate::voxel_shader!(@kernels $shader, true, "instanced_")
+                    } else {
+                        $crate::voxel_shader!(@kernels $shader, false, "")
+                    }
+                }
             }
-        }
+        };
     };
+    (@kernels $shader:ident, $instanced:literal, $form:literal) => {{
+        kernel! {
+            fn blend_kernel(shade::Shade<'a, $shader>) = shade::run::<_, $instanced>,
+            name = concat!("voxel_blend_", $form, stringify!($shader)),
+            threads = jobs::THREADS, min_blocks = 2, shared = shade::Memory
+        }
+        kernel! {
+            fn list_kernel(abuffer::ShadeList<'a, $shader>) = abuffer::shade::<_, $instanced>,
+            name = concat!("voxel_shade_list_", $form, stringify!($shader)), threads = 128
+        }
+        (blend_kernel(), list_kernel())
+    }};
 }

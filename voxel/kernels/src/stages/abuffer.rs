@@ -14,6 +14,7 @@ use super::jobs::{Dealer, THREADS};
 use super::{Bins, Counter, Input, Job};
 use crate::layout::{Slab, TILE_SHIFT};
 use crate::rules::lattice::Lattice;
+use crate::shader::suits;
 use crate::{Accumulator, Fragment, VoxelShader};
 
 /// Packs a fragment of a slab as `x, y, z, triangle`, each in the bits that it needs and no more,
@@ -111,9 +112,9 @@ pub struct ShadeList<'a, S> {
 }
 
 #[inline(always)]
-pub fn shade<S: VoxelShader>(params: &ShadeList<S>) {
+pub fn shade<S: VoxelShader, const INSTANCED: bool>(params: &ShadeList<S>) {
     let index = thread::global_index();
-    if index < params.values.len() {
+    if index < params.values.len() && suits::<INSTANCED>(&params.shader, &params.scene) {
         let (voxel, triangle) = params.layout.unpack(params.keys.load(index));
         let fragment = Fragment::new(&params.lattice, voxel, triangle);
         params

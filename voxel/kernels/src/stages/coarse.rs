@@ -106,7 +106,7 @@ fn pair_large<const STORE: bool, const NEAR: bool>(Coarse { input, bins }: &Coar
             store_pair(bins, place, id);
         }
     };
-    let triangle = input.triangle(id);
+    let triangle = input.triangle_if::<NEAR>(id);
     let reach = triangle.reach(&input.lattice, input.mode);
     let mut tiles = reach.clamped_to(input.slab.voxels).tiles();
     if input.mode == Mode::Solid {

@@ -124,7 +124,7 @@ pub(super) fn for_each_row<const NEAR: bool>(
 // On the host, one copy serves every shader.
 #[cfg_attr(target_arch = "nvptx64", inline(always))]
 fn footprint_in<const NEAR: bool>(input: &Input, id: u32, tile: Region) -> Footprint {
-    let triangle = input.triangle(id);
+    let triangle = input.triangle_if::<NEAR>(id);
     let whole = input.voxels_of(&triangle);
     input
         .footprint::<NEAR>(&triangle, &input.voxel_cells, whole, whole.within(tile))

@@ -14,7 +14,8 @@
 #![allow(missing_docs)]
 
 /// Declares two kernels for a function that is generic over `NEAR`, and picks one for an [`Input`].
-/// The 128-bit arithmetic of far triangles needs too many registers for 24 warps on an SM.
+/// The 128-bit arithmetic of far triangles needs too many registers for 24 warps on an SM. So do
+/// the `f64` transforms of instances, which take the far kernel too.
 macro_rules! near_and_far {
     (
         $(#[$meta:meta])* pub fn $name:ident($params:ty) = $run:ident, threads = $threads:expr
@@ -30,7 +31,7 @@ macro_rules! near_and_far {
                 fn far($params) = $run::<false>, name = concat!(stringify!($name), "_far"),
                 threads = $threads $(, shared = $shared)?
             }
-            if input.is_all_near { near() } else { far() }
+            if input.is_all_near && input.mesh.instances.is_empty() { near() } else { far() }
         }
     };
 }
@@ -46,11 +47,12 @@ pub mod shade;
 pub mod solid;
 
 use bytemuck::{Pod, Zeroable};
-use glam::{IVec3, Vec3};
+use glam::IVec3;
 use lanepipe_intrinsics::bits::{pack_bytes, prmt};
 use lanepipe_intrinsics::queue::AppendQueue;
-use lanepipe_intrinsics::{Atomic, Coherent, ReadOnly, probe};
+use lanepipe_intrinsics::{Atomic, Coherent, probe};
 use lanepipe_shading::SceneView;
+use lanepipe_shading::tables::Mesh;
 
 use crate::Mode;
 use crate::layout::{Region, Slab};
@@ -61,8 +63,7 @@ use crate::rules::overlap::{Cells, Footprint};
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub struct Input<'a> {
-    pub positions: ReadOnly<'a, Vec3>,
-    pub triangles: ReadOnly<'a, [u32; 3]>,
+    pub mesh: Mesh<'a>,
     pub lattice: Lattice,
     pub slab: Slab,
     pub mode: Mode,
@@ -75,20 +76,26 @@ pub struct Input<'a> {
 impl<'a> Input<'a> {
     pub fn new(scene: &SceneView<'a>, lattice: Lattice, slab: Slab, mode: Mode) -> Self {
         let (voxel_cells, tile_cells) = (Cells::voxels(&lattice, mode), Cells::tiles(&lattice));
-        let (positions, triangles) = (scene.positions, scene.triangles);
+
         let [low, high] = scene.bounds;
         let is_all_near = lattice.snap([low, high, high]).is_near(&lattice);
-        Self { positions, triangles, lattice, slab, mode, voxel_cells, tile_cells, is_all_near }
+        Self { mesh: scene.mesh(), lattice, slab, mode, voxel_cells, tile_cells, is_all_near }
     }
 
     #[inline(always)]
     pub fn triangle(&self, id: u32) -> Triangle {
-        self.triangle_of(self.triangles.load(id))
+        self.lattice.snap(self.mesh.corners(id))
+    }
+
+    /// The same, with no code for instances if the scene is `FLAT`.
+    #[inline(always)]
+    fn triangle_if<const FLAT: bool>(&self, id: u32) -> Triangle {
+        if FLAT { self.triangle_of(self.mesh.triangles.load(id)) } else { self.triangle(id) }
     }
 
     #[inline(always)]
-    pub fn triangle_of(&self, [a, b, c]: [u32; 3]) -> Triangle {
-        self.lattice.snap([self.positions.load(a), self.positions.load(b), self.positions.load(c)])
+    fn triangle_of(&self, indices: [u32; 3]) -> Triangle {
+        self.lattice.snap(self.mesh.positions_of(indices))
     }
 
     /// As [`Footprint::new`], with no code for far triangles if all are `NEAR`.
@@ -137,7 +144,7 @@ impl Counter {
 /// with a single one, setup would wait for it.
 pub const MEDIUM_QUEUES: u32 = 8;
 /// The words from one of their lengths to the next: a memory sector.
-const LENGTH_PITCH: u32 = 8;
+pub const LENGTH_PITCH: u32 = 8;
 /// The words of [`Bins::counters`] before those of the tiles.
 pub const HEADER_WORDS: u32 = (1 + MEDIUM_QUEUES) * LENGTH_PITCH;
 const _: () = assert!(Counter::COUNT <= LENGTH_PITCH);
@@ -149,7 +156,7 @@ pub struct Bins<'a> {
     /// The [`Counter`]s and the medium queues' lengths. Then a word for each tile: first the number
     /// of its pairs, and later the place for its next. All start at 0.
     pub counters: Atomic<'a, u32>,
-    /// Both have room for every triangle. Runs of 32 triangles take turns at the medium queues.
+    /// Runs of 32 triangles take turns at the medium queues.
     pub medium: Coherent<'a, Medium>,
     pub large: Coherent<'a, u32>,
     /// The triangles of triangle/tile pairs, grouped by tile.

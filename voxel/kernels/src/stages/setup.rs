@@ -32,6 +32,8 @@ pub struct Setup<'a> {
     pub words: Atomic<'a, u32>,
     /// The longest side of a small triangle's box.
     pub small_side: u32,
+    /// The ids from the first up to, but without, the second. Only instances take several launches.
+    pub ids: [u32; 2],
 }
 
 shared! {
@@ -42,7 +44,12 @@ shared! {
 
 kernel! {
     /// Draws small triangles and queues the others. Blocks are persistent.
-    pub fn voxel_setup(Setup<'a>) = draw_or_queue, threads = THREADS, min_blocks = 6, shared = Memory
+    pub fn voxel_setup(Setup<'a>) = draw_or_queue::<true>, threads = THREADS, min_blocks = 6, shared = Memory
+}
+
+kernel! {
+    /// The same for a scene with instances.
+    pub fn voxel_setup_instanced(Setup<'a>) = draw_or_queue::<false>, threads = THREADS, min_blocks = 4, shared = Memory
 }
 
 kernel! {
@@ -51,16 +58,19 @@ kernel! {
 }
 
 #[inline(always)]
-fn draw_or_queue(params: &Setup, memory: Memory) {
+fn draw_or_queue<const FLAT: bool>(params: &Setup, memory: Memory) {
     let (input, mut small) = (&params.input, WarpQueue::new(memory.small));
-    let (count, stride) = (input.triangles.len(), thread::block_count() * THREADS);
-    let mut id = thread::global_index();
-    let mut indices = input.triangles.load(id.min(count - 1));
+    let ([first, count], stride) = (params.ids, thread::block_count() * THREADS);
+    let mut id = first + thread::global_index();
+    let indices_of =
+        |id: u32| if FLAT { input.mesh.triangles.load(id.min(count - 1)) } else { [0; 3] };
+    let mut indices = indices_of(id);
     loop {
         while id - lane::id() < count && !small.is_full() {
-            let triangle = input.triangle_of(indices);
+            let triangle =
+                if FLAT { input.triangle_of(indices) } else { input.triangle(id.min(count - 1)) };
             // The next indices are on their way while this triangle is worked on.
-            indices = input.triangles.load((id + stride).min(count - 1));
+            indices = indices_of(id + stride);
             small.push(draw_or_queue_unless_small(params, id, &triangle).then_some(id));
             id += stride;
         }
@@ -68,7 +78,7 @@ fn draw_or_queue(params: &Setup, memory: Memory) {
             return;
         }
         if let Some(id) = small.pop() {
-            draw_small(params, id);
+            draw_small(params, id, input.triangle_if::<FLAT>(id));
         }
     }
 }
@@ -79,8 +89,7 @@ fn draw_or_queue_unless_small(params: &Setup, id: u32, triangle: &Triangle) -> b
     let Setup { input, bins, small_side, .. } = params;
     let reach = triangle.reach(&input.lattice, input.mode);
     let voxels = reach.within(input.slab.voxels);
-    let is_seen =
-        (id < input.triangles.len()) & !voxels.is_empty() & triangle.is_drawn(&input.lattice);
+    let is_seen = (id < params.ids[1]) & !voxels.is_empty() & triangle.is_drawn(&input.lattice);
     let is_direct =
         triangle.is_near(&input.lattice) & (reach.size().max_element() <= *small_side as i32);
     let is_speck = (input.mode == Mode::Conservative) & (reach.size().element_sum() <= 1 + 1 + 2);
@@ -104,8 +113,7 @@ fn draw_speck(Setup { input, words, .. }: &Setup, id: u32, voxels: Region) {
 }
 
 #[inline(always)]
-fn draw_small(Setup { input, words, .. }: &Setup, id: u32) {
-    let triangle = input.triangle(id);
+fn draw_small(Setup { input, words, .. }: &Setup, id: u32, triangle: Triangle) {
     let whole = input.voxels_of(&triangle);
     let window = whole.within(input.slab.voxels);
     let footprint = input.footprint::<true>(&triangle, &input.voxel_cells, whole, window);
@@ -128,9 +136,9 @@ fn draw_small(Setup { input, words, .. }: &Setup, id: u32) {
 }
 
 #[inline(always)]
-fn queue_all(Setup { input, bins, .. }: &Setup) {
-    let id = thread::global_index();
-    let triangle = input.triangle(id.min(input.triangles.len() - 1));
+fn queue_all(Setup { input, bins, ids: [first, end], .. }: &Setup) {
+    let id = first + thread::global_index();
+    let triangle = input.triangle(id.min(end - 1));
     let (reach, slab) = (triangle.reach(&input.lattice, input.mode), input.slab.voxels);
     let is_seen = if input.mode == Mode::Solid {
         // A ray can meet it if it spans centres on two axes. It may lie before or after the slab.
@@ -138,7 +146,7 @@ fn queue_all(Setup { input, bins, .. }: &Setup) {
     } else {
         !reach.within(slab).is_empty()
     };
-    let is_queued = (id < input.triangles.len()) & is_seen & triangle.is_drawn(&input.lattice);
+    let is_queued = (id < *end) & is_seen & triangle.is_drawn(&input.lattice);
     queue(bins, id, is_queued, reach.clamped_to(slab));
 }
 

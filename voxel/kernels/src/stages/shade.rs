@@ -11,6 +11,7 @@ use super::fine::{Record, for_each_row};
 use super::jobs::{Dealer, THREADS};
 use super::{Bins, Counter, Input, Job};
 use crate::layout::{TILE, TILE_SHIFT, TILE_WORDS, rank_in_word, rank_of_word, word_in_tile};
+use crate::shader::suits;
 use crate::{Accumulator, Fragment, Operation, VoxelShader};
 
 #[repr(C)]
@@ -39,23 +40,44 @@ shared! {
 }
 
 #[inline(always)]
-pub fn shade_jobs<S: VoxelShader>(params: &Shade<S>, memory: Memory) {
+pub fn run<S: VoxelShader, const INSTANCED: bool>(params: &Shade<S>, memory: Memory) {
+    if suits::<INSTANCED>(&params.shader, &params.scene)
+        && (INSTANCED || params.input.mesh.instances.is_empty())
+    {
+        shade_jobs(params, memory);
+    }
+}
+
+#[cfg_attr(target_arch = "nvptx64", inline(always))]
+fn shade_jobs<S: VoxelShader>(params: &Shade<S>, memory: Memory) {
     let Shade { input, bins, scene, shader, .. } = params;
     let dealer = Dealer::new(memory.job, memory.dealer);
     while let Some(job) = dealer.take_job(bins, Counter::SecondPass) {
         rank_tile(params, job, memory);
         let corner = job.tile.tile() << TILE_SHIFT;
-        for_each_row::<false>(input, bins, job, dealer, memory.records, |triangle, row| {
-            row.for_each_cell(|voxel| {
-                let fragment = Fragment::new(&input.lattice, corner + voxel, triangle);
-                if params.tests_alpha && !fragment.passes_alpha_test(scene) {
-                    return;
-                }
-                let word = word_in_tile(voxel);
-                let rank = memory.ranks.load(word) + rank_in_word(memory.words.load(word), voxel.z);
-                blend::<S>(params.sums, rank, shader.shade(scene, &fragment));
-            });
-        });
+        for_each_row::<false>(
+            input,
+            bins,
+            job,
+            dealer,
+            memory.records,
+            #[inline(always)]
+            |triangle, row| {
+                row.for_each_cell(
+                    #[inline(always)]
+                    |voxel| {
+                        let fragment = Fragment::new(&input.lattice, corner + voxel, triangle);
+                        if params.tests_alpha && !fragment.passes_alpha_test(scene) {
+                            return;
+                        }
+                        let word = word_in_tile(voxel);
+                        let rank = memory.ranks.load(word)
+                            + rank_in_word(memory.words.load(word), voxel.z);
+                        blend::<S>(params.sums, rank, shader.shade(scene, &fragment));
+                    },
+                );
+            },
+        );
     }
 }
 

@@ -60,7 +60,7 @@ impl Rays {
 }
 
 #[inline(always)]
-fn for_each_row(
+fn for_each_row<const NEAR: bool>(
     input: &Input,
     bins: &Bins,
     job: Job,
@@ -70,7 +70,7 @@ fn for_each_row(
 ) {
     let window = Region::of_tile(job.tile.tile()).within(input.slab.voxels);
     let set_up = |id: u32| {
-        let triangle = input.triangle(id);
+        let triangle = input.triangle_if::<NEAR>(id);
         let centres = centres(triangle.reach(&input.lattice, Mode::Solid), window);
         let rows = |axis: u32| rays(centres, Axis(axis)).0.len() as u32;
         let record = Record {
@@ -130,7 +130,7 @@ fn cross_faces<const NEAR: bool>(
 ) {
     let (dealer, layout) = (Dealer::new(memory.job, memory.dealer), Faces(input.slab));
     while let Some(job) = dealer.take_job(bins, Counter::FirstPass) {
-        for_each_row(input, bins, job, dealer, memory.records, |rays| {
+        for_each_row::<NEAR>(input, bins, job, dealer, memory.records, |rays| {
             // Read anew for each row, which saves the registers that would hold it.
             let (tile, axis) = (memory.job.load(0).tile.tile(), rays.axis);
             let along = |cell: IVec3| axis.turn(cell.to_array())[2];
@@ -235,7 +235,7 @@ fn fill_crossed<const NEAR: bool>(params: &Fill, memory: FillMemory) {
             (0..3).for_each(|axis| flips.store(word(axis, x, lane::id()), 0));
         }
         let corner = Region::of_tile(job.tile.tile()).first;
-        for_each_row(input, bins, job, dealer, memory.records, |rays| {
+        for_each_row::<NEAR>(input, bins, job, dealer, memory.records, |rays| {
             let (axis, u) = (rays.axis, rays.u);
             rays.cross::<NEAR>(input, |v, w| {
                 let voxel = (axis.turn_back([u, v, w]) - corner).as_uvec3();

@@ -3,7 +3,7 @@
 use glam::Vec3;
 use lanepipe_shading::math::{max, min};
 use lanepipe_shading::offset::{clearance, leave_surface, point_error};
-use lanepipe_shading::tables::Material;
+
 use lanepipe_shading::{Point, SceneView};
 
 use super::Arrival;
@@ -108,7 +108,7 @@ impl Spawn {
         if self.is_tight {
             ray.tmin = just_past(&ray, scene.corners(self.triangle));
         }
-        let is_twin = scene.textures.twins.flags(self.triangle) & Material::TWIN != 0;
+        let is_twin = scene.is_twin(self.triangle);
         let passed = if is_twin { self.triangle } else { Path::NONE };
         Segment { ray, path: Path { passed, scatterings: path.scatterings + 1, ..path } }
     }

@@ -43,6 +43,23 @@ pub fn wait_within_streams(gpu: &Gpu, effort: Effort) -> Result<(), Failure> {
     same("the last word of a copy", &[7], &[found])
 }
 
+/// A kernel of `gpu` steps the words of `peer` in place, and then they are copied across.
+pub fn peers(gpu: &Gpu, peer: &Gpu, effort: Effort) -> Result<(), Failure> {
+    let words = Vec::from_iter(0..effort.pick(300, 1 << 22));
+    let (mut there, mut here) = (peer.upload(&words)?, gpu.alloc(words.len())?);
+    gpu.enable_peer_access(peer)?;
+    gpu.enable_peer_access(peer)?;
+    gpu.launch_persistent(step_words(), &there.view_mut())?;
+    gpu.synchronize()?;
+    peer.launch_persistent(step_words(), &there.view_mut())?;
+    here.copy_from_peer(&there)?;
+    same(
+        "words that both cards stepped",
+        &Vec::from_iter(words.iter().map(|word| 9 * word + 4)),
+        &here.read()?,
+    )
+}
+
 const ADD_TO_EACH: &str = "
 .version 7.0
 .target sm_75

@@ -15,6 +15,8 @@ mod teamwork;
 use lanepipe_device::conformance::Case;
 use lanepipe_shading::sampling::hash;
 
+pub use self::host_side::peers;
+
 /// These compare a device with plain loops, and so say something of the emulator too.
 pub const CASES: &[Case] = &[
     Case { name: "registers, votes and shuffles", run: lanes::check },

@@ -1,20 +1,17 @@
-//! Many frames, from a camera that circles the scene.
+//! Many frames: from a camera that circles the scene, or of an animation.
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
-use lanepipe_scenes::{Camera, Scene, Size};
-
-use super::camera::{CameraArgs, DEFAULT_SIZE};
+use lanepipe_scenes::Animation;
 
 const MAX_FRAMES: i64 = 100_000;
 /// Frame numbers are padded to at least this, so that the files sort in order.
 const MIN_DIGITS: usize = 4;
 
 #[derive(Clone, Default, clap::Args)]
-#[command(next_help_heading = "Turntable")]
-pub struct TurntableArgs {
-    /// Circle the camera's target in N frames; a.png becomes a-0000.png, a-0001.png, ...
+#[command(next_help_heading = "Frames")]
+pub struct FrameArgs {
+    /// Circle the camera's target in N frames, or play the --animation; a.png becomes a-0000.png, a-0001.png, ...
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=MAX_FRAMES))]
     frames: Option<u32>,
     /// Draw only part I of N of the frames, counting from 1
@@ -22,36 +19,39 @@ pub struct TurntableArgs {
     shard: Option<(u32, u32)>,
 }
 
-/// One picture to draw.
+/// One of the frames.
 pub struct Frame {
-    pub camera: Camera,
+    /// How far it is through the turn or the animation, from 0 up to 1.
+    pub progress: f64,
     /// What goes before the extension of its files.
     suffix: String,
 }
 
-impl TurntableArgs {
-    /// This run's frames, and their size. Without `--frames` there is one.
-    pub fn frames(&self, camera: &CameraArgs, scene: &Scene) -> Result<(Vec<Frame>, Size)> {
-        let (first, size) = match self.frames {
-            Some(_) => camera.choose_for(scene, true, DEFAULT_SIZE)?,
-            None => camera.choose(scene)?,
-        };
-        let frame = |number: u32| {
-            let turns = f64::from(number) / f64::from(self.count());
-            Ok(Frame {
-                camera: first.orbit(turns).context("--frames")?,
-                suffix: self.suffix(number),
-            })
-        };
-        let frames = self.numbers().map(frame).collect::<Result<Vec<_>>>()?;
+impl FrameArgs {
+    /// This run's frames. Without `--frames` there is one.
+    pub fn list(&self) -> Vec<Frame> {
+        let frames: Vec<_> = self.numbers().map(|number| self.frame(number)).collect();
         if frames.is_empty() {
             warning!("this shard has no frames: there are more shards than frames");
         }
-        Ok((frames, size))
+        frames
+    }
+
+    /// Those of every shard.
+    pub fn all(&self) -> impl Iterator<Item = Frame> {
+        (0..self.count()).map(|number| self.frame(number))
+    }
+
+    pub fn are_many(&self) -> bool {
+        self.frames.is_some()
+    }
+
+    fn frame(&self, number: u32) -> Frame {
+        Frame { progress: f64::from(number) / f64::from(self.count()), suffix: self.suffix(number) }
     }
 
     /// The names that `path` takes in this run's frames.
-    pub(super) fn paths(&self, path: &Path) -> impl Iterator<Item = PathBuf> {
+    pub fn paths(&self, path: &Path) -> impl Iterator<Item = PathBuf> {
         self.numbers().map(move |number| with_suffix(path, &self.suffix(number)))
     }
 
@@ -72,8 +72,14 @@ impl TurntableArgs {
 }
 
 impl Frame {
+    /// Its time in `animation`, played from `start`. The end is left out, so that a loop has no stutter.
+    pub fn seconds(&self, animation: &Animation, start: f32) -> f32 {
+        (f64::from(start) + f64::from((animation.duration() - start).max(0.0)) * self.progress)
+            as f32
+    }
+
     /// The name that `path` takes in this frame.
-    pub(super) fn path(&self, path: &Path) -> PathBuf {
+    pub fn path(&self, path: &Path) -> PathBuf {
         with_suffix(path, &self.suffix)
     }
 }

@@ -1,25 +1,24 @@
 //! `lanepipe trace`
 
+mod pictures;
+
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 use clap::value_parser;
 use glam::DVec3;
-use lanepipe_device::Device;
+
 use lanepipe_raytrace::render::{Mode, Renderer, Settings};
 use lanepipe_raytrace::{Bvh, Hit, Ray};
+
 use lanepipe_scenes::output::read_npy_rows_relative;
-use lanepipe_scenes::{Scene, Size, Tables};
 use lanepipe_shading::ShadeMode;
 
 use crate::options::{
-    BvhChoice, CameraArgs, CullChoice, DeviceArgs, Frame, Images, Integrator, LookArgs, OutputArgs,
-    PictureFormat, SceneArgs, Shade, TurntableArgs, parse_positive,
+    BvhChoice, CameraArgs, CullChoice, DeviceArgs, FrameArgs, Images, Integrator, LookArgs,
+    OutputArgs, SceneArgs, Sequence, Shade, parse_positive, side_by_side,
 };
-use lanepipe_console::progress;
 
-/// About this many paths are traced between two steps of the progress bar.
-const PATHS_PER_STEP: usize = 1 << 21;
 const DEFAULT_SAMPLES: u32 = 64;
 const MAX_BOUNCES: i64 = 1024;
 /// The options that make no sense for a list of rays.
@@ -58,7 +57,7 @@ pub struct Args {
     #[command(flatten)]
     look: LookArgs,
     #[command(flatten)]
-    turntable: TurntableArgs,
+    frames: FrameArgs,
     #[command(flatten)]
     device: DeviceArgs,
 }
@@ -102,65 +101,36 @@ pub fn run(args: Args) -> Result<()> {
 fn draw(args: &Args) -> Result<()> {
     let mut settings = args.picture.settings()?;
     settings.backdrop = args.look.backdrop();
-    args.outputs.check(&args.turntable)?;
-    let device = args.device.open()?;
+    args.outputs.check(&args.frames)?;
+    let devices = args.device.open_all()?;
     let scene = args.look.load(&args.scene)?;
-    let (frames, size) = args.turntable.frames(&args.camera, &scene)?;
-    args.outputs.check(&args.turntable)?;
+    let sequence = Sequence::new(&args.frames, &args.scene, &args.camera, &scene)?;
+    args.outputs.check(&args.frames)?;
     let tables = args.look.tables(&scene)?;
-    args.device
-        .run(device, |device| draw_frames(args, device, (&scene, &tables), settings, &frames, size))
-}
-
-fn draw_frames(
-    args: &Args,
-    device: &Device,
-    (scene, tables): (&Scene, &Tables),
-    settings: Settings,
-    frames: &[Frame],
-    size: Size,
-) -> Result<()> {
-    let format = args.outputs.picture_format();
-    let samples = if format.is_some() { args.picture.samples() } else { 0 };
-    let all_samples = frames.len() as u64 * u64::from(samples.max(1));
-    let rays = size.pixels() as u64 * all_samples * args.picture.rays_per_sample();
-    let mut renderer = Renderer::new(tables, args.build(device, scene, rays)?)?;
-
-    let bar = progress(all_samples, "tracing");
-    let step = (PATHS_PER_STEP / size.pixels()).max(1) as u32;
-    for (done, frame) in (0..).zip(frames) {
-        renderer.start(&frame.camera.view(size), &settings)?;
-        while renderer.samples() < samples {
-            renderer.add_samples(step.min(samples - renderer.samples()))?;
-            if let Some(gpu) = device.gpu().filter(|_| !bar.is_hidden()) {
-                gpu.synchronize()?;
-            }
-            bar.set_position(done * u64::from(samples) + u64::from(renderer.samples()));
-        }
-        let (mut srgba8, mut linear) = (Vec::new(), Vec::new());
-        match format {
-            Some(PictureFormat::Png) => srgba8 = renderer.read_srgba8()?,
-            Some(PictureFormat::Exr) => linear = renderer.read_linear()?,
-            None => bar.inc(1),
-        }
-        let hits = if args.outputs.wants_arrays() { renderer.primary_hits()? } else { Vec::new() };
-        let columns = Columns::of(hits);
-        let images = Images { srgba8: &srgba8, linear: &linear, ..columns.images() };
-        bar.suspend(|| args.outputs.write(frame, size, &images))?;
-    }
-    Ok(())
+    args.device.run_all(&devices, |devices| {
+        pictures::draw(args, devices, (&scene, &tables), &sequence, settings)
+    })
 }
 
 fn trace_rays(args: &Args, path: &Path) -> Result<()> {
-    let (device, scene) = (args.device.open()?, args.scene.load()?);
+    let (devices, scene) = (args.device.open_all()?, args.scene.load()?);
     let DVec3 { x, y, z } = scene.origin();
     let rows = read_npy_rows_relative(path, [x, y, z, 0.0, 0.0, 0.0, 0.0, 0.0])?;
     let rays: Vec<Ray> = rows.into_iter().map(bytemuck::cast).collect();
     if args.outputs.wants_arrays() {
-        args.outputs.check(&args.turntable)?;
+        args.outputs.check(&args.frames)?;
     }
-    let hits = args.device.run(device, |device| {
-        Ok(args.build(device, &scene, rays.len() as u64)?.closest(&rays)?)
+    let hits = args.device.run_all(&devices, |devices| {
+        let mut hits = vec![Hit::MISS; rays.len()];
+        let len = rays.len().div_ceil(devices.len()).max(1);
+        side_by_side(
+            devices.iter().zip(rays.chunks(len).zip(hits.chunks_mut(len))),
+            |(device, (part, hits))| {
+                let builder = args.bvh.builder(device, &scene, rays.len() as u64);
+                Ok(Bvh::build(device, &scene, builder)?.cast(part, hits)?)
+            },
+        )?;
+        Ok(hits)
     })?;
     let hit_count = hits.iter().filter(|hit| hit.is_hit()).count();
     if !args.outputs.wants_arrays() {
@@ -197,12 +167,6 @@ impl PictureArgs {
             Integrator::Ao => 2,
             Integrator::Path => 6,
         }
-    }
-}
-
-impl Args {
-    fn build(&self, device: &Device, scene: &Scene, rays: u64) -> Result<Bvh> {
-        Ok(Bvh::build(device, scene, self.bvh.builder(device, scene, rays))?)
     }
 }
 

@@ -1,0 +1,113 @@
+//! Makes and refits the CPU's 8-wide tree.
+
+use std::ops::Range;
+
+use lanepipe_device::{Result, profile};
+use lanepipe_raytrace_kernels::bounds::Aabb;
+use lanepipe_raytrace_kernels::build::Mesh;
+use lanepipe_raytrace_kernels::build::tree::{Fork, LEAF};
+use lanepipe_raytrace_kernels::layout::WIDTH;
+use rayon::prelude::*;
+
+use super::layout::{NO_CHILD, Node, Pack};
+use crate::Builder;
+use crate::build::{Leaves, Tree};
+use crate::pages::Pages;
+
+/// The nodes or packs that a thread takes at a time.
+const CHUNK: usize = 512;
+
+#[derive(Debug)]
+pub(super) struct WideTree {
+    /// Level by level, from the root.
+    pub nodes: Pages<Node>,
+    pub levels: Vec<Range<usize>>,
+    pub packs: Pages<Pack>,
+    /// No coordinate is larger than this.
+    pub reach: f32,
+}
+
+impl WideTree {
+    pub fn build(mesh: &Mesh, builder: Builder) -> Result<Self> {
+        let tree = (!mesh.triangles.is_empty())
+            .then(|| Tree::build(mesh, builder, Leaves::Packs))
+            .transpose()?;
+        let mut wide = Self::collapsed(tree.as_ref())?;
+        let pairs =
+            wide.packs.par_iter_mut().zip(tree.as_ref().map(Tree::packs).unwrap_or_default());
+        pairs.with_min_len(CHUNK).for_each(|(pack, &ids)| *pack = Pack::new(mesh, ids));
+        Ok(wide)
+    }
+
+    /// Its packs are still to be filled.
+    pub fn collapsed(tree: Option<&Tree>) -> Result<Self> {
+        profile::stage("collapse");
+        let (forks, packs) = tree.map(|tree| (tree.forks(), tree.packs())).unwrap_or_default();
+        let mut nodes = Pages::zeroed(forks.len())?;
+        let levels = collapse(forks, &mut nodes);
+        let reach = tree.map_or(0.0, |tree| tree.bounds.reach().max_element());
+        Ok(Self { nodes, levels, packs: Pages::zeroed(packs.len())?, reach })
+    }
+
+    pub fn refit(&mut self, mesh: &Mesh) {
+        profile::stage("refit");
+        self.packs
+            .par_iter_mut()
+            .with_min_len(CHUNK)
+            .for_each(|pack| *pack = Pack::new(mesh, pack.ids));
+        for level in self.levels.iter().rev() {
+            let (upper, below) = self.nodes.split_at_mut(level.end);
+            let bounds = |link: u32| match link {
+                NO_CHILD => Aabb::EMPTY,
+                LEAF.. => self.packs[(link - LEAF) as usize].bounds(),
+                _ => below[link as usize - level.end].bounds,
+            };
+            let nodes = upper[level.start..].par_iter_mut().with_min_len(CHUNK);
+            nodes.for_each(|node| *node = Node::new(node.links.map(bounds), node.links));
+        }
+        self.reach = self.nodes.first().map_or(0.0, |root| root.bounds.reach().max_element());
+    }
+}
+
+/// Makes the nodes of a binary tree, and says where each level of them lies.
+fn collapse(forks: &[Fork], nodes: &mut [Node]) -> Vec<Range<usize>> {
+    let mut levels = Vec::new();
+    let mut sources = vec![0; forks.len().min(1)];
+    let mut level = 0..sources.len();
+    while !level.is_empty() {
+        let made = &mut nodes[level.clone()];
+        let work = made.par_iter_mut().zip(&sources).with_min_len(CHUNK);
+        work.for_each_init(Vec::new, |children, (node, &source)| {
+            let (mut boxes, mut links) = ([Aabb::EMPTY; WIDTH], [NO_CHILD; WIDTH]);
+            open(forks, (Aabb::EMPTY, source), WIDTH as u32, children);
+            // A search for any hit takes the last slot first, and a large child is the best bet.
+            children.sort_by_key(|(bounds, _)| bounds.half_area().to_bits());
+            for (slot, child) in children.drain(..).enumerate() {
+                (boxes[slot], links[slot]) = child;
+            }
+            *node = Node::new(boxes, links);
+        });
+        // The links to forks become links to the next level, which is made from those forks.
+        sources.clear();
+        for link in made.iter_mut().flat_map(|node| &mut node.links) {
+            if *link != NO_CHILD && *link & LEAF == 0 {
+                sources.push(std::mem::replace(link, (level.end + sources.len()) as u32));
+            }
+        }
+        levels.push(level.clone());
+        level = level.end..level.end + sources.len();
+    }
+    levels
+}
+
+/// Lists the boxes and links that a subtree puts into `share` slots of a wide node.
+fn open(forks: &[Fork], subtree: (Aabb, u32), share: u32, children: &mut Vec<(Aabb, u32)>) {
+    let fork = (subtree.1 & LEAF == 0).then(|| &forks[subtree.1 as usize]);
+    match fork.map(|fork| (fork, fork.left_share(share))) {
+        Some((fork, left_share @ 1..)) => {
+            open(forks, (fork.boxes[0], fork.links[0]), left_share, children);
+            open(forks, (fork.boxes[1], fork.links[1]), share - left_share, children);
+        }
+        _ => children.push(subtree),
+    }
+}
