@@ -50,6 +50,8 @@ def test_the_readmes_example_builds_in_a_new_crate() -> None:
     assert len(from_readme("rust").splitlines()) <= 20
     run("cargo run")
     assert Path("cornell.png").exists()
+    built = run("cargo tree --edges normal,build --prefix none").stdout
+    assert not re.search(r"^(clap|regex-lite|lanepipe-(benches|explain)) ", built, re.MULTILINE)
 
 
 def test_a_copy_of_the_custom_shader_runs_on_every_device() -> None:

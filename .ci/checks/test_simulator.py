@@ -11,7 +11,9 @@ pytestmark = needs_shared
 
 @pytest.mark.parametrize("setting", ["PTXSIM_LAZY=1", "PTXSIM_WATCHDOG=1000000000"])
 def test_the_conformance_suite_passes(setting: str) -> None:
-    report = run(f"env {setting} {SIMULATED} {LANEPIPE} verify --device cuda --quick").stdout
+    report = run(
+        f"env PTXSIM_DEVICES=2 {setting} {SIMULATED} {LANEPIPE} verify --device cuda --quick"
+    ).stdout
     assert "ptxsim" in report and report.endswith(" 0 failed, 0 skipped\n"), report
 
 

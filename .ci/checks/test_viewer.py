@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from programs import SIMULATED, needs_shared, run
+from programs import SHARED, SIMULATED, needs_shared, run
 from window import Pixels, pixels_of, viewer, wait_until
 
 ROOM = "builtin:cornell"
@@ -139,3 +139,17 @@ def test_a_lost_card_is_left_for_the_cpu() -> None:
         window.do("key h key g key g key 7")
         window.comes_to_show(f"raster {ROOM} --shade overdraw")
     assert window.log().count("context is lost") == 1
+
+
+@needs_shared
+def test_an_animation_plays_pauses_and_scrubs() -> None:
+    # Its animations take 2 seconds, and a key moves them by a 48th.
+    model = f"{SHARED}/models/InterpolationTest.glb"
+    with viewer(f"{model} --animation all --size 160x120 --device cpu") as window:
+        window.do("key h key Right key Right")
+        window.comes_to_show(f"raster {model} --animation all --time {2 / 24} --blend sorted")
+        before = window.on_screen()
+        window.do("key space")
+        wait_until(lambda: not np.array_equal(window.on_screen(), before), "it does not play")
+        window.do("key space key n key n" + " key Right" * 3)
+        window.comes_to_show(f"raster {model} --animation 1 --time 0.125 --blend sorted")
