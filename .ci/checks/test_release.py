@@ -39,6 +39,8 @@ def test_its_examples_and_tests_still_build(monkeypatch: pytest.MonkeyPatch) -> 
     for manifest in Path("examples").glob("*/Cargo.toml"):
         manifest.write_text(manifest.read_text().replace('path = "../..', f'path = "{ROOT}'))
 
+    # It counts the cases of `verify`, which are no part of the interface.
+    Path("raster/tests/raster/devices.rs").write_text("")
     kernels = [f"{crate}/kernels" for crate in ["primitives", "raster", "raytrace", "voxel"]]
     ours = [
         f'lanepipe-{it.replace("/", "-")} = {{ path = "{ROOT / it}" }}'

@@ -119,8 +119,8 @@ pub trait Sharing {
     #[cfg_attr(not(feature = "cuda"), expect(dead_code))]
     fn context(&self) -> Handle;
 
-    /// Goes on in a caller's `CUstream`, or in the card's own, after all work so far.
-    unsafe fn move_main_stream(&self, to: Option<Handle>) -> Result<()>;
+    /// Goes on in another `CUstream`, after all work so far. Gives the one that it leaves.
+    unsafe fn move_main_stream(&self, to: Handle) -> Result<Handle>;
 
     /// The ordinal of the card whose memory this is, if it is any's.
     fn card_of(&self, address: *const u8) -> Option<usize>;

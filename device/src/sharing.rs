@@ -26,22 +26,20 @@ impl Gpu {
         stream: *mut c_void,
         work: impl FnOnce() -> Result<R, E>,
     ) -> Result<R, E> {
-        /// Leaves the caller's stream, even after a panic.
-        struct Visit<'a>(&'a Gpu);
-        impl Drop for Visit<'_> {
+        /// Goes back to the stream before, even after a panic.
+        struct Visit<F: Fn()>(F);
+        impl<F: Fn()> Drop for Visit<F> {
             fn drop(&mut self) {
-                // SAFETY: the caller's stream is still open. Only a lost context makes this fail,
-                // and the next call reports that.
-                let _ =
-                    self.0.backend.hardware().map(|card| unsafe { card.move_main_stream(None) });
+                self.0()
             }
         }
 
-        let _visit = Visit(self);
-        if let Some(card) = self.backend.hardware() {
-            // SAFETY: the caller vouches for the stream.
-            unsafe { card.move_main_stream(Some(stream as usize)) }?;
-        }
+        let Some(card) = self.backend.hardware() else { return work() };
+        // SAFETY: the caller vouches for the stream.
+        let before = unsafe { card.move_main_stream(stream as usize) }?;
+        // SAFETY: both streams are still open. Only a lost context makes this fail, and the next call
+        // reports that.
+        let _visit = Visit(|| drop(unsafe { card.move_main_stream(before) }));
         work()
     }
 

@@ -66,18 +66,24 @@ impl Mesh {
         self.material_ids.make_room(triangles)
     }
 
-    /// Adds a copy of `part`, moved by `placement`. A mirrored copy keeps its front faces outside.
-    pub fn append(&mut self, part: &Mesh, placement: &DAffine3, material: u32) {
+    /// Adds a copy of `part`, moved by `placement` if there is one. A mirrored copy keeps its front faces outside.
+    pub fn append(&mut self, part: &Mesh, placement: Option<&DAffine3>, material: u32) {
         let (base, added) = (self.positions.len(), part.positions.len());
-        let placement = Transform(*placement);
-        let mirrored = placement.is_mirrored();
+        let placement = placement.copied().map(Transform);
+        let mirrored = placement.is_some_and(|it| it.is_mirrored());
         let handedness = if mirrored { -1.0 } else { 1.0 };
 
-        self.positions.extend(part.positions.iter().map(|&position| placement.point(position)));
-        let normals = part.normals.iter().map(|&normal| placement.normal(normal));
+        self.positions.extend(
+            part.positions
+                .iter()
+                .map(|&position| placement.map_or(position, |it| it.point(position))),
+        );
+        let normals =
+            part.normals.iter().map(|&normal| placement.map_or(normal, |it| it.normal(normal)));
         extend_attribute(&mut self.normals, base, added, normals, Vec3::ZERO);
         let tangents = part.tangents.iter().map(|&[x, y, z, w]| {
-            let tangent = placement.tangent(Vec3::new(x, y, z));
+            let tangent = Vec3::new(x, y, z);
+            let tangent = placement.map_or(tangent, |it| it.tangent(tangent));
             [tangent.x, tangent.y, tangent.z, w * handedness]
         });
         extend_attribute(&mut self.tangents, base, added, tangents, [0.0; 4]);

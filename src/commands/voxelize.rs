@@ -8,7 +8,7 @@ use glam::DVec3;
 use lanepipe_device::Device;
 use lanepipe_raster::NO_TRIANGLE;
 use lanepipe_scenes::output::{Outputs, note_input};
-use lanepipe_scenes::{Scene, Tables};
+use lanepipe_scenes::{Camera, Scene, Size, Tables};
 use lanepipe_voxel::{
     FragmentCount, Grid, Inside, MaterialColor, Mode, Normal, Occupancy, RayMarcher, Rgba8,
     ShaderKernels, TriangleId, Values, Voxelizer, output, parts_overlap,
@@ -124,6 +124,11 @@ pub fn run(args: Args) -> Result<()> {
     if format == Format::Binvox {
         output::check_binvox(&grid)?;
     }
+    let wishes =
+        CameraArgs { camera: args.camera.clone(), size: args.size, ..CameraArgs::default() };
+    let sequence = (format == Format::Png)
+        .then(|| Sequence::new(&args.frames, &args.scene, &wishes, &scene))
+        .transpose()?;
     let (tables, frames) = (Tables::new(&scene)?, args.frames.list());
     args.device.run(device, |device| {
         frames.iter().try_for_each(|frame| {
@@ -131,7 +136,7 @@ pub fn run(args: Args) -> Result<()> {
             export(
                 &args,
                 device,
-                (&scene, &pose),
+                (&pose, sequence.as_ref()),
                 tables.posed(&pose)?,
                 grid,
                 frame.path(&args.output),
@@ -140,11 +145,11 @@ pub fn run(args: Args) -> Result<()> {
     })
 }
 
-/// A picture's camera is that of the `first` pose.
+/// Only pictures have a sequence, which gives their cameras.
 fn export(
     args: &Args,
     device: &Device,
-    (first, scene): (&Scene, &Scene),
+    (scene, sequence): (&Scene, Option<&Sequence>),
     tables: Tables,
     grid: Grid,
     path: PathBuf,
@@ -155,8 +160,8 @@ fn export(
         warn_of_cancelling(args.inside(), scene, &tables, &grid)?;
     }
     let mut export = Export { args, path, tables, grid, voxelizer, files: Outputs::new() };
-    match (format, target) {
-        (Format::Png, _) => export.picture(device, first, target)?,
+    match (sequence, target) {
+        (Some(it), _) => export.picture(device, &it.camera_in(scene)?, it.size, target)?,
         (_, Target::Occupancy | Target::Count) if args.fragments => {
             export.fragments(&FragmentCount)?
         }
@@ -244,11 +249,14 @@ impl Export<'_> {
         }?)
     }
 
-    fn picture(&mut self, device: &Device, scene: &Scene, target: Target) -> Result<()> {
+    fn picture(
+        &mut self,
+        device: &Device,
+        camera: &Camera,
+        size: Size,
+        target: Target,
+    ) -> Result<()> {
         let Self { args, tables, grid, .. } = self;
-        let wishes =
-            CameraArgs { camera: args.camera.clone(), size: args.size, ..CameraArgs::default() };
-        let (camera, size) = Sequence::first_camera(&args.frames, &args.scene, &wishes, scene)?;
         let mode = args.grid.mode();
         let voxelizer = args.voxelizer(device)?;
         let mut marcher = match target {
@@ -261,7 +269,7 @@ impl Export<'_> {
             _ => RayMarcher::with_voxelizer(voxelizer, tables, grid, mode),
         }?;
         warn_if_open(marcher.is_from_open_mesh());
-        Ok(self.files.png(&self.path, size, marcher.draw(&camera, size)?)?)
+        Ok(self.files.png(&self.path, size, marcher.draw(camera, size)?)?)
     }
 }
 

@@ -29,7 +29,8 @@ impl SceneArgs {
 
     /// Loads the scene, prints its warnings, and poses it.
     pub fn load(&self) -> Result<Scene> {
-        let scene = Scene::load_recentered(&self.scene)?.upright(self.up);
+        let pose = |scene: &Scene| scene.posed(&self.animation(scene).ok()??, self.start()).ok();
+        let scene = Scene::load_recentered_on(&self.scene, pose)?.upright(self.up);
         for warning in scene.warnings() {
             warning!("{}: {warning}", self.scene.display());
         }

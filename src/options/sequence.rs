@@ -1,7 +1,8 @@
 //! What each frame shows: the scene's pose, and the camera.
 
 use anyhow::{Context, Result};
-use lanepipe_scenes::{Animation, Camera, Geometry, Scene, Size, Tables};
+use glam::{BVec3, Vec3};
+use lanepipe_scenes::{Animation, Bounds, Camera, Geometry, Scene, Size, Tables};
 use lanepipe_shading::View;
 
 use super::{CameraArgs, DEFAULT_SIZE, Frame, FrameArgs, SceneArgs};
@@ -30,7 +31,7 @@ impl<'a> Sequence<'a> {
     }
 
     /// An automatic camera holds the scene all through the turn or the animation.
-    pub fn first_camera(
+    fn first_camera(
         frames: &FrameArgs,
         source: &SceneArgs,
         wishes: &CameraArgs,
@@ -40,7 +41,7 @@ impl<'a> Sequence<'a> {
             Some(animation) if frames.are_many() && scene.camera().is_none() => wishes
                 .choose_framing(
                     scene,
-                    &all_poses(scene, &animation, source.start())?,
+                    &all_poses(scene, &animation, source.start(), frames)?,
                     false,
                     DEFAULT_SIZE,
                 ),
@@ -71,28 +72,30 @@ impl<'a> Sequence<'a> {
         };
         let pose = self.scene.posed(animation, frame.seconds(animation, *start))?;
         geometry.set_pose(&tables.posed(&pose)?)?;
-        // The file's own camera may move too.
+        Ok(self.camera_in(&pose)?.view(self.size))
+    }
+
+    /// The file's own camera may move with the pose.
+    pub fn camera_in(&self, pose: &Scene) -> Result<Camera> {
         let is_files = pose.camera().is_some() && self.wishes.camera.is_none();
-        Ok(if is_files { self.wishes.choose(&pose)?.0 } else { self.first_camera }.view(self.size))
+        Ok(if is_files { self.wishes.choose(pose)?.0 } else { self.first_camera })
     }
 }
 
-/// Some triangles of each of some poses, for a camera to frame the whole motion.
-fn all_poses(scene: &Scene, animation: &Animation, start: f32) -> Result<Scene> {
-    const STEPS: u16 = 24;
-    const TRIANGLES_EACH: u32 = 20_000;
+/// The corners of every frame's box, for a camera to frame the whole motion.
+fn all_poses(
+    scene: &Scene,
+    animation: &Animation,
+    start: f32,
+    frames: &FrameArgs,
+) -> Result<Scene> {
     let mut corners = Vec::new();
-    for step in 0..=STEPS {
-        let pose = scene.posed(
-            animation,
-            start + (animation.duration() - start) * f32::from(step) / f32::from(STEPS),
-        )?;
-        let (mesh, count) = (pose.mesh(), pose.triangle_count() as u32);
-        corners.extend(
-            (0..count)
-                .step_by(count.div_ceil(TRIANGLES_EACH) as usize)
-                .flat_map(|id| mesh.corners(id)),
-        );
+    for frame in frames.all() {
+        let Bounds { min, max } = scene.posed(animation, frame.seconds(animation, start))?.bounds();
+        let corner =
+            |it: u8| Vec3::select(BVec3::new(it & 1 > 0, it & 2 > 0, it & 4 > 0), max, min);
+        // The ninth completes a third triangle.
+        corners.extend((0..9).map(corner));
     }
     let triangles =
         (0..corners.len() as u32).step_by(3).map(|first| [first, first + 1, first + 2]).collect();

@@ -75,3 +75,28 @@ fn info_lists_animations_and_wrong_requests_are_explained() {
     sandbox.refuses("voxelize m.gltf --frames 2 -o v.npy", 1, &["--animation"]);
     sandbox.refuses("raster m.gltf --device cuda:two", 2, &["cuda:all"]);
 }
+
+#[test]
+fn a_pose_far_from_the_rest_pose_keeps_its_shape() {
+    let sandbox = sliding();
+    let mut bytes = sandbox.read("m.bin");
+    bytes[56..60].copy_from_slice(&1e9_f32.to_le_bytes());
+    sandbox.write("m.bin", bytes);
+    let voxels = |seconds: u32| {
+        sandbox.succeeds(&format!("voxelize m.gltf --time {seconds} --grid 8 -o v.npy"));
+        sandbox.read("v.npy")
+    };
+    assert!(voxels(2) == voxels(0));
+}
+
+#[test]
+fn pictures_of_voxels_follow_the_files_camera() {
+    let sandbox = sliding();
+    let mut gltf: serde_json::Value = serde_json::from_slice(&sandbox.read("m.gltf")).unwrap();
+    gltf["cameras"] =
+        serde_json::json!([{"type": "perspective", "perspective": {"yfov": 1, "znear": 0.1}}]);
+    gltf["nodes"] = serde_json::json!([{"children": [1]}, {"camera": 0, "translation": [0, 0, 6]}, {"mesh": 0}]);
+    sandbox.write("m.gltf", gltf.to_string());
+    sandbox.succeeds("voxelize m.gltf --time 0 --frames 2 --grid 8 --size 40x30 -o v.png");
+    assert!(sandbox.read("v-0000.png") != sandbox.read("v-0001.png"));
+}

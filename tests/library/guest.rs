@@ -41,7 +41,7 @@ fn a_guest_keeps_to_its_hosts_stream_and_leaves_its_context() {
 
     // The host's uploads are still under way, in a stream that waits for no other.
     select(second);
-    let [stream, bystander] = [(); 2].map(|()| {
+    let [stream, inner, bystander] = [(); 3].map(|()| {
         let mut stream: Handle = null_mut();
         ok(cu!(driver.cuStreamCreate(&raw mut stream => *mut Handle, 1 => u32)));
         stream
@@ -86,7 +86,8 @@ fn a_guest_keeps_to_its_hosts_stream_and_leaves_its_context() {
                 &Options::default(),
                 targets,
             )?;
-            let bvh = Bvh::new(&geometry, Builder::Gpu)?;
+            // A visit within a visit must come back to the outer stream.
+            let bvh = gpu.in_stream(inner, || Bvh::new(&geometry, Builder::Gpu))?;
             bvh.cast(
                 &gpu.borrow::<Ray>(rays_at.cast(), 2)?,
                 &mut gpu.borrow::<Hit>(hits_at.cast(), 2)?,
@@ -117,8 +118,13 @@ fn a_guest_keeps_to_its_hosts_stream_and_leaves_its_context() {
 
     select(null_mut());
     let other = Gpu::cuda_at(0).unwrap();
-    // SAFETY: both are refused before any use.
+    select(first);
+    let mut pinned: Handle = null_mut();
+    ok(cu!(driver.cuMemHostAlloc(&raw mut pinned => *mut Handle, 4 => usize, 0 => u32)));
+    select(null_mut());
+    // SAFETY: all are refused before any use.
     unsafe {
+        assert_says(other.borrow::<u32>(pinned.cast(), 1), "lies on no card");
         assert_says(other.borrow::<u32>(untouched.cast(), 1), "lies on card 1, not on card 0");
         assert_says(other.borrow(ids.as_mut_ptr(), 1), "lies on no card");
     }

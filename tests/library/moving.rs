@@ -45,6 +45,16 @@ fn tangents_turn_about_their_normals() {
     assert!(vertex.tangent.abs_diff_eq(Vec3::Y, 1e-6) && vertex.handedness == -1.0);
 }
 
+#[test]
+fn sorting_or_dropping_triangles_turns_no_normal() {
+    let scene = Scene::load("builtin:sphere").unwrap();
+    let tables = Tables::new(&scene).unwrap();
+    let some = Vec::from_iter(scene.triangles().iter().rev().step_by(2).copied());
+    let sorted = tables.with_geometry(scene.positions(), &some).unwrap();
+    let normals = sorted.view().normals;
+    assert!((0..).zip(scene.normals()).all(|(index, &normal)| normals.load(index) == normal));
+}
+
 fn traced(renderer: &mut Renderer, view: View) -> Vec<u32> {
     let mut pixels = vec![0; (view.width * view.height) as usize];
     renderer.draw_views(&[view], &Settings::new(Mode::Primary), 1, &mut pixels).unwrap();

@@ -1,4 +1,4 @@
-//! The card's own memory. Copies and frees go in its stream, and wait for no other library's work.
+//! The card's own memory. Copies and frees go in its main stream.
 
 use std::sync::atomic::Ordering::Relaxed;
 

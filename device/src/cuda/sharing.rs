@@ -19,21 +19,34 @@ impl Sharing for Card {
         self.context.raw() as Handle
     }
 
-    unsafe fn move_main_stream(&self, to: Option<Handle>) -> Result<()> {
+    unsafe fn move_main_stream(&self, to: Handle) -> Result<Handle> {
         let _context = self.context.enter()?;
         let mut main = self.main_stream.write().unwrap_or_else(PoisonError::into_inner);
-        let to = to.unwrap_or(self.own_stream);
-        let from = std::mem::replace(&mut *main, to);
+
         // SAFETY: the caller vouches for a stream until the main stream has moved on from it.
-        unsafe { order(from as sys::CUstream, to as sys::CUstream) }
+        let ordered = unsafe { order(*main as sys::CUstream, to as sys::CUstream) };
+        // A lost context fails to order them, and must still leave the caller's stream.
+        if ordered.is_err() {
+            *main = self.own_stream;
+        }
+        ordered.map(|()| std::mem::replace(&mut *main, to))
     }
 
     fn card_of(&self, address: *const u8) -> Option<usize> {
-        let (_context, mut ordinal) = (self.context.enter().ok()?, -1i32);
-        let attribute = sys::CUpointer_attribute::CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL;
-        // SAFETY: the driver writes one integer, and only looks the address up.
-        unsafe { sys::cuPointerGetAttribute((&raw mut ordinal).cast(), attribute, address as u64) };
-        ordinal.try_into().ok()
+        use sys::CUpointer_attribute as Attribute;
+        let _context = self.context.enter().ok()?;
+        let get = |attribute| {
+            let mut value = -1_i32;
+            // SAFETY: the driver writes one integer, and only looks the address up.
+            unsafe {
+                sys::cuPointerGetAttribute((&raw mut value).cast(), attribute, address as u64)
+            };
+            value
+        };
+        // Pinned memory has a card's ordinal too.
+        let is_hosts = get(Attribute::CU_POINTER_ATTRIBUTE_MEMORY_TYPE)
+            == sys::CUmemorytype::CU_MEMORYTYPE_HOST as i32;
+        get(Attribute::CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL).try_into().ok().filter(|_| !is_hosts)
     }
 
     fn enable_peer(&self, peer: &dyn Sharing) -> Result<()> {

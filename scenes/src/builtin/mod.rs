@@ -135,7 +135,7 @@ impl Stage {
             self.materials.push(material.clone());
             self.materials.len() - 1
         });
-        self.mesh.append(shape, &placement, id as u32);
+        self.mesh.append(shape, Some(&placement), id as u32);
     }
 
     fn seen_from(self, eye: Vec3, target: Vec3, yfov_deg: f32) -> Result<Scene> {

@@ -100,7 +100,8 @@ impl<'a> Geometry<'a> {
         self.shape.replace(positions, None, None)
     }
 
-    /// Moves the stored vertices, and gives each a normal. Zero stands for the triangle's own.
+    /// Moves the stored vertices, and gives each a normal, which is kept as it is: a unit vector, or
+    /// zero for the triangle's own.
     pub fn set_vertices<'b>(
         &mut self,
         positions: impl Into<Array<'b, Vec3>>,

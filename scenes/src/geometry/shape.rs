@@ -200,11 +200,7 @@ impl<'a> Shape<'a> {
     }
 
     /// The normals and tangents for new vertices: see [`RestPose`].
-    fn follow(
-        &mut self,
-        positions: Array<Vec3>,
-        triangles: Array<[u32; 3]>,
-    ) -> Result<(Vec<Vec3>, Vec<[f32; 4]>)> {
+    fn follow(&mut self, positions: Array<Vec3>) -> Result<(Vec<Vec3>, Vec<[f32; 4]>)> {
         let rest_pose = match &self.rest_pose {
             Some(rest_pose) => rest_pose,
             None => {
@@ -220,9 +216,7 @@ impl<'a> Shape<'a> {
                 self.rest_pose.insert(rest_pose?.into())
             }
         };
-        let (positions, triangles) =
-            (Table::of(&Device::Cpu, positions)?, Table::of(&Device::Cpu, triangles)?);
-        rest_pose.follow(positions.on_host(), triangles.on_host())
+        rest_pose.follow(Table::of(&Device::Cpu, positions)?.on_host())
     }
 
     fn has_directions(&self) -> bool {
@@ -233,7 +227,7 @@ impl<'a> Shape<'a> {
     pub fn borrowing(mut self, positions: &'a [Vec3], triangles: &'a [[u32; 3]]) -> Result<Self> {
         self.bounds = self.check_fit(positions.into(), triangles.into())?;
         if self.has_directions() {
-            let (normals, tangents) = self.follow(positions.into(), triangles.into())?;
+            let (normals, tangents) = self.follow(positions.into())?;
             (self.arrays.normals, self.arrays.tangents) = (normals.into(), tangents.into());
         }
         (self.arrays.positions, self.arrays.triangles) =
@@ -259,7 +253,7 @@ impl<'a> Shape<'a> {
         let follows =
             !self.arrays.tangents.is_empty() || normals.is_none() && self.has_directions();
         let (followed, tangents) =
-            if follows { self.follow(positions, indices)? } else { Default::default() };
+            if follows { self.follow(positions)? } else { Default::default() };
         let instancing = match &self.instancing {
             None => None,
             Some(old) => {
@@ -274,7 +268,7 @@ impl<'a> Shape<'a> {
         };
 
         let (device, it) = (&self.device, &mut self.arrays);
-        if normals.is_some() && !follows {
+        if normals.is_some() {
             self.rest_pose = None;
         }
         let (normals, tangents) =

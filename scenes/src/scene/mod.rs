@@ -84,11 +84,19 @@ impl Scene {
     /// Like [`Scene::load`], but a model too far out for `f32`, as in survey coordinates, has an
     /// [origin](Scene::origin) subtracted before its positions are rounded. Others load the same.
     pub fn load_recentered(source: impl AsRef<Path>) -> Result<Self> {
+        Self::load_recentered_on(source, |_| None)
+    }
+
+    /// Like [`Scene::load_recentered`], but the origin suits the [pose](Scene::posed) that `pose` gives.
+    pub fn load_recentered_on(
+        source: impl AsRef<Path>,
+        pose: impl Fn(&Self) -> Option<Self>,
+    ) -> Result<Self> {
         /// A reading locates the model to the 24 bits of an `f32`, so three use up an `f64`.
         const MOST_REREADS: usize = 3;
         let mut scene = Self::read(source.as_ref(), DVec3::ZERO)?;
         for _ in 0..MOST_REREADS {
-            let Some(distant) = Distant::of(&scene) else { break };
+            let Some(distant) = Distant::of(pose(&scene).as_ref().unwrap_or(&scene)) else { break };
             let origin = scene.origin + distant.origin;
             drop(scene);
             scene = Self::read(source.as_ref(), origin)?;

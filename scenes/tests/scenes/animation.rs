@@ -64,7 +64,7 @@ fn nodes_carry_their_meshes_cameras_and_lights() {
     assert_near(at(&scene, "1", 0.5).positions()[1], vec3(FRAC_1_SQRT_2, FRAC_1_SQRT_2, 0.0));
     assert_eq!(
         face_normals(&at(&scene, "flip", 9.0)),
-        face_normals(&scene),
+        [Vec3::Z * 3.0],
         "a mirrored pose shows its back"
     );
     assert_near(at(&scene, "all", 1.0).positions()[1], vec3(4.0, -1.0, 0.0));
@@ -164,7 +164,8 @@ fn a_broken_animation_is_named_and_the_rest_loads() {
             "{:?}",
             scene.warnings()
         );
-        assert_eq!(scene.animations().len(), 2);
+        let names = Vec::from_iter(scene.animations().iter().map(|it| it.name()));
+        assert_eq!(names, ["", "turn", "flip"]);
     }
     let mut gltf = rig();
     gltf.json["animations"][0]["channels"][0]["target"] = json!({"path": "pointer"});
@@ -178,4 +179,32 @@ fn wrong_requests_say_what_there_is() {
     assert_says(Scene::load("builtin:knot").unwrap().animation("0"), &["no animations"]);
     assert_says(scene.posed(&scene.animations()[0], f32::NAN), &["not finite"]);
     assert_says(scene.posed(&rig().load().animations()[0], 0.0), &["another scene"]);
+}
+
+#[test]
+fn twins_that_part_are_twins_no_longer() {
+    let mut gltf = Gltf::new(&TRIANGLE);
+    gltf.json["nodes"] = json!([{"mesh": 0, "children": [1]}, {"mesh": 0, "scale": [1, 1, -1]}]);
+    animate(&mut gltf, "part", 1, "translation", &[0.0, 0.0, 0.0, 8.0, 0.0, 0.0]);
+    let scene = gltf.load();
+    assert_eq!(at(&scene, "part", 0.0).twins(), [0, 1]);
+    assert!(at(&scene, "part", 1.0).twins().is_empty());
+}
+
+#[test]
+fn instances_have_the_normals_of_expanded_copies() {
+    let normals = |copies: usize| {
+        let mut gltf = Gltf::new(&TRIANGLE);
+        gltf.primitive()["indices"] =
+            gltf.accessor(&[0_u8, 1, 2].repeat(1000), Gltf::U8, "SCALAR").into();
+        let long = [vec3(0.3, 0.7, 1.9), vec3(-1.1, 0.2, 0.6), vec3(0.1, -0.9, 2.3)];
+        gltf.primitive()["attributes"]["NORMAL"] = gltf.accessor(&long, Gltf::F32, "VEC3").into();
+        let scales = Vec::from_iter((0..copies).map(|copy| vec3(1.0, 0.7, 0.1 + copy as f32)));
+        let scales = gltf.accessor(&scales, Gltf::F32, "VEC3");
+        gltf.json["nodes"][0]["extensions"] =
+            json!({"EXT_mesh_gpu_instancing": {"attributes": {"SCALE": scales}}});
+        let scene = gltf.load();
+        (scene.instance_count(), scene.normals()[..60].to_vec())
+    };
+    assert_eq!(normals(2100), (2100, normals(20).1));
 }

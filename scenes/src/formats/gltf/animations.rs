@@ -52,7 +52,11 @@ pub(super) fn read(
         let declared = Declared::deserialize(declared).map_err(Error::invalid);
         match declared.and_then(|it| Ok((it.name.clone(), reader.channels(&it, warnings)?))) {
             Ok(animation) => all.push(animation),
-            Err(cause) => warnings.leave_out(format_args!("animation {number}"), cause)?,
+            Err(cause) => {
+                warnings.leave_out(format_args!("animation {number}"), cause)?;
+                // It moves nothing, but the others keep their numbers.
+                all.push(Default::default());
+            }
         }
     }
     Ok(all)

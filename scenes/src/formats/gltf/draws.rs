@@ -196,7 +196,7 @@ impl Draws {
             self.room_for(self.draws.iter().map(|draw| (draw.mesh, draw.copies.len())))?;
         let joints = self.joints(pose);
         for draw in &self.draws {
-            let placements = draw.copies.iter().map(|copy| pose.to_world[draw.node] * copy);
+            let placements = draw.copies.iter().map(|copy| Some(pose.to_world[draw.node] * copy));
             self.append(&mut world, draw, pose, &joints, placements)?;
         }
         Ok(world)
@@ -209,8 +209,7 @@ impl Draws {
         let (mut meshes, mut mesh_ids) = (Vec::new(), Vec::new());
         for draw in firsts {
             let (vertex, triangle) = (stored.positions.len() as u32, stored.triangles.len() as u32);
-            let placement =
-                if draw.skin.is_some() { pose.to_world[draw.node] } else { DAffine3::IDENTITY };
+            let placement = draw.skin.map(|_| pose.to_world[draw.node]);
             self.append(&mut stored, draw, pose, &joints, [placement].into_iter())?;
             let (vertices, triangles) =
                 (vertex..stored.positions.len() as u32, triangle..stored.triangles.len() as u32);
@@ -272,7 +271,7 @@ impl Draws {
         draw: &Draw,
         pose: &Pose,
         joints: &BTreeMap<usize, Vec<DAffine3>>,
-        placements: impl Iterator<Item = DAffine3>,
+        placements: impl Iterator<Item = Option<DAffine3>>,
     ) -> Result<()> {
         let (weights, mut parts) =
             (pose.weights.get(&draw.node).unwrap_or(&draw.weights), Vec::new());
@@ -294,11 +293,8 @@ impl Draws {
         for placement in placements {
             for (mesh, is_skinned, material) in &parts {
                 // The joints alone place a skinned mesh.
-                all.append(
-                    mesh,
-                    if *is_skinned { &DAffine3::IDENTITY } else { &placement },
-                    *material,
-                );
+                let placement = if *is_skinned { Some(DAffine3::IDENTITY) } else { placement };
+                all.append(mesh, placement.as_ref(), *material);
             }
         }
         Ok(())

@@ -22,7 +22,9 @@ use self::draws::{Draws, Pose};
 use self::hierarchy::Hierarchy;
 use super::{Folder, Warnings};
 use crate::animation::{Channel, Property};
-use crate::{Animation, Light, Material, Result, Scene, twins};
+use crate::geometry::instances::Instancing;
+use crate::mesh::Mesh;
+use crate::{Animation, Light, Material, Result, Scene, Texture, twins};
 
 /// A material of the file, or `None` for the stand-in.
 type MaterialIndex = Option<gltf_json::Index<gltf_json::Material>>;
@@ -63,10 +65,7 @@ pub(super) fn load(
     };
     let (materials, textures) =
         materials::load(&document, &draws.materials, !mesh.colors.is_empty(), warnings)?;
-    let mut rest = Scene::from_mesh(mesh, materials, textures)?;
-    if let Some(instancing) = instancing {
-        rest = rest.placed_by(instancing)?;
-    }
+    let rest = assemble(mesh, instancing, materials, textures)?;
     let lights = rig::lights(&document, &nodes)?;
     let camera = rig::first_camera(&document, &nodes, &pose.to_world, rest.bounds(), warnings);
 
@@ -79,6 +78,20 @@ pub(super) fn load(
     };
     scene.animations = animations.into_iter().map(animation).collect();
     Ok(scene)
+}
+
+fn assemble(
+    mut mesh: Mesh,
+    instancing: Option<Instancing>,
+    materials: Vec<Material>,
+    textures: Vec<Texture>,
+) -> Result<Scene> {
+    let Some(instancing) = instancing else { return Scene::from_mesh(mesh, materials, textures) };
+    // Normals become unit vectors only once they are placed, so they round as an expansion's do.
+    let normals = std::mem::take(&mut mesh.normals);
+    let mut scene = Scene::from_mesh(mesh, materials, textures)?;
+    scene.shape.arrays.normals = normals.into();
+    scene.placed_by(instancing)
 }
 
 impl Model {
@@ -100,26 +113,24 @@ impl Model {
 
     fn triangles_in(&self, pose: &Pose) -> Result<Scene> {
         let (rest, draws) = (&self.rest, &self.draws);
-        let from_mesh = |mesh| {
-            let mut scene = Scene::from_mesh(
-                mesh,
-                vec![Material::default(); rest.materials().len()],
-                Vec::new(),
-            )?;
-            // Faces that only meet in passing are no twins.
-            scene.shape.arrays.twins = rest.shape.twins();
-            Ok::<_, crate::Error>(scene)
-        };
-        if rest.instance_count() == 0 {
-            from_mesh(draws.expand(pose)?)
+        let (mut mesh, instancing) = if rest.instance_count() == 0 {
+            let mut mesh = draws.expand(pose)?;
+            if rest.shape.has_twins() {
+                mesh.twins = twins::find(&mesh.positions, &mesh.triangles, &[])?;
+            }
+            (mesh, None)
         } else if draws.is_rigid() {
             let mut scene = rest.clone();
             scene.shape = rest.shape.with_transforms(draws.transforms(pose)?.into_iter())?;
-            Ok(scene)
+            return Ok(scene);
         } else {
-            let (mesh, instancing) = draws.store(pose)?;
-            from_mesh(mesh)?.placed_by(instancing)
-        }
+            draws.store(pose).map(|(mesh, instancing)| (mesh, Some(instancing)))?
+        };
+        // Faces that only meet in passing are no twins, and neither are those that have parted.
+        let at_rest = rest.shape.twins();
+        let word = |id: u32| at_rest.on_host().get(id as usize / 32).copied().unwrap_or(0);
+        mesh.twins.retain(|&id| word(id) >> (id % 32) & 1 == 1);
+        assemble(mesh, instancing, vec![Material::default(); rest.materials().len()], Vec::new())
     }
 
     /// `scene` with the lights and the camera.
