@@ -43,6 +43,8 @@ pub mod measure;
 #[doc(hidden)]
 pub mod outcome;
 #[doc(hidden)]
+pub mod points;
+#[doc(hidden)]
 pub mod policy;
 #[doc(hidden)]
 pub mod report;

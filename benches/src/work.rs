@@ -12,6 +12,7 @@ use lanepipe_shading::{BACKDROP, ShadeMode, View};
 use lanepipe_voxel::{Grid, Mode, Voxelizer};
 
 use crate::outcome::Outcome;
+use crate::points::{self, Question};
 
 /// A scene, a camera, and what to do with them.
 pub struct Task {
@@ -41,6 +42,10 @@ pub enum Work {
         grid: Grid,
         mode: Mode,
     },
+    Points {
+        question: Question,
+        count: u32,
+    },
 }
 
 /// A task that is ready to run on one device.
@@ -56,7 +61,7 @@ impl Task {
     pub fn builder(&self) -> Option<Builder> {
         match self.work {
             Work::Rays { builder, .. } | Work::Picture { builder, .. } => Some(builder),
-            Work::Raster { .. } | Work::Voxels { .. } => None,
+            Work::Raster { .. } | Work::Voxels { .. } | Work::Points { .. } => None,
         }
     }
 
@@ -92,6 +97,9 @@ impl Task {
             Work::Picture { settings, samples, builder } => {
                 let renderer = Renderer::new(&tables, Bvh::build(device, scene, builder)?)?;
                 use_job(&mut PictureJob { renderer, view, size, settings, samples })
+            }
+            Work::Points { question, count } => {
+                use_job(&mut *points::job(device, scene, question, count)?)
             }
             Work::Voxels { grid, mode } => {
                 let voxelizer = Voxelizer::new(device)?;

@@ -25,6 +25,7 @@ pub mod conformance;
 mod cpu;
 mod gpu;
 mod pages;
+mod points;
 pub mod render;
 #[doc(hidden)]
 pub mod sets;
@@ -36,7 +37,9 @@ pub use cpu::CpuBvh;
 #[doc(hidden)]
 pub use gpu::Traversal;
 pub use gpu::{GpuBvh, Query};
+pub use lanepipe_raytrace_kernels::points::Nearest;
 pub use lanepipe_raytrace_kernels::{Answer, Hit, HitFilter, Opaque, Ray, Steps};
+pub use points::PointBvh;
 
 /// The tracer's released functions give a device's error.
 fn of_scenes(error: lanepipe_scenes::Error) -> lanepipe_device::Error {

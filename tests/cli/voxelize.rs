@@ -85,3 +85,25 @@ fn a_solid_that_cancels_names_the_rule_that_fills_it() {
     sandbox.refuses("voxelize a.obj --inside winding -o b.npy", 1, &["--mode solid"]);
     sandbox.refuses("voxelize a.obj --mode solid --alpha-test -o b.npy", 1, &["--alpha-test"]);
 }
+
+#[test]
+fn a_distance_grid_is_negative_inside_and_the_same_on_emu() {
+    let sandbox = Sandbox::new();
+    let command =
+        "voxelize builtin:sphere --target distance --grid 4x2x3 --bounds=-2,-1,-1.5,2,1,1.5";
+    sandbox.succeeds(&format!("{command} --device cpu -o cpu.npy"));
+    sandbox.succeeds(&format!("{command} --device emu -o emu.npy"));
+    let bytes = sandbox.read("cpu.npy");
+    assert!(bytes == sandbox.read("emu.npy"));
+    assert!(String::from_utf8_lossy(&bytes).contains("<f4"));
+    let distances: Vec<f32> = bytemuck::pod_collect_to_vec(&bytes[bytes.len() - 4 * 24..]);
+    for (index, distance) in distances.into_iter().enumerate() {
+        let centre = lanepipe::glam::vec3((index / 6) as f32 - 1.5, 0.5, (index % 3) as f32 - 1.0);
+        assert!((distance - (centre.length() - 1.0)).abs() < 0.01, "{distance} at {centre}");
+    }
+    sandbox.refuses(
+        &format!("{command} --mode solid -o x.npy"),
+        1,
+        &["--target distance takes no --mode"],
+    );
+}

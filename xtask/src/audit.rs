@@ -33,13 +33,18 @@ pub fn audit(path: &Path) -> Result<()> {
             }
             if spilled_bytes != 0 {
                 faults.push(format!("{name} spills {spilled_bytes} bytes on {chip}"));
-            } else if stack_bytes != 0 && !is_traversal(&name) {
+            } else if stack_bytes != own_stack(&name) && !is_traversal(&name) {
                 faults.push(format!("{name} has {stack_bytes} bytes of stack on {chip}"));
             }
         }
     }
     ensure!(faults.is_empty(), "{}:\n  {}", path.display(), faults.join("\n  "));
     Ok(())
+}
+
+/// A point query keeps its whole stack in local memory, and nothing else.
+fn own_stack(name: &str) -> u32 {
+    if name.starts_with("points_") { 2048 } else { 0 }
 }
 
 fn is_traversal(name: &str) -> bool {

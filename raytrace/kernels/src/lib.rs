@@ -8,6 +8,7 @@
 //! | [`placement`] | the boxes of instances, in world space |
 //! | [`traverse`] | the binary, the 8-wide and the two-level traversal |
 //! | [`build`] | from triangles to a binary tree, and from any binary tree to the layouts |
+//! | [`points`] | closest points and winding numbers |
 //! | [`render`] | the integrators, and the wavefront that runs them |
 //!
 //! Programs use it through `lanepipe-raytrace`. Its own items may change in any release.
@@ -18,6 +19,7 @@ pub mod bounds;
 pub mod build;
 pub mod layout;
 pub mod placement;
+pub mod points;
 mod ray;
 pub mod render;
 pub mod traverse;

@@ -12,6 +12,8 @@ use rayon::prelude::*;
 
 use self::trials::Trial;
 use crate::build::mesh_of;
+use crate::points::conformance as points;
+pub use crate::points::conformance::{compare_points, points_around};
 use crate::render::conformance as pictures;
 pub use crate::render::conformance::compare_pictures;
 use crate::{Builder, Bvh, Coherence, GpuBvh, Hit, HitFilter, Opaque, Query, Ray};
@@ -41,6 +43,8 @@ pub const CASES: &[Case] = &[
         run: |gpu, effort| instances(&gpu.clone().into(), effort.pick(24, 300), size(effort)),
     },
     Case { name: "pictures of instances", run: pictures::instances },
+    Case { name: "point queries", run: points::flat },
+    Case { name: "point queries among instances", run: points::instanced },
     Case { name: "ray queue", run: ray_queue },
     Case { name: "pictures from primary rays", run: pictures::primary },
     Case { name: "ambient occlusion", run: pictures::occlusion },

@@ -2,6 +2,7 @@
 
 mod hits;
 mod oracle;
+mod points;
 mod render;
 
 use lanepipe_device::conformance::{Effort, assert_clean_on_emu};

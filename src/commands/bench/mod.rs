@@ -22,6 +22,8 @@ pub enum Command {
     Trace(single::Args<task::Trace>),
     /// Time one bit for each voxel, with the clear
     Voxelize(single::Args<task::Voxelize>),
+    /// Time closest points, inside tests or signed distances, without the build
+    Points(single::Args<task::Points>),
     /// Record the hashes, times and counters of the regression scenes
     Suite(suite::Args),
     /// Compare two runs of the suite, and fail on a changed output or a regression
@@ -44,6 +46,7 @@ pub fn run(command: Command) -> Result<()> {
         Command::Raster(args) => single::run(args),
         Command::Trace(args) => single::run(args),
         Command::Voxelize(args) => single::run(args),
+        Command::Points(args) => single::run(args),
         Command::Suite(args) => suite::run(args),
         Command::Compare(args) => compare::run(args),
         Command::History(args) => history::run(args),

@@ -1,4 +1,4 @@
-//! `lanepipe bench raster`, `trace` and `voxelize`
+//! `lanepipe bench raster`, `trace`, `voxelize` and `points`
 
 use std::path::PathBuf;
 
@@ -65,10 +65,14 @@ fn measure<P: Pipeline>(args: &Args<P>, device: &Device, task: &Task) -> Result<
     add("triangles", triangles.into());
     match task.work {
         Work::Voxels { grid, .. } => add("grid", json!(grid.size().to_array())),
+        Work::Points { .. } => None,
         _ => add("size", json!([task.size.width(), task.size.height()])),
     };
     match (task.work, outcome.counts.get("rays")) {
         (_, Some(&rays)) => add("mrays_per_s", millions_per_second(rays).into()),
+        (Work::Points { count, .. }, _) => {
+            add("mpoints_per_s", millions_per_second(count.into()).into())
+        }
         (Work::Picture { samples, .. }, _) => add(
             "msamples_per_s",
             millions_per_second(task.size.pixels() as u64 * u64::from(samples)).into(),

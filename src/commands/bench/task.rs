@@ -6,6 +6,7 @@ use std::path::Path;
 use anyhow::{Result, anyhow};
 use clap::Parser;
 use lanepipe_benches::manifest::Entry;
+use lanepipe_benches::points::Question;
 use lanepipe_benches::work::{Task, Work};
 use lanepipe_device::Device;
 use lanepipe_raytrace::render::{Renderer, Settings};
@@ -63,6 +64,31 @@ pub struct Voxelize {
     grid: GridArgs,
 }
 
+#[derive(clap::Args)]
+pub struct Points {
+    /// What is asked of each point
+    #[arg(long, value_enum, default_value_t = QuestionChoice::Closest)]
+    query: QuestionChoice,
+    /// How many points there are, uniform in the scene's bounds
+    #[arg(long, value_name = "N", default_value_t = 1_000_000, value_parser = clap::value_parser!(u32).range(1..=1 << 26))]
+    points: u32,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum QuestionChoice {
+    Closest,
+    Inside,
+    Distance,
+}
+
+impl Pipeline for Points {
+    fn work(&self, _: &Scene) -> Result<Work> {
+        let question =
+            [Question::Closest, Question::Inside, Question::Distance][self.query as usize];
+        Ok(Work::Points { question, count: self.points })
+    }
+}
+
 impl Pipeline for Raster {
     fn work(&self, _: &Scene) -> Result<Work> {
         Ok(Work::Raster { options: self.raster.options(), shade: self.shade.map(Into::into) })
@@ -102,6 +128,7 @@ pub enum Parsed {
     Raster(TaskArgs<Raster>),
     Trace(TaskArgs<Trace>),
     Voxelize(TaskArgs<Voxelize>),
+    Points(TaskArgs<Points>),
 }
 
 impl Parsed {
@@ -115,7 +142,7 @@ impl Parsed {
             let text = error.to_string();
             let cause = text.lines().next().unwrap_or_default().trim_start_matches("error: ");
             anyhow!(
-                "run = {:?} is not raster, trace or voxelize with its options: {cause}",
+                "run = {:?} is not raster, trace, voxelize or points with its options: {cause}",
                 entry.run
             )
         })
@@ -126,6 +153,7 @@ impl Parsed {
             Self::Raster(args) => args.camera.camera.as_deref(),
             Self::Trace(args) => args.camera.camera.as_deref(),
             Self::Voxelize(args) => args.camera.camera.as_deref(),
+            Self::Points(args) => args.camera.camera.as_deref(),
         }
     }
 
@@ -134,6 +162,7 @@ impl Parsed {
             Self::Raster(args) => args.load(),
             Self::Trace(args) => args.load(),
             Self::Voxelize(args) => args.load(),
+            Self::Points(args) => args.load(),
         }
     }
 }

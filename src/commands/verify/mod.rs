@@ -189,6 +189,14 @@ fn check_scene(
             &settings,
         )
     })?;
+    tally.check("rays: point queries", || {
+        lanepipe_raytrace::conformance::compare_points(
+            gpu,
+            "the scene",
+            scene,
+            effort.pick(1000, 100_000),
+        )
+    })?;
     let name = "voxels: every mode";
     if scene.bounds().diagonal() == 0.0 {
         return tally.skip(name, "the scene has no extent");

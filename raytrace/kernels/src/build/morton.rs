@@ -45,7 +45,7 @@ pub fn key(mesh: &Mesh, id: u32, centres: Aabb) -> u64 {
 
 /// A cell's coordinate with two zeros before each bit.
 #[inline(always)]
-fn spread(coordinate: f32) -> u64 {
+pub fn spread(coordinate: f32) -> u64 {
     let mut bits = floor_to_i32(coordinate).clamp(0, (1 << BITS_PER_AXIS) - 1) as u64;
     bits = (bits | bits << 32) & 0x001f_0000_0000_ffff;
     bits = (bits | bits << 16) & 0x001f_0000_ff00_00ff;

@@ -1,5 +1,7 @@
 //! `lanepipe voxelize`
 
+mod distance;
+
 use std::path::PathBuf;
 
 use anyhow::{Result, bail, ensure};
@@ -47,7 +49,7 @@ pub struct Args {
     camera: Option<PathBuf>,
     /// The size of a .png [default: the camera file's, else 1920x1080]
     #[arg(long, value_name = "WxH")]
-    size: Option<lanepipe_scenes::Size>,
+    size: Option<Size>,
     #[command(flatten)]
     frames: FrameArgs,
     #[command(flatten)]
@@ -66,6 +68,8 @@ enum Target {
     Normal,
     /// 4 x uint8: the materials' mean sRGB colour and opacity
     Color,
+    /// float32: the distance from its centre to the surface, negative inside
+    Distance,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -155,6 +159,11 @@ fn export(
     path: PathBuf,
 ) -> Result<()> {
     let (format, target) = args.format_and_target()?;
+    if target == Target::Distance {
+        let mut files = Outputs::new();
+        distance::stage(&mut files, &path, device, tables.geometry(), &grid)?;
+        return Ok(files.commit()?);
+    }
     let voxelizer = args.voxelizer(device)?;
     if args.grid.mode() == Mode::Solid {
         warn_of_cancelling(args.inside(), scene, &tables, &grid)?;
@@ -197,11 +206,17 @@ impl Args {
             self.target.unwrap_or(if is_a_picture { Target::Color } else { Target::Occupancy });
         let fits = match target {
             Target::Occupancy => true,
-            Target::Id | Target::Count => format == Format::Npy,
+            Target::Id | Target::Count | Target::Distance => format == Format::Npy,
             Target::Normal | Target::Color => format != Format::Binvox,
         };
         ensure!(fits, "--target: a .{} file cannot hold that; use .npy", EXTENSIONS[place]);
         ensure!(!self.fragments || format == Format::Npy, "--fragments needs an .npy file");
+        let is_plain =
+            self.grid.mode() == Mode::Conservative && !self.fragments && !self.alpha_test;
+        ensure!(
+            is_plain || target != Target::Distance,
+            "--target distance takes no --mode, --inside, --alpha-test or --fragments: it measures every voxel, and takes the inside from the winding number"
+        );
         Ok((format, target))
     }
 }
@@ -273,11 +288,15 @@ impl Export<'_> {
     }
 }
 
+/// What `--bounds` takes to give this grid again.
+fn bounds_of(grid: &Grid) -> String {
+    let ends = [grid.min(), grid.max()].map(|end| (end + grid.origin()).to_array()).concat();
+    ends.iter().map(f64::to_string).collect::<Vec<_>>().join(",")
+}
+
 fn describe(voxels: &Occupancy) {
     warn_if_open(voxels.is_from_open_mesh());
-    let (grid, size) = (voxels.grid(), voxels.grid().size());
-    let bounds = [grid.min(), grid.max()].map(|end| (end + grid.origin()).to_array()).concat();
-    let bounds = bounds.iter().map(f64::to_string).collect::<Vec<_>>().join(",");
+    let (bounds, size) = (bounds_of(voxels.grid()), voxels.grid().size());
     note!(
         "{} of {}x{}x{} voxels are set, within --bounds={bounds}",
         voxels.count(),
