@@ -72,6 +72,8 @@ class Scene:
             raise ValueError(f"`vertices` has {len(vertices)} rows, but the scene has {count}")
         self._has_moved = True
         self._native.update(vertices)
+        for warning in self._native.warnings():
+            warnings.warn(warning, SceneWarning, stacklevel=2)
 
     def cast(
         self, origins: Array, directions: Array, *, tmin: Array = 0.0, tmax: Array = math.inf

@@ -143,3 +143,5 @@ def test_a_wrong_argument_is_named(
 def test_what_is_ignored_is_a_warning() -> None:
     with pytest.warns(lp.SceneWarning, match="finite"):
         lp.Scene([*CORNERS[:3], [np.nan, 0, 0]], FACES)
+    with pytest.warns(lp.SceneWarning, match="finite"):
+        lp.Scene(CORNERS, FACES).update([*CORNERS[:3], [np.nan, 0, 0]])

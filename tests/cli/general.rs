@@ -30,7 +30,7 @@ fn verify_counts_what_needs_a_card_as_skipped() {
     let run = sandbox.succeeds("verify --device emu --only toolkit --checks --schedule-seed 5");
     assert!(run.stdout.ends_with("8 passed, 0 failed, 4 skipped\n"), "{run:?}");
     let run = sandbox.succeeds("verify wedge.obj --device emu --size 40x30");
-    assert!(run.stdout.ends_with("4 passed, 0 failed, 0 skipped\n"), "{run:?}");
+    assert!(run.stdout.ends_with("5 passed, 0 failed, 0 skipped\n"), "{run:?}");
     sandbox.refuses("verify --device cpu", 1, &["--device cpu"]);
     sandbox.refuses("verify --only nothing", 1, &["--only", "nothing"]);
 }
