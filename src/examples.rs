@@ -24,6 +24,7 @@ const EXAMPLES: &[&str] = &[
     "bench trace model.glb --set diffuse --bvh sbvh --json",
     "bench voxelize model.glb --grid 1024 --mode solid",
     "bench points model.glb --query distance",
+    "bench gradients model.glb --size 512x512",
     "bench suite --device emu -o run.json",
     "bench suite --manifest cases.toml --no-builtin --list",
     "bench compare before.json after.json --require counters --html report.html",

@@ -16,7 +16,8 @@ pub use lanepipe_voxel_kernels::voxel_shader;
 #[cfg(not(target_arch = "nvptx64"))]
 pub use {
     lanepipe_device::{self as device, Choice, Device, Gpu},
-    lanepipe_primitives as primitives, lanepipe_raster as raster, lanepipe_raytrace as raytrace,
+    lanepipe_gradients as gradients, lanepipe_primitives as primitives, lanepipe_raster as raster,
+    lanepipe_raytrace as raytrace,
     lanepipe_scenes::{
         self as scenes, Camera, DeviceScene, Geometry, Instance, Scene, Size, Tables,
     },

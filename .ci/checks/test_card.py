@@ -50,8 +50,8 @@ def test_a_cards_report_has_every_part() -> None:
 def test_a_report_outlives_lost_contexts_and_the_end_of_its_time() -> None:
     command = f"{SIMULATED} {LANEPIPE} bench card --quick -o report.json --only voxels"
     assert "error 702" in run(f"env PTXSIM_WATCHDOG=100 {command}", 1).stdout
-    assert [step["status"] for step in steps_of("report.json").values()] == ["failed"] * 3
-    assert "out of time: 3" in run(f"{command} --seconds 0").stdout
+    assert [step["status"] for step in steps_of("report.json").values()] == ["failed"] * 4
+    assert "out of time: 4" in run(f"{command} --seconds 0").stdout
 
 
 def test_a_report_skips_interop_where_opengl_is_elsewhere() -> None:

@@ -5,32 +5,44 @@ import sys
 from pathlib import Path
 
 import pytest
-from programs import ROOT, SIMULATED, needs_shared, run
+from programs import ROOT, SHARED, SIMULATED, needs_shared, run
 
 PYTEST = f"-m pytest -q -p no:cacheprovider {ROOT}/python/tests"
 WITH_TORCH = Path(os.environ.get("LANEPIPE_CACHE", "")) / "torch/bin/python"
 
 
 @pytest.fixture(scope="module")
-def installed(tmp_path_factory: pytest.TempPathFactory) -> str:
-    """What goes before a command that imports it."""
+def site(tmp_path_factory: pytest.TempPathFactory) -> Path:
     folder = tmp_path_factory.mktemp("site")
     quickly = "--no-deps --no-build-isolation '--config-settings=build-args=--profile dev'"
     run(f"{sys.executable} -m pip install {quickly} --target {folder} {ROOT}")
-    return f"env PYTHONPATH={folder}"
+    return folder
 
 
-def test_the_packages_own_tests(installed: str) -> None:
-    run(f"{installed} {sys.executable} {PYTEST} -k 'not torch'")
+def test_it_holds_the_command(site: Path) -> None:
+    assert "builtin:cornell" in run(f"{site}/bin/lanepipe scenes").stdout
+
+
+def test_the_packages_own_tests(site: Path) -> None:
+    run(f"env PYTHONPATH={site} {sys.executable} {PYTEST}")
 
 
 @pytest.mark.skipif(not WITH_TORCH.exists(), reason="no torch")
-def test_with_torch_in_another_python(installed: str) -> None:
-    assert "skipped" not in run(f"{installed} {WITH_TORCH} {PYTEST}/test_torch.py").stdout
+def test_with_torch_in_another_python(site: Path) -> None:
+    done = run(f"env PYTHONPATH={site} {WITH_TORCH} {PYTEST}/with_torch -k 'not cuda'")
+    assert "skipped" not in done.stdout
 
 
 @needs_shared
-def test_cuda_gives_the_cpus_bits(installed: str) -> None:
-    test = f"{PYTEST}/test_queries.py -k same_bits"
-    done = run(f"{installed} PTXSIM_LAZY=1 {SIMULATED} {sys.executable} {test}")
-    assert "2 passed" in done.stdout
+@pytest.mark.parametrize(
+    ("python", "tests"),
+    [
+        (sys.executable, "test_queries.py -k same_bits"),
+        (sys.executable, "test_card.py"),
+        (WITH_TORCH, "with_torch -k cuda"),
+    ],
+    ids=["host arrays", "card arrays", "torch"],
+)
+def test_on_cuda(site: Path, python: str, tests: str) -> None:
+    setting = f"env PYTHONPATH={site}:{SHARED}/ptxsim PTXSIM_LAZY=1 PTXSIM_DEVICES=2"
+    assert "skipped" not in run(f"{setting} {SIMULATED} {python} -B {PYTEST}/{tests}").stdout

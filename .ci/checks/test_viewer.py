@@ -143,13 +143,14 @@ def test_a_lost_card_is_left_for_the_cpu() -> None:
 
 @needs_shared
 def test_an_animation_plays_pauses_and_scrubs() -> None:
-    # Its animations take 2 seconds, and a key moves them by a 48th.
+    # A key moves an animation by a 48th of its length.
+    of_all, of_second = np.float32([41 / 24, 40 / 24]) / 48
     model = f"{SHARED}/models/InterpolationTest.glb"
     with viewer(f"{model} --animation all --size 160x120 --device cpu") as window:
         window.do("key h key Right key Right")
-        window.comes_to_show(f"raster {model} --animation all --time {2 / 24} --blend sorted")
+        window.comes_to_show(f"raster {model} --animation all --time {2 * of_all} --blend sorted")
         before = window.on_screen()
         window.do("key space")
         wait_until(lambda: not np.array_equal(window.on_screen(), before), "it does not play")
-        window.do("key space key n key n" + " key Right" * 3)
-        window.comes_to_show(f"raster {model} --animation 1 --time 0.125 --blend sorted")
+        window.do("key space key n key n" + " key Right" * 4)
+        window.comes_to_show(f"raster {model} --animation 1 --time {4 * of_second} --blend sorted")

@@ -23,6 +23,7 @@
 extern crate lanepipe_console;
 
 mod bencher;
+mod gradients;
 mod harness;
 
 // The rest serves `lanepipe bench`. What is promised of it is that command, and its files.

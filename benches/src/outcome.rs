@@ -134,8 +134,8 @@ impl Outcome {
         Self::new(xxh3_64(cast_slice(linear)), [], thumbnail)
     }
 
-    pub fn of_points(count: usize, answers: &[u8]) -> Self {
-        Self::new(xxh3_64(answers), [("points", count as u64)], Thumbnail::default())
+    pub fn of_bytes((name, count): (&'static str, usize), results: &[u8]) -> Self {
+        Self::new(xxh3_64(results), [(name, count as u64)], Thumbnail::default())
     }
 
     /// The hash is a sum over the voxels, so that it does not depend on their order in memory. The

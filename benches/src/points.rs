@@ -78,6 +78,6 @@ impl<A: Pod> Job for PointsJob<A> {
         if let Some((_, answers)) = &self.on_device {
             answers.read_into(0, &mut self.answers)?;
         }
-        Ok(Outcome::of_points(self.points.len(), cast_slice(&self.answers)))
+        Ok(Outcome::of_bytes(("points", self.points.len()), cast_slice(&self.answers)))
     }
 }

@@ -46,6 +46,9 @@ pub enum Work {
         question: Question,
         count: u32,
     },
+    Gradients {
+        is_textured: bool,
+    },
 }
 
 /// A task that is ready to run on one device.
@@ -61,7 +64,7 @@ impl Task {
     pub fn builder(&self) -> Option<Builder> {
         match self.work {
             Work::Rays { builder, .. } | Work::Picture { builder, .. } => Some(builder),
-            Work::Raster { .. } | Work::Voxels { .. } | Work::Points { .. } => None,
+            _ => None,
         }
     }
 
@@ -100,6 +103,9 @@ impl Task {
             }
             Work::Points { question, count } => {
                 use_job(&mut *points::job(device, scene, question, count)?)
+            }
+            Work::Gradients { is_textured } => {
+                use_job(&mut *crate::gradients::job(device, scene, &view, is_textured)?)
             }
             Work::Voxels { grid, mode } => {
                 let voxelizer = Voxelizer::new(device)?;

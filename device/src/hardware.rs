@@ -36,7 +36,7 @@ pub trait Transfers {
 
     /// Its address on the host and on the card. `bytes` is not 0.
     fn allocate_pinned(&self, bytes: usize) -> Result<[*mut u8; 2]>;
-    unsafe fn free_pinned(&self, host: *mut u8);
+    unsafe fn free_pinned(&self, host: *mut u8, bytes: usize);
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -126,6 +126,9 @@ pub trait Sharing {
     fn card_of(&self, address: *const u8) -> Option<usize>;
 
     fn enable_peer(&self, peer: &dyn Sharing) -> Result<()>;
+
+    /// Waits for all work in the context, other libraries' too.
+    fn synchronize_context(&self) -> Result<()>;
 
     unsafe fn copy_from_peer(
         &self,

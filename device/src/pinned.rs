@@ -113,7 +113,7 @@ impl<T> Drop for PinnedBuffer<T> {
             // SAFETY: this is what `pinned` allocated, and nothing uses it any more.
             unsafe {
                 match self.gpu.backend.hardware() {
-                    Some(card) => card.free_pinned(self.host.cast()),
+                    Some(card) => card.free_pinned(self.host.cast(), bytes),
                     None => self.gpu.backend.free(self.host.cast(), bytes),
                 }
             }

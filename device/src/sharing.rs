@@ -43,6 +43,12 @@ impl Gpu {
         work()
     }
 
+    /// Waits for all work on the card, other libraries' too.
+    #[doc(hidden)]
+    pub fn synchronize_context(&self) -> Result<()> {
+        self.backend.hardware().map_or(Ok(()), |card| card.synchronize_context())
+    }
+
     /// A buffer over the caller's memory on this card, such as a tensor's. Nothing is copied, and
     /// dropping the buffer frees nothing. The emulator takes host memory.
     ///

@@ -3,6 +3,9 @@
 mod chain;
 #[doc(hidden)]
 pub mod conformance;
+#[doc(hidden)]
+#[allow(missing_docs)]
+pub mod convert;
 mod scan;
 mod sort;
 mod tallies;

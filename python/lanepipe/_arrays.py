@@ -3,18 +3,14 @@
 import operator
 import sys
 from collections.abc import Callable
-from typing import Any, SupportsIndex, TypeAlias
+from typing import Any, SupportsIndex
 
 import numpy as np
 from numpy.typing import NDArray
 
-# A NumPy array, a torch tensor, a nested list, or anything with DLPack or the buffer protocol.
-Array: TypeAlias = Any
-
-
-def _is_tensor(value: object) -> bool:
-    torch = sys.modules.get("torch")
-    return torch is not None and isinstance(value, torch.Tensor)
+from . import _dlpack
+from ._dlpack import Array as Array
+from ._dlpack import is_tensor
 
 
 def on_host(name: str, value: Array) -> NDArray[Any]:
@@ -23,11 +19,13 @@ def on_host(name: str, value: Array) -> NDArray[Any]:
     try:
         if isinstance(value, np.ndarray):
             array = value
-        elif _is_tensor(value):
+        elif is_tensor(value):
             tensor = value.detach().cpu()
             # NumPy lacks most of the narrow floats.
             is_narrow = tensor.is_floating_point() and tensor.element_size() < 4
             array = (tensor.float() if is_narrow else tensor).numpy()
+        elif (card := _dlpack.card_of(value)) is not None:
+            array = _dlpack.download(name, value, card)
         elif hasattr(value, "__dlpack__"):
             array = np.from_dlpack(value)
         else:
@@ -44,10 +42,15 @@ def floats(name: str, value: Array) -> NDArray[np.float32]:
     return array if array.flags.aligned else array.copy()
 
 
+def _leading(name: str, shape: tuple[int, ...]) -> tuple[int, ...]:
+    if shape[-1:] != (3,):
+        raise ValueError(f"`{name}` must have the shape [..., 3], not {list(shape)}")
+    return shape[:-1]
+
+
 def vectors(name: str, value: Array) -> NDArray[np.float32]:
     array = floats(name, value)
-    if array.shape[-1:] != (3,):
-        raise ValueError(f"`{name}` must have the shape [..., 3], not {list(array.shape)}")
+    _leading(name, array.shape)
     return array
 
 
@@ -67,6 +70,20 @@ def indices(name: str, value: Array, vertices: int) -> NDArray[np.uint32]:
     return np.array(array, np.uint32, order="C")
 
 
+def common_shape(shapes: dict[str, tuple[int, ...]]) -> tuple[int, ...]:
+    """What the arguments broadcast to. All but `tmin` and `tmax` end in an axis of 3."""
+    leading = [
+        it if name in ("tmin", "tmax") else _leading(name, it) for name, it in shapes.items()
+    ]
+    try:
+        return np.broadcast_shapes(*leading)
+    except ValueError:
+        found = ", ".join(str(list(it)) for it in shapes.values())
+        raise ValueError(
+            f"`origins`, `directions`, `tmin` and `tmax` do not broadcast: {found}"
+        ) from None
+
+
 def rays(
     origins: Array, directions: Array, tmin: Array, tmax: Array
 ) -> tuple[tuple[int, ...], tuple[NDArray[np.float32], ...]]:
@@ -76,13 +93,8 @@ def rays(
     shapes = starts.shape[:-1], headings.shape[:-1], parts[2].shape, parts[3].shape
     if len(distinct := set(shapes) - {()}) <= 1:
         return next(iter(distinct), ()), parts
-    try:
-        shape = np.broadcast_shapes(*shapes)
-    except ValueError:
-        found = ", ".join(str(list(part.shape)) for part in parts)
-        raise ValueError(
-            f"`origins`, `directions`, `tmin` and `tmax` do not broadcast: {found}"
-        ) from None
+    names = "origins", "directions", "tmin", "tmax"
+    shape = common_shape({name: part.shape for name, part in zip(names, parts, strict=True)})
     return shape, tuple(
         np.ascontiguousarray(np.broadcast_to(part, shape + part.shape[len(own) :])) if own else part
         for part, own in zip(parts, shapes, strict=True)
@@ -100,8 +112,10 @@ def whole(name: str, value: SupportsIndex, least: int, most: int = 2**32 - 1) ->
 
 
 def like(*given: Array) -> Callable[[NDArray[Any]], Array]:
-    """What turns a result into a tensor on the device of the first tensor that was given."""
+    """What gives a result the kind and the device of the first argument that is not NumPy's."""
     for value in given:
-        if _is_tensor(value):
+        if is_tensor(value):
             return lambda array: sys.modules["torch"].from_numpy(array).to(value.device)
+        if not isinstance(value, np.ndarray) and hasattr(value, "__dlpack__"):
+            return lambda array: _dlpack.adopt(value, array)
     return lambda array: array

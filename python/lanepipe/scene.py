@@ -9,7 +9,7 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from . import _arrays, _native
+from . import _arrays, _card, _native
 from ._arrays import Array, like, whole
 from ._progress import samples_line
 from .camera import DEFAULT_SIZE, Camera
@@ -79,6 +79,10 @@ class Scene:
         self, origins: Array, directions: Array, *, tmin: Array = 0.0, tmax: Array = math.inf
     ) -> Hits:
         """The first hit of each ray. `origins` and `directions` are [..., 3], and all broadcast."""
+        if found := _card.ask(
+            self._native, "cast", origins=origins, directions=directions, tmin=tmin, tmax=tmax
+        ):
+            return Hits(*found)
         shape, rays = _arrays.rays(origins, directions, tmin, tmax)
         ids, t = np.empty(shape, np.uint32), np.empty(shape, np.float32)
         uv, back = np.empty((*shape, 2), np.float32), like(origins, directions)
@@ -89,6 +93,10 @@ class Scene:
         self, origins: Array, directions: Array, *, tmin: Array = 0.0, tmax: Array = math.inf
     ) -> Array:
         """bool [...]: whether each ray hits anything. It is quicker than `cast`."""
+        if found := _card.ask(
+            self._native, "occluded", origins=origins, directions=directions, tmin=tmin, tmax=tmax
+        ):
+            return found[0]
         shape, rays = _arrays.rays(origins, directions, tmin, tmax)
         answers = np.zeros(shape, np.bool_)
         self._native.occluded(rays, answers)
@@ -96,6 +104,8 @@ class Scene:
 
     def closest(self, points: Array, *, radius: float = math.inf) -> Nearest:
         """The closest point of the surface to each of `points` [..., 3], if within `radius`."""
+        if found := _card.ask(self._native, "closest", radius, points=points):
+            return Nearest(*found)
         at, back = _arrays.vectors("points", points), like(points)
         words = np.empty((*at.shape[:-1], 7), np.float32)
         self._native.closest(at, radius, words)
@@ -104,15 +114,15 @@ class Scene:
 
     def contains(self, points: Array) -> Array:
         """bool [...]: whether the winding number at each of `points` [..., 3] is beyond 1/2."""
-        return like(points)(_ask(self._native.contains, points, np.uint8).view(np.bool_))
+        return self._ask("contains", points, np.bool_)
 
     def signed_distance(self, points: Array) -> Array:
         """float32 [...]: the distance of `points` [..., 3] to the surface, negative inside."""
-        return like(points)(_ask(self._native.signed_distance, points, np.float32))
+        return self._ask("signed_distance", points, np.float32)
 
     def winding_number(self, points: Array) -> Array:
         """float32 [...]: how often the surface winds around each of `points` [..., 3]."""
-        return like(points)(_ask(self._native.winding_number, points, np.float32))
+        return self._ask("winding_number", points, np.float32)
 
     def voxelize(
         self,
@@ -183,6 +193,16 @@ class Scene:
                 self._native.trace(each, wishes | {"report": report}, color[index], linear[index])
         return Frame(color=color, linear=linear)
 
+    def _ask(self, question: str, points: Array, dtype: type[np.generic]) -> Array:
+        if found := _card.ask(self._native, question, points=points):
+            return found[0]
+        at = _arrays.vectors("points", points)
+        answers = np.empty(at.shape[:-1], dtype)
+        getattr(self._native, question)(
+            at, answers.view(np.uint8) if dtype is np.bool_ else answers
+        )
+        return like(points)(answers)
+
     def _cameras(self, given: Cameras) -> tuple[list[Camera], tuple[int, ...]]:
         """The cameras, and the shape of their pixels."""
         if given is None:
@@ -210,15 +230,6 @@ def load(path: str | os.PathLike[str], *, device: str = "auto") -> Scene:
     source = source if source.startswith("builtin:") else os.path.abspath(source)
     scene._adopt(_native.Scene.load(source, device), device, source)
     return scene
-
-
-def _ask(
-    question: Callable[[NDArray[Any], NDArray[Any]], None], points: Array, dtype: type[np.generic]
-) -> NDArray[Any]:
-    at = _arrays.vectors("points", points)
-    answers = np.empty(at.shape[:-1], dtype)
-    question(at, answers)
-    return answers
 
 
 def _unpickle(path: str | None, vertices: Array, faces: Array, device: str) -> Scene:

@@ -3,7 +3,10 @@
 #![cfg(feature = "python")]
 
 mod camera;
+mod card;
+mod dlpack;
 mod error;
+mod gradients;
 mod pictures;
 mod queries;
 mod scene;
@@ -15,6 +18,11 @@ use pyo3::prelude::*;
 fn _native(module: &Bound<PyModule>) -> PyResult<()> {
     module.add("__version__", env!("CARGO_PKG_VERSION"))?;
     module.add_class::<scene::Scene>()?;
+    module.add_class::<dlpack::Loan>()?;
+    module.add_class::<dlpack::Memory>()?;
+    module.add_class::<gradients::Gradients>()?;
+
+    module.add_function(wrap_pyfunction!(dlpack::download, module)?)?;
     module.add_function(wrap_pyfunction!(camera::load_camera, module)?)?;
     module.add_function(wrap_pyfunction!(pictures::png, module)?)
 }

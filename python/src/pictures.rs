@@ -82,8 +82,7 @@ pub fn trace(
     if !(1..=Renderer::MAX_SAMPLES).contains(&spp) {
         return Err(invalid(format!("`spp` is from 1 to {}, not {spp}", Renderer::MAX_SAMPLES)));
     }
-    let (renderer, view) =
-        workers.run(|| Ok((state.engines.renderer()?, camera.view(&state.scene)?)))?;
+    let (view, renderer) = (workers.run(|| camera.view(&state.scene))?, state.engines.renderer()?);
     workers.run(|| Ok(renderer.start(&view, &settings)?))?;
     let mut step = 1;
     while renderer.samples() < spp {

@@ -6,7 +6,7 @@ use bytemuck::cast_slice;
 use lanepipe::glam::Vec3;
 use lanepipe::raytrace::{Hit, PointBvh, Query, Ray};
 use lanepipe::voxel::{Grid, Inside, Mode, Voxelizer};
-use lanepipe::{Geometry, device};
+use lanepipe::{Device, Geometry, device};
 use pyo3::prelude::*;
 
 use crate::error::{Result, invalid};
@@ -17,9 +17,8 @@ use crate::workers::Workers;
 const TINY: usize = 256;
 
 /// Enough to fill a card, and little enough for a CPU to answer Ctrl-C within a second or so.
-fn pieces(engines: &Engines, len: usize) -> impl Iterator<Item = Range<usize>> + use<> {
-    let most =
-        if engines.geometry.device().kind() == lanepipe::Choice::Cuda { 1 << 22 } else { 1 << 18 };
+fn pieces(device: &Device, len: usize) -> impl Iterator<Item = Range<usize>> + use<> {
+    let most = if device.kind() == lanepipe::Choice::Cuda { 1 << 22 } else { 1 << 18 };
     (0..len).step_by(most).map(move |first| first..len.min(first + most))
 }
 
@@ -55,13 +54,13 @@ fn trace<A: Query>(
         direction: at(directions, i),
         tmax: at(tmax, i),
     };
-    let is_tiny =
-        len <= TINY && engines.renderer.is_some() && engines.geometry.device().gpu().is_none();
-    pieces(engines, len).try_for_each(|piece| {
+    let is_tiny = len <= TINY && engines.geometry.device().gpu().is_none();
+    let bvh = engines.renderer()?.bvh();
+    pieces(&bvh.device(), len).try_for_each(|piece| {
         workers.run_unless(is_tiny, || {
             let (rays, mut answers) =
                 (Vec::from_iter(piece.clone().map(ray)), vec![A::zeroed(); piece.len()]);
-            engines.renderer()?.bvh().cast(&rays, &mut answers)?;
+            bvh.cast(&rays, &mut answers)?;
             piece.zip(answers).for_each(|(index, answer)| keep(index, answer));
             Ok(())
         })
@@ -94,13 +93,11 @@ pub fn ask<A: Send>(
     (points, answers): (&[Vec3], &mut [A]),
     question: impl Fn(&PointBvh, &[Vec3], &mut [A]) -> device::Result<()> + Sync,
 ) -> Result<()> {
-    let is_tiny = points.len() <= TINY
-        && engines.points.is_some()
-        && engines.geometry.device().gpu().is_none();
-    pieces(engines, points.len()).try_for_each(|piece| {
-        workers.run_unless(is_tiny, || {
-            Ok(question(engines.points()?, &points[piece.clone()], &mut answers[piece])?)
-        })
+    let is_tiny = points.len() <= TINY && engines.geometry.device().gpu().is_none();
+    let bvh = &*engines.points()?;
+    pieces(&bvh.device(), points.len()).try_for_each(|piece| {
+        workers
+            .run_unless(is_tiny, || Ok(question(bvh, &points[piece.clone()], &mut answers[piece])?))
     })
 }
 
@@ -124,7 +121,7 @@ pub fn choose<T: Copy>(argument: &str, name: &str, choices: &[(&str, T)]) -> Res
 
 /// Sets the cells that are occupied, and gives the grid's corners.
 pub fn voxelize(
-    geometry: &Geometry,
+    geometry: Geometry<'static>,
     Voxels { size, bounds, mode, inside }: Voxels,
     cells: &mut [bool],
 ) -> Result<[[f64; 3]; 2]> {
@@ -142,11 +139,12 @@ pub fn voxelize(
         Some([min, max]) => Grid::new(min, max, size)?,
         None => Grid::around(geometry.bounds(), size)?,
     };
-    for voxel in Voxelizer::new(geometry.device())?
-        .with_inside(inside)
-        .occupancy(geometry, &grid, mode)?
-        .iter()
-    {
+    let voxels = Workers::apart(move || {
+        Ok(Voxelizer::new(geometry.device())?
+            .with_inside(inside)
+            .occupancy(&geometry, &grid, mode)?)
+    })?;
+    for voxel in voxels.iter() {
         let ([x, y, z], [_, rows, columns]) =
             (voxel.to_array().map(|it| it as usize), size.map(|it| it as usize));
         cells[(x * rows + y) * columns + z] = true;

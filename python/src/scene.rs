@@ -13,9 +13,10 @@ use numpy::{PyReadonlyArrayDyn, PyReadwriteArrayDyn};
 use pyo3::prelude::*;
 
 use crate::camera::Camera;
+use crate::dlpack::Memory;
 use crate::error::{Result, invalid};
 use crate::workers::Workers;
-use crate::{pictures, queries};
+use crate::{card, pictures, queries};
 
 pub type In<'py, T> = PyReadonlyArrayDyn<'py, T>;
 pub type Out<'py, T> = PyReadwriteArrayDyn<'py, T>;
@@ -36,20 +37,32 @@ pub struct Engines {
     pub renderer: Option<Renderer<'static>>,
     pub points: Option<PointBvh>,
     rasterizer: Option<BatchRasterizer>,
+    pub records: Option<card::Records>,
 }
 
 impl Engines {
     fn new(geometry: Geometry<'static>) -> Self {
-        Self { geometry, renderer: None, points: None, rasterizer: None }
+        Self { geometry, renderer: None, points: None, rasterizer: None, records: None }
+    }
+
+    pub fn card(&self) -> Result<Gpu> {
+        self.geometry.device().gpu().cloned().ok_or_else(|| invalid("the scene is not on a card"))
     }
 
     pub fn renderer(&mut self) -> Result<&mut Renderer<'static>> {
         let Self { geometry, renderer, .. } = self;
-        made(renderer, || Ok(Renderer::of(geometry, Bvh::new(geometry, Builder::Sah)?)?))
+        made(renderer, || {
+            let geometry = geometry.clone();
+            Workers::apart(move || Ok(Renderer::of(&geometry, Bvh::new(&geometry, Builder::Sah)?)?))
+        })
     }
 
     pub fn points(&mut self) -> Result<&mut PointBvh> {
-        made(&mut self.points, || Ok(PointBvh::new(&self.geometry)?))
+        let Self { geometry, points, .. } = self;
+        made(points, || {
+            let geometry = geometry.clone();
+            Workers::apart(move || Ok(PointBvh::new(&geometry)?))
+        })
     }
 
     pub fn rasterizer(&mut self) -> Result<(&mut BatchRasterizer, &Geometry<'static>)> {
@@ -65,7 +78,7 @@ fn made<T>(place: &mut Option<T>, make: impl FnOnce() -> Result<T>) -> Result<&m
     }
 }
 
-fn open(name: &str) -> Result<Device> {
+pub fn open(name: &str) -> Result<Device> {
     let card = name.strip_prefix("cuda:").and_then(|ordinal| ordinal.parse().ok());
     let unknown = |_| invalid(format!("`device` is auto, cpu, emu, cuda or cuda:N, not {name:?}"));
     Ok(match card {
@@ -78,11 +91,11 @@ impl Scene {
     fn make(
         py: Python,
         device: &str,
-        make: impl FnOnce() -> Result<lanepipe::Scene> + Send,
+        make: impl FnOnce() -> Result<lanepipe::Scene> + Send + 'static,
     ) -> Result<Self> {
-        let workers = Workers::get(py)?;
-        let state = || {
-            let (device, scene) = (open(device)?, make()?);
+        let device = device.to_owned();
+        let state = move || {
+            let (device, scene) = (open(&device)?, make()?);
             let on_host = Tables::new(&scene)?.geometry().clone().into_owned()?;
             Ok(State {
                 engines: Engines::new(on_host.on(&device)?),
@@ -91,7 +104,7 @@ impl Scene {
                 process: std::process::id(),
             })
         };
-        py.detach(|| workers.run(state)).map(|state| Self(state.into()))
+        py.detach(|| Workers::apart(state)).map(|state| Self(state.into()))
     }
 
     /// The lock is only ever awaited without the GIL, so its holder may take that.
@@ -121,8 +134,9 @@ impl Scene {
 impl Scene {
     #[new]
     fn new(py: Python, vertices: In<f32>, faces: In<u32>, device: &str) -> Result<Self> {
-        let (vertices, faces) = (cast_slice(vertices.as_slice()?), cast_slice(faces.as_slice()?));
-        Self::make(py, device, || Ok(lanepipe::Scene::new(vertices.to_vec(), faces.to_vec())?))
+        let (vertices, faces) =
+            (cast_slice(vertices.as_slice()?).to_vec(), cast_slice(faces.as_slice()?).to_vec());
+        Self::make(py, device, || Ok(lanepipe::Scene::new(vertices, faces)?))
     }
 
     #[staticmethod]
@@ -252,6 +266,20 @@ impl Scene {
         })
     }
 
+    fn ask_card(&self, py: Python, request: card::Request) -> Result<()> {
+        self.with(py, |it, _| request.answer(&mut it.engines))
+    }
+
+    /// Memory on its card, which begins with `values`.
+    fn allocate(&self, py: Python, bytes: usize, values: In<u8>) -> Result<Memory> {
+        let values = values.as_slice()?;
+        self.with(py, |it, _| {
+            let mut buffer = it.engines.card()?.alloc(bytes)?;
+            buffer.write(values)?;
+            Ok(Memory::new(buffer))
+        })
+    }
+
     fn voxelize(
         &self,
         py: Python,
@@ -259,9 +287,7 @@ impl Scene {
         mut cells: Out<bool>,
     ) -> Result<[[f64; 3]; 2]> {
         let cells = cells.as_slice_mut()?;
-        self.with(py, |it, workers| {
-            workers.run(|| queries::voxelize(&it.engines.geometry, wishes, cells))
-        })
+        self.with(py, |it, _| queries::voxelize(it.engines.geometry.clone(), wishes, cells))
     }
 
     fn rasterize(

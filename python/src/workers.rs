@@ -1,6 +1,8 @@
 //! The threads that do the work. A forked process has none of its parent's, so it starts its own.
 
-use std::sync::{Mutex, PoisonError};
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
+use std::sync::{Mutex, PoisonError, mpsc};
+use std::time::Duration;
 
 use pyo3::exceptions::PyOSError;
 use pyo3::prelude::*;
@@ -32,7 +34,23 @@ impl Workers {
         Ok(result)
     }
 
-    /// The same, but on the caller's thread if the work `is_tiny`: too small for rayon to split, and
+    /// Work that cannot be cut into pieces. Ctrl-C ends the wait, and leaves it to run out.
+    pub fn apart<R: Send + 'static>(
+        work: impl FnOnce() -> Result<R> + Send + 'static,
+    ) -> Result<R> {
+        let (sender, receiver) = mpsc::channel();
+        Python::attach(Self::get)?
+            .0
+            .spawn(move || drop(sender.send(catch_unwind(AssertUnwindSafe(work)))));
+        loop {
+            match receiver.recv_timeout(Duration::from_millis(50)) {
+                Ok(result) => return result.unwrap_or_else(|panic| resume_unwind(panic)),
+                Err(_) => Python::attach(|py| py.check_signals())?,
+            }
+        }
+    }
+
+    /// Like [`run`](Self::run), but on the caller's thread if the work `is_tiny`: too small for rayon to split, and
     /// quicker than waking a worker.
     pub fn run_unless<R: Send>(
         self,

@@ -19,6 +19,9 @@
 
 mod batch;
 #[doc(hidden)]
+#[allow(missing_docs)]
+pub mod clip_space;
+#[doc(hidden)]
 pub mod conformance;
 mod cpu;
 mod culling;

@@ -46,6 +46,8 @@ pub struct Card {
     /// Where work goes now: the card's own stream, or one that a caller has lent.
     main_stream: RwLock<Handle>,
     has_pending_frees: AtomicBool,
+    /// The addresses of small pieces of pinned memory that are not in use.
+    spare_pages: Mutex<Vec<usize>>,
     /// The other streams that are open.
     lent_streams: AtomicUsize,
     context: Primary,
@@ -90,6 +92,7 @@ impl Card {
             own_stream,
             main_stream: own_stream.into(),
             has_pending_frees: false.into(),
+            spare_pages: Mutex::default(),
             lent_streams: 0.into(),
             context,
         })
@@ -178,6 +181,9 @@ impl Drop for Card {
             // SAFETY: all work has ended, and nothing can use the card again.
             unsafe {
                 self.kernels().unload();
+                for page in self.spare_pages().drain(..) {
+                    sys::cuMemFreeHost(page as _);
+                }
                 sys::cuStreamDestroy_v2(self.own_stream as sys::CUstream);
             }
         }

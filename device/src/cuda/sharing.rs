@@ -49,6 +49,10 @@ impl Sharing for Card {
         get(Attribute::CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL).try_into().ok().filter(|_| !is_hosts)
     }
 
+    fn synchronize_context(&self) -> Result<()> {
+        self.wait_for_all_streams()
+    }
+
     fn enable_peer(&self, peer: &dyn Sharing) -> Result<()> {
         let _context = self.context.enter()?;
         // SAFETY: the peer's context is retained.

@@ -1,8 +1,9 @@
 //! Streams and pinned memory.
 
+use std::ffi::c_void;
 use std::ptr;
-use std::sync::PoisonError;
 use std::sync::atomic::Ordering;
+use std::sync::{MutexGuard, PoisonError};
 
 use cust::event::EventFlags;
 use cust::sys;
@@ -12,7 +13,14 @@ use super::status::Checked;
 use crate::Result;
 use crate::hardware::{Handle, MAIN_STREAM, Transfer, Transfers};
 
+/// Freeing pinned memory waits for the whole card. So a piece of up to this size is kept for the next use.
+const PAGE: usize = 4096;
+
 impl Card {
+    pub(super) fn spare_pages(&self) -> MutexGuard<'_, Vec<usize>> {
+        self.spare_pages.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
     pub(super) fn wait_for_all_streams(&self) -> Result<()> {
         let _context = self.context.enter()?;
         // SAFETY: it takes no arguments.
@@ -67,21 +75,26 @@ impl Transfers for Card {
 
     fn allocate_pinned(&self, bytes: usize) -> Result<[*mut u8; 2]> {
         let _context = self.context.enter()?;
-        let (mut host, mut mapped) = (ptr::null_mut(), 0);
+        let spare = if bytes <= PAGE { self.spare_pages().pop() } else { None };
+        let (mut host, mut mapped) = (spare.unwrap_or(0) as *mut c_void, 0);
         let flags = sys::CU_MEMHOSTALLOC_PORTABLE | sys::CU_MEMHOSTALLOC_DEVICEMAP;
         // SAFETY: each call writes one address.
         unsafe {
-            sys::cuMemHostAlloc(&raw mut host, bytes, flags)
-                .during(format_args!("to pin {bytes} bytes of host memory"))?;
+            if spare.is_none() {
+                sys::cuMemHostAlloc(&raw mut host, bytes.max(PAGE), flags)
+                    .during(format_args!("to pin {bytes} bytes of host memory"))?;
+            }
             sys::cuMemHostGetDevicePointer_v2(&raw mut mapped, host, 0)
                 .during("to map host memory")
-                .inspect_err(|_| self.free_pinned(host.cast()))?;
+                .inspect_err(|_| self.free_pinned(host.cast(), bytes))?;
         }
         Ok([host.cast(), mapped as *mut u8])
     }
 
-    unsafe fn free_pinned(&self, host: *mut u8) {
-        if let Ok(_context) = self.context.enter() {
+    unsafe fn free_pinned(&self, host: *mut u8, bytes: usize) {
+        if bytes <= PAGE {
+            self.spare_pages().push(host as usize);
+        } else if let Ok(_context) = self.context.enter() {
             // SAFETY: the caller owns the memory, and nothing still uses it.
             unsafe { sys::cuMemFreeHost(host.cast()) };
         }

@@ -42,7 +42,7 @@ unsafe impl<T: Sync, P> Send for View<'_, T, P> {}
 // SAFETY: as above.
 unsafe impl<T: Sync, P> Sync for View<'_, T, P> {}
 
-impl<T: Pod, P> View<'_, T, P> {
+impl<'a, T: Pod, P> View<'a, T, P> {
     /// A view of nothing, for an input that is absent.
     #[inline(always)]
     pub const fn empty() -> Self {
@@ -90,6 +90,32 @@ impl<T: Pod, P> View<'_, T, P> {
             len,
             host_len: self.host_len.min(len),
             ..self
+        }
+    }
+
+    /// The same memory, for as long as the caller needs.
+    ///
+    /// # Safety
+    /// The memory lives that long, and the view's rules about other accesses hold that long.
+    #[doc(hidden)]
+    pub unsafe fn unbound<'b>(self) -> View<'b, T, P> {
+        View { start: self.start, len: self.len, host_len: self.host_len, borrow: PhantomData }
+    }
+
+    /// The same memory in smaller elements, of which there must be fewer than 2^32.
+    #[doc(hidden)]
+    pub fn parts<U: Pod>(self) -> View<'a, U, P> {
+        const {
+            assert!(
+                size_of::<T>().is_multiple_of(size_of::<U>()) && align_of::<T>() >= align_of::<U>()
+            )
+        };
+        let each = (size_of::<T>() / size_of::<U>()) as u32;
+        View {
+            start: self.start.cast(),
+            len: self.len * each,
+            host_len: self.host_len * each,
+            borrow: PhantomData,
         }
     }
 

@@ -4,6 +4,9 @@
 
 pub mod compact;
 #[doc(hidden)]
+#[allow(missing_docs)]
+pub mod convert;
+#[doc(hidden)]
 pub mod mesh;
 pub mod scan;
 pub mod sort;

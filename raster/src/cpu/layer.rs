@@ -153,6 +153,34 @@ pub fn for_each_covered_tile(
     }
 }
 
+/// Visits each covered sample of the window, triangle by triangle.
+#[inline(always)]
+pub fn for_each_fragment(
+    triangles: Sorted,
+    strip: &Strip,
+    window: Window,
+    mut visit: impl FnMut(UVec2, Key),
+) {
+    triangles.for_each(
+        strip,
+        window.bin,
+        #[inline(always)]
+        |triangle| {
+            for_each_covered_tile(
+                triangle,
+                window,
+                #[inline(always)]
+                |corner, mask| {
+                    for pixel in pixels_of(corner, mask) {
+                        let at = window.origin + pixel.as_ivec2() * SUBPIXELS - triangle.corners[0];
+                        visit(pixel, Key::new(triangle.plane.at(at.x, at.y), triangle.id));
+                    }
+                },
+            );
+        },
+    );
+}
+
 /// The pixels of a tile's mask.
 #[inline(always)]
 pub fn pixels_of(corner: UVec2, mut mask: u64) -> impl Iterator<Item = UVec2> {

@@ -6,6 +6,7 @@
 mod binning;
 mod canvas;
 mod clip;
+mod clip_space;
 mod layer;
 mod resolve;
 mod source;
@@ -23,6 +24,7 @@ use rayon::prelude::*;
 
 use self::binning::Bins;
 pub use self::canvas::Canvases;
+pub use self::clip_space::CpuClipRasterizer;
 use self::resolve::Scenery;
 use self::source::{Source, Vertices, snap_all};
 use crate::Shader;
@@ -74,7 +76,8 @@ impl CpuRasterizer {
                     .par_chunks_mut(VERTICES_PER_TASK)
                     .zip(positions.par_chunks(VERTICES_PER_TASK));
                 tasks.for_each(|(snapped, positions)| {
-                    snap_all(&plan.projection, positions, |it| it, snapped)
+                    let projection = plan.projection;
+                    snap_all(positions.iter().map(move |&it| projection.apply(it)), snapped)
                 });
                 (Vertices::Snapped(&self.snapped), triangles.len())
             }

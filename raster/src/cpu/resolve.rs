@@ -4,14 +4,12 @@ use std::cell::RefCell;
 
 use glam::UVec2;
 use lanepipe_device::cpu::dispatch;
-use lanepipe_raster_kernels::rules::{
-    BIN, BIN_TILES, Key, Painter, Premultiplied, SUBPIXELS, Strip, TILE,
-};
+use lanepipe_raster_kernels::rules::{BIN, BIN_TILES, Key, Painter, Premultiplied, Strip, TILE};
 use lanepipe_raster_kernels::stages::resolve::Mesh;
 
 use super::binning::{Sorted, Window};
 use super::canvas::{Canvas, Canvases};
-use super::layer::{Layer, for_each_covered_tile, pixels_of, tile_index};
+use super::layer::{Layer, for_each_covered_tile, for_each_fragment, pixels_of, tile_index};
 use crate::plan::Plan;
 use crate::{BlendOrder, Outputs, Shader};
 
@@ -198,14 +196,7 @@ impl<S: Shader> OwnBin<'_, '_, S> {
         visit: &mut dyn FnMut(UVec2, Key),
     ) {
         let Some(triangles) = triangles else { return };
-        triangles.for_each(&self.scenery.strip, window.bin, |triangle| {
-            for_each_covered_tile(triangle, window, |corner, mask| {
-                for pixel in pixels_of(corner, mask) {
-                    let at = window.origin + pixel.as_ivec2() * SUBPIXELS - triangle.corners[0];
-                    visit(pixel, Key::new(triangle.plane.at(at.x, at.y), triangle.id));
-                }
-            });
-        });
+        for_each_fragment(triangles, &self.scenery.strip, window, visit);
     }
 
     #[inline(always)]

@@ -7,7 +7,9 @@ use std::ops::Range;
 
 use glam::Vec3;
 use lanepipe_device::cpu::dispatch;
-use lanepipe_raster_kernels::rules::{ClipVertex, Cull, Projection, ScreenVertex, Selection};
+use lanepipe_raster_kernels::rules::{
+    ClipMesh, ClipVertex, Cull, Projection, ScreenVertex, Selection,
+};
 use lanepipe_scenes::Instancing;
 use lanepipe_shading::tables::Mesh;
 
@@ -28,6 +30,9 @@ pub enum Vertices<'a> {
     Snapped(&'a [ScreenVertex]),
     /// With each visible instance, after the number of its first triangle.
     Instanced(&'a Instancing, &'a [(usize, u32)]),
+    /// The mesh takes the place of the scene and the camera. After its snapped vertices comes one
+    /// that stands for all missing ones.
+    ClipSpace(&'a ClipMesh<'a>, &'a [ScreenVertex]),
 }
 
 impl Source<'_> {
@@ -42,6 +47,12 @@ impl Source<'_> {
     ) {
         let (instancing, visible) = match self.vertices {
             Vertices::Instanced(instancing, visible) => (instancing, visible),
+            Vertices::ClipSpace(mesh, snapped) => {
+                for id in numbers.start as u32..numbers.end as u32 {
+                    visit(id, id, gather_any(snapped, mesh.indices(id)));
+                }
+                return;
+            }
             Vertices::Snapped(snapped) => {
                 for (id, &indices) in (numbers.start as u32..).zip(&self.triangles[numbers]) {
                     visit(id, id, gather(snapped, indices, 0));
@@ -60,7 +71,11 @@ impl Source<'_> {
             let positions =
                 &self.positions[mesh.vertices.start as usize..mesh.vertices.end as usize];
             scratch.resize(positions.len(), bytemuck::Zeroable::zeroed());
-            snap_all(&self.projection, positions, move |it| transform.point(it), scratch);
+            let projection = self.projection;
+            snap_all(
+                positions.iter().map(move |&it| projection.apply(transform.point(it))),
+                scratch,
+            );
             let own = numbers.start.saturating_sub(number)
                 ..mesh.triangles.len().min(numbers.end - number);
             for (index, &indices) in
@@ -80,6 +95,7 @@ impl Source<'_> {
     pub fn snapped(&self, id: u32) -> [ScreenVertex; 3] {
         match self.vertices {
             Vertices::Snapped(snapped) => gather(snapped, self.triangles[id as usize], 0),
+            Vertices::ClipSpace(mesh, snapped) => gather_any(snapped, mesh.indices(id)),
             Vertices::Instanced(..) => {
                 let [a, b, c] = self.projected(id);
                 [a.snap(), b.snap(), c.snap()]
@@ -89,6 +105,9 @@ impl Source<'_> {
 
     #[inline(always)]
     pub fn projected(&self, id: u32) -> [ClipVertex; 3] {
+        if let Vertices::ClipSpace(mesh, _) = self.vertices {
+            return mesh.corners(id);
+        }
         let [a, b, c] = self.mesh.corners(id);
         [self.projection.apply(a), self.projection.apply(b), self.projection.apply(c)]
     }
@@ -104,19 +123,18 @@ fn gather(snapped: &[ScreenVertex], [a, b, c]: [u32; 3], first: u32) -> [ScreenV
     [snapped[(a - first) as usize], snapped[(b - first) as usize], snapped[(c - first) as usize]]
 }
 
+#[inline(always)]
+fn gather_any(snapped: &[ScreenVertex], [a, b, c]: [u32; 3]) -> [ScreenVertex; 3] {
+    let missing = snapped.len() as u32 - 1;
+    gather(snapped, [a.min(missing), b.min(missing), c.min(missing)], 0)
+}
+
 /// A vertex that is not inside gets a negative depth, whose low bits say which planes it is beyond.
-pub fn snap_all(
-    projection: &Projection,
-    positions: &[Vec3],
-    to_world: impl Fn(Vec3) -> Vec3,
-    snapped: &mut [ScreenVertex],
-) {
+pub fn snap_all(vertices: impl Iterator<Item = ClipVertex>, snapped: &mut [ScreenVertex]) {
     dispatch(
         #[inline(always)]
         move || {
-            let projection = *projection;
-            for (snapped, &position) in snapped.iter_mut().zip(positions) {
-                let vertex = projection.apply(to_world(position));
+            for (snapped, vertex) in snapped.iter_mut().zip(vertices) {
                 let ScreenVertex { at, depth } = vertex.snap();
                 let depth =
                     if vertex.is_inside() { depth } else { i32::MIN | vertex.outside() as i32 };

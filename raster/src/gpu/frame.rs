@@ -5,7 +5,9 @@ use lanepipe_device::{Buffer, Gpu, Result, profile};
 use lanepipe_intrinsics::{Global, ReadOnly, WARP_SIZE};
 use lanepipe_primitives::Zeros;
 
-use lanepipe_raster_kernels::rules::{Classes, Painter, Premultiplied, Strip, TILE_PIXELS};
+use lanepipe_raster_kernels::rules::{
+    Classes, ClipMesh, Painter, Premultiplied, Strip, TILE_PIXELS,
+};
 use lanepipe_raster_kernels::stages::instances::{self, Group, Visible};
 use lanepipe_raster_kernels::stages::resolve::{
     self, ArraysJob, AverageJob, Mesh, Picture, ShadeJob,
@@ -294,6 +296,7 @@ impl<'a, S: Shader> Frame<'a, S> {
                 group,
                 selection,
                 projection,
+                clip_space: ClipMesh::NONE,
                 first,
                 end,
             })
@@ -301,11 +304,11 @@ impl<'a, S: Shader> Frame<'a, S> {
     }
 }
 
-fn sample_count(strip: &Strip) -> usize {
+pub fn sample_count(strip: &Strip) -> usize {
     (strip.layer_len() * strip.samples.count) as usize
 }
 
 /// The threads that give a warp to each sample of each tile.
-fn warp_per_tile(strip: &Strip) -> u32 {
+pub fn warp_per_tile(strip: &Strip) -> u32 {
     strip.layer_len() / TILE_PIXELS * strip.samples.count * WARP_SIZE
 }

@@ -1,6 +1,7 @@
 //! The host's side of the kernels, for cuda and emu alike.
 
 mod canvas;
+mod clip_space;
 mod driver;
 mod frame;
 mod groups;
@@ -15,6 +16,7 @@ use lanepipe_scenes::{DeviceScene, Geometry, Result};
 use lanepipe_shading::View;
 
 pub use self::canvas::Buffers;
+pub use self::clip_space::GpuClipRasterizer;
 pub use self::driver::Driver;
 pub use self::images::DeviceImages;
 use crate::plan::{Plan, as_seen_by};

@@ -6,7 +6,7 @@ use lanepipe_primitives::{ChainBuffer, Scanner, Tallies, Zeros};
 use lanepipe_raster_kernels::rules::{BIN_TILES, PixelBox, Strip, Triangle};
 use lanepipe_raster_kernels::stages::large::Lists;
 use lanepipe_raster_kernels::stages::queues::{Entry, Queues, Tally, ToClip};
-use lanepipe_raster_kernels::stages::setup::Batch;
+use lanepipe_raster_kernels::stages::setup::{Batch, FLAT, INSTANCED};
 use lanepipe_raster_kernels::stages::target::Target;
 use lanepipe_raster_kernels::stages::{bin, clip, coarse, hybrid, large, setup, watchdog};
 
@@ -123,10 +123,10 @@ impl Passes {
             early_depth_test: tuning.early_depth_test,
         };
         let blocks = (batch.end - batch.first).div_ceil(hybrid::THREADS);
-        let kernel = if batch.has_instances() {
-            hybrid::raster_hybrid_instanced()
-        } else {
-            hybrid::raster_hybrid()
+        let kernel = match batch.form() {
+            FLAT => hybrid::raster_hybrid(),
+            INSTANCED => hybrid::raster_hybrid_instanced(),
+            _ => hybrid::raster_hybrid_clip_space(),
         };
         gpu.launch(kernel, blocks.min(gpu.resident_blocks(kernel)?), &job)?;
         launch_clip(gpu, &clip::Job { batch, queues, lists })?;
@@ -159,10 +159,10 @@ impl Passes {
         profile::stage("setup");
         let blocks = len.div_ceil(setup::THREADS);
         let chain = self.chain.for_launch(blocks)?;
-        let kernel = if batch.has_instances() {
-            setup::raster_setup_instanced()
-        } else {
-            setup::raster_setup()
+        let kernel = match batch.form() {
+            FLAT => setup::raster_setup(),
+            INSTANCED => setup::raster_setup_instanced(),
+            _ => setup::raster_setup_clip_space(),
         };
         gpu.launch(kernel, blocks, &setup::Job { batch, queues, chain })?;
         let (lengths, none) = (Atomic::empty(), Coherent::empty());

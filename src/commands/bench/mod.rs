@@ -24,6 +24,8 @@ pub enum Command {
     Voxelize(single::Args<task::Voxelize>),
     /// Time closest points, inside tests or signed distances, without the build
     Points(single::Args<task::Points>),
+    /// Time a step of differentiable rendering, forward and backward
+    Gradients(single::Args<task::Gradients>),
     /// Record the hashes, times and counters of the regression scenes
     Suite(suite::Args),
     /// Compare two runs of the suite, and fail on a changed output or a regression
@@ -47,6 +49,7 @@ pub fn run(command: Command) -> Result<()> {
         Command::Trace(args) => single::run(args),
         Command::Voxelize(args) => single::run(args),
         Command::Points(args) => single::run(args),
+        Command::Gradients(args) => single::run(args),
         Command::Suite(args) => suite::run(args),
         Command::Compare(args) => compare::run(args),
         Command::History(args) => history::run(args),

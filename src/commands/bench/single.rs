@@ -1,4 +1,4 @@
-//! `lanepipe bench raster`, `trace`, `voxelize` and `points`
+//! `lanepipe bench raster`, `trace`, `voxelize`, `points` and `gradients`
 
 use std::path::PathBuf;
 

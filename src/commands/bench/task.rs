@@ -81,6 +81,19 @@ enum QuestionChoice {
     Distance,
 }
 
+#[derive(clap::Args)]
+pub struct Gradients {
+    /// Take colours from a trilinear 256 x 256 texture, and not from the vertices
+    #[arg(long)]
+    texture: bool,
+}
+
+impl Pipeline for Gradients {
+    fn work(&self, _: &Scene) -> Result<Work> {
+        Ok(Work::Gradients { is_textured: self.texture })
+    }
+}
+
 impl Pipeline for Points {
     fn work(&self, _: &Scene) -> Result<Work> {
         let question =
@@ -129,6 +142,7 @@ pub enum Parsed {
     Trace(TaskArgs<Trace>),
     Voxelize(TaskArgs<Voxelize>),
     Points(TaskArgs<Points>),
+    Gradients(TaskArgs<Gradients>),
 }
 
 impl Parsed {
@@ -142,7 +156,7 @@ impl Parsed {
             let text = error.to_string();
             let cause = text.lines().next().unwrap_or_default().trim_start_matches("error: ");
             anyhow!(
-                "run = {:?} is not raster, trace, voxelize or points with its options: {cause}",
+                "run = {:?} is not raster, trace, voxelize, points or gradients with its options: {cause}",
                 entry.run
             )
         })
@@ -154,6 +168,7 @@ impl Parsed {
             Self::Trace(args) => args.camera.camera.as_deref(),
             Self::Voxelize(args) => args.camera.camera.as_deref(),
             Self::Points(args) => args.camera.camera.as_deref(),
+            Self::Gradients(args) => args.camera.camera.as_deref(),
         }
     }
 
@@ -163,6 +178,7 @@ impl Parsed {
             Self::Trace(args) => args.load(),
             Self::Voxelize(args) => args.load(),
             Self::Points(args) => args.load(),
+            Self::Gradients(args) => args.load(),
         }
     }
 }

@@ -16,12 +16,13 @@ use lanepipe_scenes::{Lighting, Scene, Size, Tables, UpAxis};
 use crate::options::{CameraArgs, DeviceName, SceneArgs};
 use lanepipe_console::printable;
 
-const SUITE: [(&str, &[Case]); 5] = [
+const SUITE: [(&str, &[Case]); 6] = [
     ("toolkit", lanepipe_operations::CASES),
     ("primitives", lanepipe_primitives::conformance::CASES),
     ("raster", lanepipe_raster::conformance::CASES),
     ("rays", lanepipe_raytrace::conformance::CASES),
     ("voxels", lanepipe_voxel::conformance::CASES),
+    ("gradients", lanepipe_gradients::conformance::CASES),
 ];
 
 #[derive(clap::Args)]

@@ -7,6 +7,7 @@
 //! | pixel, tile, bin | 1, 8 and 64 pixels | the top left corner of a [`Strip`] |
 
 pub mod clip;
+mod clip_space;
 mod edges;
 mod paint;
 mod project;
@@ -15,6 +16,7 @@ mod strip;
 mod triangle;
 
 pub use clip::MAX_PIECES;
+pub use clip_space::ClipMesh;
 pub use edges::Edges;
 pub use lanepipe_shading::Cull;
 pub use paint::{Painter, Premultiplied};

@@ -24,6 +24,16 @@ pub struct Projection {
 }
 
 impl Projection {
+    /// For vertices that come in clip space. Its [`distance`](Self::distance) is the negated depth.
+    pub const CLIP_SPACE: Self = Self {
+        eye: Vec3::ZERO,
+        to_x: Vec3::ZERO,
+        to_y: Vec3::ZERO,
+        forward: Vec3::ZERO,
+        to_z: [-1.0, 0.0],
+        to_w: [0.0, 1.0],
+    };
+
     pub fn new(view: &View) -> Self {
         let half = |pixels: u32| (pixels as i32 * SUBPIXELS / 2) as f32;
         let near = f64::from(view.near).max(LEAST_NEAR);

@@ -46,6 +46,15 @@ pub struct Selection<'a> {
 }
 
 impl Selection<'_> {
+    /// Both faces of every triangle.
+    pub const ALL: Self = Self {
+        material_ids: ReadOnly::empty(),
+        materials: ReadOnly::empty(),
+        twins: Twins(ReadOnly::empty()),
+        classes: Classes::ALL,
+        cull: Cull::None,
+    };
+
     /// How to cull a stored triangle, if this pass draws it.
     #[inline(always)]
     pub fn choose(&self, triangle: u32) -> Option<Cull> {

@@ -173,4 +173,11 @@ impl Key {
     pub fn id(self) -> u32 {
         !(self.0 as u32)
     }
+
+    /// Depth peeling: whether it lies strictly behind the last layer, which has this
+    /// [`Projection::CLIP_SPACE`](super::Projection::CLIP_SPACE) distance.
+    #[inline(always)]
+    pub fn is_behind(self, distance: f32) -> bool {
+        -f32::from_bits(self.depth() as u32) > distance
+    }
 }

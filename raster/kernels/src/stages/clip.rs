@@ -47,8 +47,8 @@ fn clip_triangle(
     ToClip { number, slot }: ToClip,
     corners: Shared<Point>,
 ) {
-    let source = batch.source(number, batch.has_instances());
-    let [a, b, c] = batch.clip_vertices(source).map(clip::point);
+    let source = batch.source(number, batch.form());
+    let [a, b, c] = batch.clip_vertices(source, batch.form()).map(clip::point);
     let mut polygon = Polygon { corners, len: 3 };
     if lane::id() < 3 {
         corners.store(

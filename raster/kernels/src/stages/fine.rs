@@ -2,7 +2,7 @@
 
 use glam::UVec2;
 use lanepipe_intrinsics::bits::select;
-use lanepipe_intrinsics::{LaneMask, Shared, WARP_SIZE, kernel, probe, shared, warp};
+use lanepipe_intrinsics::{LaneMask, ReadOnly, Shared, WARP_SIZE, kernel, probe, shared, warp};
 
 use super::queues::Queues;
 use super::target::Target;
@@ -12,7 +12,7 @@ use crate::{FragmentShader, VertexShader};
 
 /// Decides on fragments that have passed the depth test.
 pub trait AlphaTest {
-    fn passes(&self, triangle: u32, pixel: UVec2, samples: &SamplePattern, sample: u32) -> bool;
+    fn passes(&self, key: Key, pixel: UVec2, samples: &SamplePattern, sample: u32) -> bool;
 }
 
 #[repr(C)]
@@ -20,15 +20,32 @@ pub struct Opaque;
 
 impl AlphaTest for Opaque {
     #[inline(always)]
-    fn passes(&self, _: u32, _: UVec2, _: &SamplePattern, _: u32) -> bool {
+    fn passes(&self, _: Key, _: UVec2, _: &SamplePattern, _: u32) -> bool {
         true
     }
 }
 
 impl<S: VertexShader + FragmentShader> AlphaTest for Painter<'_, S> {
     #[inline(always)]
-    fn passes(&self, triangle: u32, pixel: UVec2, samples: &SamplePattern, sample: u32) -> bool {
-        self.is_drawn(triangle, pixel, samples.offset(sample), samples.count)
+    fn passes(&self, key: Key, pixel: UVec2, samples: &SamplePattern, sample: u32) -> bool {
+        self.is_drawn(key.id(), pixel, samples.offset(sample), samples.count)
+    }
+}
+
+/// Depth peeling: only what lies behind the last layer passes.
+#[repr(C)]
+pub struct Behind<'a> {
+    /// That layer's distances, row by row.
+    pub last: ReadOnly<'a, f32>,
+    pub size: UVec2,
+}
+
+impl AlphaTest for Behind<'_> {
+    #[inline(always)]
+    fn passes(&self, key: Key, pixel: UVec2, _: &SamplePattern, _: u32) -> bool {
+        // A tile may reach beyond the image.
+        pixel.cmplt(self.size).all()
+            && key.is_behind(self.last.load(pixel.y * self.size.x + pixel.x))
     }
 }
 
@@ -48,6 +65,8 @@ shared! {
 }
 
 kernel! { pub fn raster_fine(Job<'a, Opaque>) = run, threads = THREADS, min_blocks = 12, shared = Scratch }
+
+kernel! { pub fn raster_fine_behind(Job<'a, Behind<'a>>) = run, threads = THREADS, shared = Scratch }
 
 #[cfg_attr(target_arch = "nvptx64", inline(always))]
 pub fn run<T: AlphaTest>(Job { queues, target, alpha_test }: &Job<T>, scratch: Scratch) {
@@ -77,8 +96,8 @@ fn draw(walk: &mut Walk, strip: &Strip, tile: Shared<u64>, alpha_test: &impl Alp
             let pixel = strip.in_image(walk.pixel(half));
             let mut visible = Key(tile.load(Walk::index(half)));
             for key in walk.fragments(coverage, half) {
-                let wins = key > visible
-                    && alpha_test.passes(key.id(), pixel, &strip.samples, walk.sample);
+                let wins =
+                    key > visible && alpha_test.passes(key, pixel, &strip.samples, walk.sample);
                 probe::count("fragments", 1);
                 probe::event("depth test", || {
                     let (depth, other) = (key.depth() as u32, visible.depth() as u32);

@@ -18,7 +18,7 @@ use lanepipe_intrinsics::{
 
 use super::large::Lists;
 use super::queues::Queues;
-use super::setup::{Batch, Claims, Fate, Projected};
+use super::setup::{Batch, CLIP_SPACE, Claims, FLAT, Fate, INSTANCED, Projected};
 use super::spans::Spans;
 use crate::rules::{Edges, Key, KeyPlane, SUBPIXEL_BITS, SUBPIXELS, Triangle};
 
@@ -48,14 +48,18 @@ shared! {
     }
 }
 
-kernel! { pub fn raster_hybrid(Job<'a>) = run::<false>, threads = THREADS, min_blocks = 6, shared = Scratch }
+kernel! { pub fn raster_hybrid(Job<'a>) = run::<FLAT>, threads = THREADS, min_blocks = 6, shared = Scratch }
 
 kernel! {
-    pub fn raster_hybrid_instanced(Job<'a>) = run::<true>, threads = THREADS, min_blocks = 5, shared = Scratch
+    pub fn raster_hybrid_instanced(Job<'a>) = run::<INSTANCED>, threads = THREADS, min_blocks = 5, shared = Scratch
+}
+
+kernel! {
+    pub fn raster_hybrid_clip_space(Job<'a>) = run::<CLIP_SPACE>, threads = THREADS, min_blocks = 6, shared = Scratch
 }
 
 #[inline(always)]
-fn run<const INSTANCED: bool>(job: &Job, scratch: Scratch) {
+fn run<const FORM: u32>(job: &Job, scratch: Scratch) {
     let Job { batch, queues, .. } = job;
     let mut survivors = WarpQueue::new(scratch.survivors);
     let mut next = batch.first + thread::global_index() - lane::id();
@@ -72,7 +76,7 @@ fn run<const INSTANCED: bool>(job: &Job, scratch: Scratch) {
 
         // In a dense mesh most triangles fall between the samples. The rest wait for a full warp,
         // as numbers alone: projecting them again costs less than the shared memory to keep them.
-        let projected = batch.project::<INSTANCED>(number, &queues.strip);
+        let projected = batch.project::<FORM>(number, &queues.strip);
         let survives = projected.fate != Fate::Dropped;
         if is_fresh && warp::ballot(ALL, survives).count() < job.gather_below_lanes {
             survivors.push(survives.then_some(number));

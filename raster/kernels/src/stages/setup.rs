@@ -14,10 +14,16 @@ use lanepipe_intrinsics::{
 use super::instances::{Group, Source};
 use super::queues::{Queues, ToClip};
 use crate::rules::{
-    ClipVertex, Cull, MAX_PIECES, PixelBox, Projection, ScreenVertex, Selection, Strip, Triangle,
+    ClipMesh, ClipVertex, Cull, MAX_PIECES, PixelBox, Projection, ScreenVertex, Selection, Strip,
+    Triangle,
 };
 
 pub const THREADS: u32 = 256;
+
+/// The forms of a batch's triangles. Each has its own kernels, which lack the code of the others.
+pub const FLAT: u32 = 0;
+pub const INSTANCED: u32 = 1;
+pub const CLIP_SPACE: u32 = 2;
 
 /// The triangles of one pass.
 #[derive(Clone, Copy)]
@@ -28,6 +34,8 @@ pub struct Batch<'a> {
     pub group: Group<'a>,
     pub selection: Selection<'a>,
     pub projection: Projection,
+    /// If it has triangles, it takes the place of the scene and the camera.
+    pub clip_space: ClipMesh<'a>,
     /// The numbers from `first` up to, but without, `end`. With no instances, they are the ids.
     pub first: u32,
     pub end: u32,
@@ -56,17 +64,26 @@ pub struct Projected {
 
 impl Batch<'_> {
     #[inline(always)]
-    pub fn has_instances(&self) -> bool {
-        !self.group.visible.is_empty()
+    pub fn form(&self) -> u32 {
+        if !self.clip_space.triangles.is_empty() {
+            CLIP_SPACE
+        } else if self.group.visible.is_empty() {
+            FLAT
+        } else {
+            INSTANCED
+        }
     }
 
     #[inline(always)]
-    pub fn source(&self, number: u32, has_instances: bool) -> Source {
-        if has_instances { self.group.source(number) } else { Source::flat(number) }
+    pub fn source(&self, number: u32, form: u32) -> Source {
+        if form == INSTANCED { self.group.source(number) } else { Source::flat(number) }
     }
 
     #[inline(always)]
-    pub fn clip_vertices(&self, source: Source) -> [ClipVertex; 3] {
+    pub fn clip_vertices(&self, source: Source, form: u32) -> [ClipVertex; 3] {
+        if form == CLIP_SPACE {
+            return self.clip_space.corners(source.id);
+        }
         let [a, b, c] = source.indices(self.triangles);
         let (a, b, c) = (self.positions.load(a), self.positions.load(b), self.positions.load(c));
         [self.projection.apply(a), self.projection.apply(b), self.projection.apply(c)]
@@ -74,14 +91,14 @@ impl Batch<'_> {
 
     /// In a dense mesh, most triangles end here: they fall between the samples.
     #[inline(always)]
-    pub fn project<const INSTANCED: bool>(&self, number: u32, strip: &Strip) -> Projected {
-        let source @ Source { id, stored, .. } = self.source(number, INSTANCED);
+    pub fn project<const FORM: u32>(&self, number: u32, strip: &Strip) -> Projected {
+        let source @ Source { id, stored, .. } = self.source(number, FORM);
         let chosen = if number < self.end { self.selection.by_material(stored) } else { None };
         let (corners, cull) = (Zeroable::zeroed(), chosen.unwrap_or(Cull::None));
         let mut it =
             Projected { fate: Fate::Dropped, pixels: PixelBox::NONE, id, stored, corners, cull };
         if chosen.is_some() {
-            let [a, b, c] = self.clip_vertices(source);
+            let [a, b, c] = self.clip_vertices(source, FORM);
             if a.is_inside() & b.is_inside() & c.is_inside() {
                 let [a, b, c] = [a.snap(), b.snap(), c.snap()];
                 it.corners = [a, b, c];
@@ -200,17 +217,21 @@ shared! {
     }
 }
 
-kernel! { pub fn raster_setup(Job<'a>) = run::<false>, threads = THREADS, min_blocks = 4, shared = Scratch }
+kernel! { pub fn raster_setup(Job<'a>) = run::<FLAT>, threads = THREADS, min_blocks = 4, shared = Scratch }
 
 kernel! {
-    pub fn raster_setup_instanced(Job<'a>) = run::<true>, threads = THREADS, min_blocks = 4, shared = Scratch
+    pub fn raster_setup_instanced(Job<'a>) = run::<INSTANCED>, threads = THREADS, min_blocks = 4, shared = Scratch
+}
+
+kernel! {
+    pub fn raster_setup_clip_space(Job<'a>) = run::<CLIP_SPACE>, threads = THREADS, min_blocks = 4, shared = Scratch
 }
 
 #[inline(always)]
-fn run<const INSTANCED: bool>(Job { batch, queues, chain }: &Job, scratch: Scratch) {
+fn run<const FORM: u32>(Job { batch, queues, chain }: &Job, scratch: Scratch) {
     let ticket = chain.take_ticket(scratch.word);
     let number = batch.first + ticket * THREADS + thread::index();
-    let mut projected = batch.project::<INSTANCED>(number, &queues.strip);
+    let mut projected = batch.project::<FORM>(number, &queues.strip);
     let triangle = projected.set_up(batch);
 
     let claims = Claims::gather(projected.fate);

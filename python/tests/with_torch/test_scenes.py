@@ -1,7 +1,6 @@
 import lanepipe as lp
 import pytest
-
-torch = pytest.importorskip("torch")
+import torch
 
 
 def test_tensors_come_back_as_tensors() -> None:

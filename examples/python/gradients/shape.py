@@ -1,0 +1,45 @@
+"""Fits a sphere to views of a model. The error is its vertices' mean distance to the model."""
+
+import lanepipe as lp
+import lanepipe.torch as dr
+import torch
+from common import context, fit, load, normals, options, project, rotations, sphere
+from torch import Tensor
+
+args = options(__doc__, steps=500)
+goal, goal_tri = load(args.model)
+surface = lp.Scene(goal, goal_tri, device="cpu")
+
+
+def draw(points: Tensor, tri: Tensor, turns: Tensor) -> Tensor:
+    """Normals as colours, in front of white."""
+    pos = project(points, turns)
+    rast, _ = dr.rasterize(context, pos, tri, (args.size, args.size))
+    darkness, _ = dr.interpolate(0.55 - 0.45 * normals(points, tri) @ turns.mT, rast, tri)
+    return 1 - dr.antialias(darkness, rast, pos, tri)
+
+
+# Gradients at silhouettes are sparse. Optimizing (I + 20 L) times the vertices, for the Laplacian L,
+# spreads them over the surface (Nicolet and others, "Large Steps in Inverse Rendering", 2021).
+start, tri = sphere(3 if args.size < 128 else 5)
+neighbours = torch.zeros(len(start), len(start))
+neighbours[tri, tri.roll(1, 1)] = 1
+sharpen = torch.eye(len(start)) + 20 * (neighbours.sum(1).diag() - neighbours)
+smooth, shape = torch.linalg.inv(sharpen), (sharpen @ start).requires_grad_()
+
+
+def loss() -> Tensor:
+    turns = rotations(torch.randn(3, 4))
+    return (draw(smooth @ shape, tri, turns) - draw(goal, goal_tri, turns)).abs().mean()
+
+
+def error() -> float:
+    return float(surface.closest(smooth @ shape).distance.mean())
+
+
+def pictures() -> list[Tensor]:
+    return [draw(*it, torch.eye(3)[None]) for it in ((smooth @ shape, tri), (goal, goal_tri))]
+
+
+first_error = error()
+fit(args, torch.optim.Adam([shape], lr=0.06), loss, error, pictures)

@@ -1,0 +1,60 @@
+"""maturin as a build backend, which also puts the `lanepipe` program into the wheel."""
+
+import json
+import subprocess
+import tempfile
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import maturin
+from maturin import build_editable as build_editable
+from maturin import build_sdist as build_sdist
+from maturin import get_requires_for_build_editable as get_requires_for_build_editable
+from maturin import get_requires_for_build_sdist as get_requires_for_build_sdist
+from maturin import get_requires_for_build_wheel as get_requires_for_build_wheel
+from wheel.wheelfile import WheelFile
+
+
+def _build_program(arguments: list[str]) -> Path:
+    """With the profile and the target that maturin is given."""
+    options = {"--profile": "release"} | {
+        name: value
+        for name, value in zip(arguments, arguments[1:], strict=False)
+        if name in ("--profile", "--target")
+    }
+    command = [
+        "cargo",
+        "build",
+        "--locked",
+        "--bin",
+        "lanepipe",
+        "--message-format",
+        "json-render-diagnostics",
+    ]
+    lines = subprocess.check_output(
+        command + [f"{name}={it}" for name, it in options.items()]
+    ).splitlines()
+    return Path(next(it for line in lines if (it := json.loads(line).get("executable"))))
+
+
+def build_wheel(
+    wheel_directory: str,
+    config_settings: Mapping[str, Any] | None = None,
+    metadata_directory: str | None = None,
+) -> str:
+    program = _build_program(maturin.get_maturin_pep517_args(config_settings))
+    with tempfile.TemporaryDirectory() as folder:
+        name = maturin.build_wheel(folder, config_settings, metadata_directory)
+        with (
+            WheelFile(Path(folder, name)) as bare,
+            WheelFile(Path(wheel_directory, name), "w") as whole,
+        ):
+            whole.write(
+                str(program),
+                f"{bare.dist_info_path.removesuffix('.dist-info')}.data/scripts/{program.name}",
+            )
+            for entry in bare.infolist():
+                if entry.filename != bare.record_path:
+                    whole.writestr(entry, bare.read(entry))
+    return name
