@@ -2,6 +2,8 @@
 
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::io::{self, Write};
+use std::sync::atomic::Ordering::SeqCst;
+use std::sync::atomic::{AtomicI32, AtomicU32};
 
 use anyhow::{Context, Result};
 use lanepipe_scenes::memory;
@@ -48,6 +50,45 @@ fn or_exit(block: *mut u8, bytes: usize) -> *mut u8 {
     block
 }
 
+/// How many hold a [`Patience`], and the signal that waits for them, or 0.
+static PATIENT: AtomicU32 = AtomicU32::new(0);
+static WAITING_SIGNAL: AtomicI32 = AtomicI32::new(0);
+
+/// While one lives, a first SIGINT or SIGTERM only asks the work to stop. It takes effect when the last
+/// one is dropped. A second signal ends the run at once.
+pub struct Patience(());
+
+impl Patience {
+    pub fn new() -> Self {
+        PATIENT.fetch_add(1, SeqCst);
+        Self(())
+    }
+}
+
+impl Drop for Patience {
+    fn drop(&mut self) {
+        if PATIENT.fetch_sub(1, SeqCst) == 1 && is_asked_to_stop() {
+            die_of(WAITING_SIGNAL.load(SeqCst));
+        }
+        // Another card's picture is still being saved, and its thread will end the run.
+        while is_asked_to_stop() {
+            std::thread::park();
+        }
+    }
+}
+
+pub fn is_asked_to_stop() -> bool {
+    WAITING_SIGNAL.load(SeqCst) != 0
+}
+
+fn die_of(signal: i32) -> ! {
+    abandon_partial_files();
+    // Dying of the signal itself lets a shell's loop stop too.
+    #[cfg(unix)]
+    let _ = signal_hook::low_level::emulate_default_handler(signal);
+    std::process::exit(128 + signal)
+}
+
 /// Starts the threads that would otherwise panic when first needed, and watches for signals.
 pub fn prepare() -> Result<()> {
     #[cfg(unix)]
@@ -72,10 +113,12 @@ fn watch_signals() -> io::Result<()> {
     let mut signals =
         signal_hook::iterator::Signals::new(fatal.into_iter().filter(|&it| !is_ignored(it)))?;
     std::thread::Builder::new().spawn(move || {
-        if let Some(signal) = signals.forever().next() {
-            abandon_partial_files();
-            // Dying of the signal itself lets a shell's loop stop too.
-            let _ = signal_hook::low_level::emulate_default_handler(signal);
+        for signal in signals.forever() {
+            let may_wait =
+                WAITING_SIGNAL.swap(signal, SeqCst) == 0 && [SIGINT, SIGTERM].contains(&signal);
+            if !may_wait || PATIENT.load(SeqCst) == 0 {
+                die_of(signal);
+            }
         }
     })?;
     Ok(())

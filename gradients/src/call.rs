@@ -27,14 +27,6 @@ pub(crate) fn require_fit(name: &str, len: usize) -> Result<()> {
     })
 }
 
-/// # Panics
-/// If it has 2^32 elements or more.
-pub(crate) fn view_of<T: Pod>(values: &mut [T]) -> Global<'_, T> {
-    let len = values.len().try_into().expect("its length is checked");
-    // SAFETY: the exclusive borrow keeps the memory alive and out of other hands.
-    unsafe { View::from_raw_parts(values.as_mut_ptr(), len, true) }
-}
-
 impl<'a> Call<'a> {
     pub fn new(context: &Context, images: Images) -> Result<Self> {
         require(images.pixels() < MAX_PIXELS, || {
@@ -92,7 +84,7 @@ impl<'a> Call<'a> {
         self.check(name, array.as_array(), len)?;
         Ok(match (array, self.device.gpu()) {
             (ArrayMut::Device(buffer), _) => buffer.view_mut(),
-            (ArrayMut::Host(values), None) => view_of(values),
+            (ArrayMut::Host(values), None) => View::from_mut_slice(values),
             (ArrayMut::Host(values), Some(gpu)) => {
                 let mut copy = gpu.alloc(len)?;
                 // SAFETY: as in `input`.

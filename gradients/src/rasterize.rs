@@ -10,7 +10,7 @@ use lanepipe_intrinsics::ReadOnly;
 use lanepipe_intrinsics::memory::View;
 use lanepipe_raster::clip_space::ClipView;
 
-use crate::call::{Call, require, view_of};
+use crate::call::{Call, require};
 use crate::context::Engine;
 use crate::{Context, Images, cpu, none};
 
@@ -81,9 +81,8 @@ impl<'a> Rasterize<'a> {
         let (rast, rast_db) =
             (call.wanted("rast", rast, pixels)?, call.wanted("rast_db", rast_db, pixels)?);
         let ids = match &mut context.engine {
-            Engine::Cpu(engine) => {
-                cpu::grow(&mut engine.ids, pixels).map(|()| view_of(&mut engine.ids))?
-            }
+            Engine::Cpu(engine) => cpu::grow(&mut engine.ids, pixels)
+                .map(|()| View::from_mut_slice(&mut engine.ids))?,
             Engine::Gpu(engine) => engine.ids.resize(pixels).map(|()| engine.ids.view_mut())?,
         };
         // SAFETY: nothing below touches the engine.

@@ -8,7 +8,7 @@ depth = scene.rasterize().depth
 """
 
 from ._native import __version__
-from .camera import Camera
+from .camera import Camera, save_poses
 from .results import Frame, Hits, Nearest, Voxels
 from .scene import Scene, SceneWarning, load
 
@@ -22,4 +22,5 @@ __all__ = [
     "Voxels",
     "__version__",
     "load",
+    "save_poses",
 ]

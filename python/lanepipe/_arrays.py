@@ -116,6 +116,10 @@ def like(*given: Array) -> Callable[[NDArray[Any]], Array]:
     for value in given:
         if is_tensor(value):
             return lambda array: sys.modules["torch"].from_numpy(array).to(value.device)
-        if not isinstance(value, np.ndarray) and hasattr(value, "__dlpack__"):
+        if (
+            not isinstance(value, np.ndarray)
+            and hasattr(value, "__dlpack__")
+            and _dlpack.card_of(value) is None
+        ):
             return lambda array: _dlpack.adopt(value, array)
     return lambda array: array

@@ -51,13 +51,21 @@ class Frame:
     color: Array = None
     """uint8 [..., h, w, 4]: sRGB with alpha."""
     linear: Array = None
-    """float32 [..., h, w, 4]: light, premultiplied by alpha, with no exposure or backdrop."""
+    """float32 [..., h, w, 4]: light, premultiplied by alpha, with no exposure or tone mapping."""
     depth: Array = None
     """float32 [..., h, w]: the distance along the view axis. It is infinite at a miss."""
     id: Array = None
     """int32 [..., h, w]: the triangle, or -1 at a miss."""
     uv: Array = None
     """float32 [..., h, w, 2]: the weights of the triangle's second and third vertex."""
+    normals: Array = None
+    """float32 [..., h, w, 3]: unit shading normals in world space. They are zero at a miss."""
+    positions: Array = None
+    """float32 [..., h, w, 3]: points in world space, likewise."""
+    albedo: Array = None
+    """float32 [..., h, w, 3]: linear base colours, likewise."""
+    objects: Array = None
+    """int32 [..., h, w]: the instance, or -1 at a miss."""
 
     def _repr_png_(self) -> bytes | None:
         if self.color is None:

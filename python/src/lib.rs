@@ -23,6 +23,10 @@ fn _native(module: &Bound<PyModule>) -> PyResult<()> {
     module.add_class::<gradients::Gradients>()?;
 
     module.add_function(wrap_pyfunction!(dlpack::download, module)?)?;
-    module.add_function(wrap_pyfunction!(camera::load_camera, module)?)?;
+    module.add_function(wrap_pyfunction!(camera::load_cameras, module)?)?;
+    module.add_function(wrap_pyfunction!(camera::save_cameras, module)?)?;
+    module.add_function(wrap_pyfunction!(camera::calibration, module)?)?;
+    module.add_function(wrap_pyfunction!(camera::posed_camera, module)?)?;
+
     module.add_function(wrap_pyfunction!(pictures::png, module)?)
 }

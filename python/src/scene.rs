@@ -8,6 +8,7 @@ use lanepipe::glam::Vec3;
 use lanepipe::raster::BatchRasterizer;
 use lanepipe::raytrace::render::Renderer;
 use lanepipe::raytrace::{Builder, Bvh, PointBvh};
+use lanepipe::scenes::{Environment, UpAxis};
 use lanepipe::{Device, Geometry, Gpu, Size, Tables};
 use numpy::{PyReadonlyArrayDyn, PyReadwriteArrayDyn};
 use pyo3::prelude::*;
@@ -133,15 +134,33 @@ impl Scene {
 #[pymethods]
 impl Scene {
     #[new]
-    fn new(py: Python, vertices: In<f32>, faces: In<u32>, device: &str) -> Result<Self> {
+    fn new(py: Python, vertices: In<f64>, faces: In<u32>, device: &str) -> Result<Self> {
         let (vertices, faces) =
             (cast_slice(vertices.as_slice()?).to_vec(), cast_slice(faces.as_slice()?).to_vec());
-        Self::make(py, device, || Ok(lanepipe::Scene::new(vertices, faces)?))
+        Self::make(py, device, || Ok(lanepipe::Scene::new_recentered(&vertices, &faces)?))
     }
 
     #[staticmethod]
-    fn load(py: Python, path: PathBuf, device: &str) -> Result<Self> {
-        Self::make(py, device, || Ok(lanepipe::Scene::load(path)?))
+    fn load(
+        py: Python,
+        path: PathBuf,
+        up: &str,
+        environment: Option<PathBuf>,
+        device: &str,
+    ) -> Result<Self> {
+        let up = queries::choose("up", up, &[("y", UpAxis::Y), ("z", UpAxis::Z)])?;
+        Self::make(py, device, move || {
+            let environment = environment.map(Environment::load).transpose()?;
+            Ok(environment.into_iter().fold(
+                lanepipe::Scene::load_recentered(path)?.upright(up),
+                lanepipe::Scene::with_environment,
+            ))
+        })
+    }
+
+    /// What to add to its points to get the caller's.
+    fn origin(&self, py: Python) -> Result<[f64; 3]> {
+        self.with(py, |it, _| Ok(it.scene.origin().into()))
     }
 
     fn warnings(&self, py: Python) -> Result<Vec<String>> {
@@ -183,14 +202,13 @@ impl Scene {
             workers.run(|| {
                 let mut moved = on_host.expanded()?;
                 moved.set_positions(vertices)?;
-                let bare = moved.with_host_mesh(|_, faces| {
-                    lanepipe::Scene::new(vertices.to_vec(), faces.to_vec())
-                })??;
+                let bare = moved
+                    .with_host_mesh(|_, faces| scene.moved(vertices.to_vec(), faces.to_vec()))??;
                 let geometry = moved.on(engines.geometry.device())?;
                 // A tree that fails to refit is built again when it is next needed.
                 let mut renderer = engines.renderer.take();
                 renderer.as_mut().map(|it| it.set_geometry(&geometry)).transpose()?;
-                *scene = scene.camera().into_iter().fold(bare, lanepipe::Scene::with_camera);
+                *scene = bare;
                 (*on_host, engines.geometry, engines.renderer, engines.points) =
                     (moved, geometry, renderer, None);
                 Ok(())
@@ -204,8 +222,27 @@ impl Scene {
         self.with(py, |State { scene, .. }, workers| {
             let framing = || lanepipe::Camera::framing(scene, size.aspect());
             workers.run(|| {
-                Ok(Camera::new(scene.camera().filter(|_| wants_own).unwrap_or_else(framing), size))
+                Ok(Camera::new(
+                    scene.camera().filter(|_| wants_own).unwrap_or_else(framing),
+                    size,
+                    scene.origin(),
+                ))
             })
+        })
+    }
+
+    fn cameras_around(
+        &self,
+        py: Python,
+        size: (u32, u32),
+        fov: Option<f32>,
+        count: u32,
+    ) -> Result<Vec<Camera>> {
+        let size = Size::new(size.0, size.1)?;
+        self.with(py, |State { scene, .. }, workers| {
+            let cameras =
+                workers.run(|| Ok(lanepipe::Camera::around(scene, size.aspect(), fov, count)?))?;
+            Ok(cameras.into_iter().map(|it| Camera::new(it, size, scene.origin())).collect())
         })
     }
 
@@ -294,12 +331,13 @@ impl Scene {
         &self,
         py: Python,
         camera: Camera,
+        look: pictures::Look,
         samples: u32,
-        mut images: pictures::Images,
+        mut arrays: pictures::Arrays,
     ) -> Result<()> {
-        let targets = images.targets()?;
+        let images = arrays.images()?;
         self.with(py, |it, workers| {
-            workers.run(|| pictures::rasterize(it, &camera, samples, targets))
+            workers.run(|| pictures::rasterize(it, &camera, &look, samples, images))
         })
     }
 
@@ -307,11 +345,11 @@ impl Scene {
         &self,
         py: Python,
         camera: Camera,
+        look: pictures::Look,
         wishes: pictures::Trace,
-        mut color: Out<u8>,
-        mut linear: Out<f32>,
+        mut arrays: pictures::Arrays,
     ) -> Result<()> {
-        let images = (color.as_slice_mut()?, linear.as_slice_mut()?);
-        self.with(py, |it, workers| pictures::trace(it, workers, &camera, &wishes, images))
+        let images = arrays.images()?;
+        self.with(py, |it, workers| pictures::trace(it, workers, (&camera, &look), &wishes, images))
     }
 }

@@ -71,8 +71,12 @@ impl BatchRasterizer {
         match &mut self.engine {
             Engine::Cpu(rasterizer) => {
                 for plan in &plans {
-                    let painter =
-                        Painter { scene: geometry.view(), view: plan.view, shader: *shader };
+                    let painter = Painter {
+                        scene: geometry.view(),
+                        view: plan.view,
+                        shift: plan.options.lens.shift,
+                        shader: *shader,
+                    };
                     let canvases = Canvases::new(&mut targets, plan);
                     geometry.with_host_mesh(|positions, triangles| {
                         rasterizer.draw(

@@ -1,6 +1,7 @@
 //! How a frame is drawn, and what is kept of it.
 
 use lanepipe_scenes::Size;
+use lanepipe_shading::Lens;
 
 use crate::Cull;
 
@@ -14,6 +15,7 @@ pub struct Options {
     pub(crate) transparency: Transparency,
     pub(crate) blend: BlendOrder,
     pub(crate) outputs: Outputs,
+    pub(crate) lens: Lens,
 }
 
 impl Options {
@@ -40,6 +42,11 @@ impl Options {
     /// Sets the order in which translucent triangles are blended.
     pub fn blend(self, blend: BlendOrder) -> Self {
         Self { blend, ..self }
+    }
+
+    /// Sets a calibrated camera's lens. One with distortion is refused.
+    pub fn lens(self, lens: Lens) -> Self {
+        Self { lens, ..self }
     }
 
     /// Sets the images to make.

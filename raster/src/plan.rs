@@ -4,10 +4,10 @@ use glam::{UVec2, Vec3};
 use lanepipe_intrinsics::ReadOnly;
 use lanepipe_raster_kernels::program::needs_expansion;
 use lanepipe_raster_kernels::rules::{Classes, Projection, SamplePattern, Selection, Strip};
-use lanepipe_scenes::{Geometry, Result, Size};
+use lanepipe_scenes::{Error, Geometry, Result, Size};
 
 use lanepipe_shading::tables::Material;
-use lanepipe_shading::{SceneView, View};
+use lanepipe_shading::{Distortion, SceneView, View};
 
 use crate::{Cull, Options, Outputs, Shader, Transparency};
 
@@ -47,6 +47,11 @@ impl Plan {
         view: &View,
         options: &Options,
     ) -> Result<Self> {
+        let bends = (options.lens.distortion != Distortion::None)
+            .then_some("lens distortion bends straight edges, so only the ray tracer can apply it");
+        if let Some(fault) = options.lens.fault(view).or(bends) {
+            return Err(Error::Invalid(fault.into()));
+        }
         let (materials, scene) = (geometry.materials(), geometry.view());
         let present = match options.transparency {
             Transparency::Material => {
@@ -70,7 +75,8 @@ impl Plan {
                 *view
             } else {
                 with_near_enough_far(view, scene.bounds)
-            }),
+            })
+            .shifted(options.lens.shift),
             options: *options,
             tested,
             blended,

@@ -13,10 +13,12 @@
 //! ```
 
 mod animation;
+mod backdrop;
 mod bounds;
 mod builtin;
 mod camera;
 mod error;
+mod finish;
 mod formats;
 mod geometry;
 mod light;
@@ -34,15 +36,18 @@ mod texture;
 mod twins;
 
 pub use animation::Animation;
-pub use bounds::Bounds;
 #[doc(hidden)]
-pub use builtin::hostile_instances;
+pub use backdrop::parse_backdrop;
+pub use bounds::Bounds;
 pub use builtin::{Builtin, builtins};
-pub use camera::{Camera, CameraFile, CameraOverrides, Projection};
+#[doc(hidden)]
+pub use builtin::{finished_samples, hostile_instances};
+pub use camera::{CalibratedCamera, Camera, CameraFile, CameraOverrides, Cameras, Projection};
 pub use error::{Error, Result};
+pub use finish::Finish;
 #[doc(hidden)]
 pub use geometry::Instancing;
-pub use geometry::{Geometry, Instance};
+pub use geometry::{Geometry, Instance, SurfaceTargets};
 pub use light::{Environment, Light, LightKind};
 pub use material::{AlphaMode, Material, TextureRef};
 pub use scene::{Scene, UpAxis};

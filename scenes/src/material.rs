@@ -2,6 +2,8 @@
 
 use glam::{Affine2, Vec3};
 
+use crate::Finish;
+
 /// The reflectance of a surface about which nothing is known.
 const NEUTRAL_GREY: f32 = 0.6;
 
@@ -55,6 +57,8 @@ pub struct Material {
     pub double_sided: bool,
     /// Whether the base colour is shown as it is, with no lighting.
     pub unlit: bool,
+    /// Clearcoat, sheen and the rest.
+    pub finish: Finish,
 }
 
 impl Default for Material {
@@ -89,6 +93,7 @@ impl Material {
             alpha_cutoff: 0.5,
             double_sided: true,
             unlit: false,
+            finish: Finish::default(),
         }
     }
 
@@ -102,6 +107,7 @@ impl Material {
             self.transmission_texture,
         ]
         .into_iter()
+        .chain(self.finish.clone().textures().map(|it| *it))
         .flatten()
     }
 
@@ -127,6 +133,9 @@ impl Material {
         lost(&mut self.normal_texture);
         lost(&mut self.occlusion_texture);
         lost(&mut self.transmission_texture);
+        for texture in self.finish.textures() {
+            lost(texture);
+        }
     }
 
     /// Brings a file's numbers into their ranges, so that none can put a NaN or negative light in a picture.

@@ -124,6 +124,17 @@ pub fn linear_to_srgb(linear: f32) -> f32 {
     if x <= 0.003_130_8 { x * 12.92 } else { min(polynomial(sqrt(sqrt(x)), CURVE), 1.0) }
 }
 
+/// How exposed radiance becomes a picture's colours.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum ToneMap {
+    /// By [`tone_map`].
+    #[default]
+    Neutral,
+    /// It is cut off at 1, so an unlit colour keeps its bytes.
+    None,
+}
+
 /// Brings radiance into the display's range, `[0, 1]`.
 ///
 /// Colours below the shoulder pass unchanged, so that a material looks as its file describes it.

@@ -18,7 +18,9 @@
 mod bsdf;
 mod color;
 mod cull;
+mod finish;
 mod instances;
+mod lens;
 mod light;
 mod lit;
 mod material;
@@ -33,12 +35,15 @@ mod vertex;
 mod view;
 
 pub use bsdf::{Bsdf, Scattering};
-pub use color::{Rgba, linear_to_srgb, luminance, srgb_to_linear, tone_map};
+pub use color::{Rgba, ToneMap, linear_to_srgb, luminance, srgb_to_linear, tone_map};
 pub use cull::Cull;
+pub use lens::{Distortion, Lens};
 pub use light::{LightSample, LightSampler};
 pub use lit::{coverage, lit};
 pub use scene::SceneView;
 pub use shade::{BACKDROP, ShadeMode, background, heat, id_color, shade};
+#[doc(hidden)]
+pub use shade::{Film, background_on, data_at, shade_on};
 pub use surface::{Side, Surface};
 pub use vertex::{Barycentrics, Point, TexCoord, Vertex};
 pub use view::View;
@@ -48,10 +53,12 @@ pub use view::View;
 #[doc(hidden)]
 pub mod tables {
     pub use crate::bsdf::ggx::Ggx;
+    pub use crate::finish::{Finish, slot};
     pub use crate::instances::{Instances, Mesh, Span, Transform, unit_or_zero};
     pub use crate::light::distribution::first_where;
     pub use crate::light::{Arrival, Emitters, Environment, Lights, Punctual};
     pub use crate::material::{Material, Twins};
+    pub use crate::scene::form;
     pub use crate::texture::{Level, Texture, Textures, Wrap};
 }
 

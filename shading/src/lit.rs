@@ -6,8 +6,10 @@ use glam::Vec3;
 
 use crate::bsdf::fresnel;
 use crate::bsdf::ggx::Ggx;
+use crate::bsdf::layers::Layers;
+use crate::finish::Finished;
 use crate::light::{Lights, Studio};
-use crate::math::{max, min, mix, reflect, sqrt};
+use crate::math::{Frame, max, min, mix, normalize_or, reflect, sqrt};
 use crate::scene::SceneView;
 use crate::surface::Surface;
 use crate::view::View;
@@ -33,6 +35,11 @@ const DIFFUSE_FOCUS: f32 = 2.0 / 3.0;
 /// rig. Glass gives only what it reflects; see [`coverage`].
 #[inline(always)]
 pub fn lit(scene: &SceneView, surface: &Surface, view: &View) -> Vec3 {
+    radiance(scene, surface, view) * scene.lights.exposure
+}
+
+#[inline(always)]
+pub(crate) fn radiance(scene: &SceneView, surface: &Surface, view: &View) -> Vec3 {
     let lights = &scene.lights;
     let out = view.towards_eye(surface.position);
     let lobes = Lobes::new(surface, out);
@@ -41,38 +48,61 @@ pub fn lit(scene: &SceneView, surface: &Surface, view: &View) -> Vec3 {
     let mut radiance = surface.emitted(out);
     for index in 0..lights.punctual.len() {
         let arrival = lights.punctual.load(index).arrival(surface.position);
-        let facets = Ggx::new(max(surface.roughness, POINT_ROUGHNESS));
-        radiance += lobes.direct(arrival.direction, facets) * arrival.irradiance;
+        radiance += lobes.direct(surface, arrival.direction, POINT_ROUGHNESS) * arrival.irradiance;
     }
     let (diffuse, glossy) = lobes.albedos(surface);
-    let mirrored = reflect(out, lobes.normal);
-    let sky = diffuse * studio.sky(lobes.normal, DIFFUSE_FOCUS)
+    let mirrored = reflect(out, lobes.bent_normal(surface));
+    let mut sky = diffuse * studio.sky(lobes.normal, DIFFUSE_FOCUS)
         + glossy * studio.sky(mirrored, mix(1.0, DIFFUSE_FOCUS, surface.roughness));
+    if let Some(layers) = &lobes.layers {
+        let (mirrored, roughness) =
+            (reflect(out, layers.clearcoat_normal), layers.clearcoat_roughness);
+        let albedo = layers.clearcoat * surface.occlusion;
+        sky += albedo * studio.sky(mirrored, mix(1.0, DIFFUSE_FOCUS, roughness));
+        if lights.environment.exists() && albedo > 0.0 {
+            radiance += albedo * lights.environment.glossy(mirrored, roughness);
+        }
+    }
     radiance += if lights.environment.exists() {
         diffuse * lights.environment.diffuse(lobes.normal)
             + glossy * lights.environment.glossy(mirrored, surface.roughness)
     } else if lights.flags & Lights::RASTER_STUDIO != 0 {
-        let facets = Ggx::new(max(surface.roughness, Studio::BOX_ROUGHNESS));
         let [(key, key_light), (fill, fill_light)] = studio.boxes();
-        let direct = lobes.direct(key, facets) * key_light
-            + lobes.direct(fill, facets) * fill_light
-            + lobes.direct(out, facets) * Studio::HEADLIGHT;
+        let direct = lobes.direct(surface, key, Studio::BOX_ROUGHNESS) * key_light
+            + lobes.direct(surface, fill, Studio::BOX_ROUGHNESS) * fill_light
+            + lobes.direct(surface, out, Studio::BOX_ROUGHNESS) * Studio::HEADLIGHT;
         (sky + direct) * mix(NEAR_LIGHT, FAR_LIGHT, scene.depth_share(view, surface.position))
     } else {
         sky * (BOUNCE_LIGHT * lights.white)
     };
-    radiance * lights.exposure
+    radiance
 }
 
 /// How much of the background `surface` hides, to a renderer that draws glass by blending.
-#[inline]
+#[inline(always)]
 pub fn coverage(surface: &Surface) -> f32 {
     surface.alpha * glass_opacity(surface)
 }
 
-#[inline]
+#[inline(always)]
 pub(crate) fn glass_opacity(surface: &Surface) -> f32 {
-    1.0 - GLASS_CLARITY * surface.transmission * (1.0 - surface.metallic)
+    1.0 - clarity(surface).0 * surface.transmission * (1.0 - surface.metallic)
+}
+
+/// The share of its glass that lets the background through, and the colour of the rest. A volume lets
+/// through what its darkest channel does, and shows its own colour in place of what it has stopped.
+#[inline(always)]
+fn clarity(surface: &Surface) -> (f32, Vec3) {
+    let Some(Finished { finish, .. }) = &surface.finished else {
+        return (GLASS_CLARITY, surface.base_color);
+    };
+    let tint = finish.transmittance(finish.thickness);
+    let clarity = GLASS_CLARITY * min(min(tint.x, tint.y), tint.z);
+    (
+        clarity,
+        surface.base_color
+            * mix(Vec3::ONE, (tint - clarity) / (1.0 - clarity), surface.transmission),
+    )
 }
 
 /// The reflecting part of [`Bsdf`](crate::Bsdf), from cosines alone. With nothing to sample it
@@ -89,15 +119,17 @@ struct Lobes {
     diffuse: Vec3,
     /// The factor on a metal's highlights for multiple scattering.
     rebounds: Vec3,
+    layers: Option<Layers>,
 }
 
 impl Lobes {
     #[inline(always)]
     fn new(surface: &Surface, out: Vec3) -> Self {
-        let normal = surface.facing(out).normal;
+        let (side, (clarity, diffuse)) = (surface.facing(out), clarity(surface));
+        let normal = side.normal;
         let coat = (surface.specular * fresnel::head_on(surface.ior), surface.specular);
         let head_on = mix(Vec3::splat(coat.0), surface.base_color, surface.metallic);
-        let base_share = (1.0 - surface.metallic) * (1.0 - GLASS_CLARITY * surface.transmission);
+        let base_share = (1.0 - surface.metallic) * (1.0 - clarity * surface.transmission);
         let (cos_out, mut rebounds) = (normal.dot(out), Vec3::ONE);
         if surface.metallic > 0.0 {
             let of_white = Ggx::new(surface.roughness).multiple_scattering(cos_out);
@@ -110,14 +142,19 @@ impl Lobes {
             rebounds,
             glossy: (head_on, mix(coat.1, 1.0, surface.metallic)),
             coat,
-            diffuse: surface.base_color * base_share,
+            diffuse: diffuse * base_share,
+            layers: surface.finished.as_ref().map(
+                #[inline(always)]
+                |it| Layers::new(surface, it, &side, out),
+            ),
         }
     }
 
     /// The BRDF times the cosine, for light from the unit vector `into`.
     #[inline(always)]
-    fn direct(&self, into: Vec3, facets: Ggx) -> Vec3 {
-        let cos_in = self.normal.dot(into);
+    fn direct(&self, surface: &Surface, into: Vec3, least_roughness: f32) -> Vec3 {
+        let (cos_in, facets) =
+            (self.normal.dot(into), Ggx::new(max(surface.roughness, least_roughness)));
         if cos_in <= 0.0 {
             return Vec3::ZERO;
         }
@@ -125,12 +162,45 @@ impl Lobes {
         let half2 = max(0.5 + 0.5 * self.out.dot(into), f32::EPSILON);
         let sum = self.cos_out + cos_in;
         let tilt_cos2 = min(sum * sum / (4.0 * half2), 1.0);
-        let gloss =
+        let mut gloss =
             facets.density_at(1.0 - tilt_cos2, tilt_cos2) * facets.visibility(self.cos_out, cos_in);
         let grazing = fresnel::grazing_weight(sqrt(half2));
+        if let (Some(layers), Some(Finished { finish, grain, .. })) =
+            (&self.layers, &surface.finished)
+        {
+            if finish.anisotropy > 0.0 {
+                let (frame, facets) =
+                    (Frame::along(self.normal, *grain), facets.stretched_by(finish.anisotropy));
+                let (out, into) = (frame.to_local(self.out), frame.to_local(into));
+                gloss = facets.density(normalize_or(out + into, Vec3::Z))
+                    * facets.visibility_between(out, into);
+            }
+            let [dielectric, metal] = [
+                mix(layers.head_on, Vec3::ONE, grazing),
+                mix(surface.base_color, Vec3::ONE, grazing),
+            ];
+            let (reflected, entering) =
+                layers.with_film(dielectric * layers.specular, metal, surface.metallic);
+            let base = reflected * self.rebounds * gloss + self.diffuse * (entering * FRAC_1_PI);
+            return base * (layers.passed * cos_in) + layers.evaluate(into, least_roughness).value;
+        }
         let entering = 1.0 - mix(self.coat.0, self.coat.1, grazing);
         mix(self.glossy.0, Vec3::splat(self.glossy.1), grazing) * self.rebounds * (gloss * cos_in)
             + self.diffuse * (entering * FRAC_1_PI * cos_in)
+    }
+
+    /// The normal that mirrors the surroundings. An anisotropic surface mirrors them much as a
+    /// cylinder does, whose axis lies across the grain (McAuley, 2015).
+    #[inline(always)]
+    fn bent_normal(&self, surface: &Surface) -> Vec3 {
+        let Some(Finished { finish, grain, .. }) = &surface.finished else { return self.normal };
+        let axis = normalize_or(self.normal.cross(*grain), Vec3::ZERO);
+        let of_cylinder = normalize_or(self.out - axis * axis.dot(self.out), self.normal);
+        let upright = 1.0 - finish.anisotropy * (1.0 - surface.roughness);
+        normalize_or(
+            mix(of_cylinder, self.normal, (upright * upright) * (upright * upright)),
+            self.normal,
+        )
     }
 
     /// The diffuse and the glossy albedo. For light from all around, each multiplies the mean
@@ -141,6 +211,19 @@ impl Lobes {
         let entering = 1.0 - (self.coat.0 * head_on + self.coat.1 * grazing);
         let lost = max(1.0 / (head_on + grazing) - 1.0, 0.0);
         let rebounds = 1.0 + surface.base_color * (surface.metallic * lost);
+        if let Some(layers) = &self.layers {
+            let (kept, rim) = (head_on + grazing, grazing / (head_on + grazing));
+            let [dielectric, metal] =
+                [mix(layers.head_on, Vec3::ONE, rim), mix(surface.base_color, Vec3::ONE, rim)];
+            let (reflected, entering) =
+                layers.with_film(dielectric * layers.specular, metal, surface.metallic);
+            let diffuse =
+                self.diffuse * (layers.passed * mix(1.0, entering, kept)) + layers.sheen_albedo();
+            return (
+                diffuse * surface.occlusion,
+                reflected * rebounds * (kept * layers.passed * surface.occlusion),
+            );
+        }
         let glossy = (self.glossy.0 * head_on + self.glossy.1 * grazing) * rebounds;
         (self.diffuse * (entering * surface.occlusion), glossy * surface.occlusion)
     }

@@ -47,8 +47,10 @@ pub struct Material {
     pub transmission: f32,
     /// Its red multiplies `transmission`.
     pub transmission_texture: u32,
+    /// Its row among the finishes, or [`NONE`](Self::NONE).
+    pub finish: u32,
     /// Fills the last 16 bytes.
-    pub padding: [u32; 2],
+    pub padding: u32,
 }
 
 impl Material {

@@ -12,6 +12,16 @@ use crate::texture::Textures;
 use crate::vertex::{Barycentrics, Point, Vertex};
 use crate::view::View;
 
+/// The code for instances and for finishes takes many registers, so a kernel that shades has three forms.
+pub mod form {
+    /// For a scene that has neither.
+    pub const FLAT: u32 = 0;
+    /// For instances with no finishes.
+    pub const INSTANCED: u32 = 1;
+    /// For any scene.
+    pub const FINISHED: u32 = 2;
+}
+
 /// Views of a scene's tables, in host or device memory. `Tables` and `DeviceScene` make one.
 ///
 /// An attribute that the scene lacks is empty; any other has an entry for every vertex.
@@ -55,10 +65,28 @@ impl<'a> SceneView<'a> {
         }
     }
 
+    /// The [`form`] of the kernels that shade it.
+    #[doc(hidden)]
+    pub fn form(&self) -> u32 {
+        if self.has_finishes() {
+            form::FINISHED
+        } else if self.has_instances() {
+            form::INSTANCED
+        } else {
+            form::FLAT
+        }
+    }
+
+    /// Whether a kernel of this form can shade it. The kernel works only if so, which lets the compiler
+    /// drop the code that its form never runs.
+    #[doc(hidden)]
+    #[inline(always)]
+    pub fn suits(&self, form: u32) -> bool {
+        form == form::FINISHED
+            || !self.has_finishes() && (form == form::INSTANCED || !self.has_instances())
+    }
+
     /// Whether it has instances.
-    ///
-    /// Their `f64` code takes many registers, so a kernel that shades comes in two forms. The one for
-    /// flat scenes does its work only if this is false, which lets the compiler drop that code.
     #[doc(hidden)]
     #[inline(always)]
     pub fn has_instances(&self) -> bool {

@@ -1,9 +1,9 @@
 //! The built-in ways to colour a point: lit, or showing one of its properties.
 
-use glam::Vec3;
+use glam::{Vec2, Vec3};
 
 use crate::color::{Rgba, srgb_to_linear, tone_map};
-use crate::lit::{coverage, glass_opacity, lit};
+use crate::lit::{coverage, glass_opacity, radiance};
 use crate::math::{floor, min, mix, saturate, sqrt};
 use crate::sampling::hash;
 use crate::scene::SceneView;
@@ -40,8 +40,51 @@ pub fn shade(
     triangle: u32,
     point: &Point,
 ) -> Rgba {
+    shade_on(Film::ToneMapped, mode, scene, view, triangle, point)
+}
+
+/// What the colours are for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(u32)]
+pub enum Film {
+    /// A display, by [`tone_map`].
+    ToneMapped,
+    /// A display, with no tone mapping.
+    Clipped,
+    /// A file of floats: light with no exposure, and data as it is.
+    Raw,
+}
+
+impl Film {
+    #[inline(always)]
+    fn exposure(self, scene: &SceneView) -> f32 {
+        if self == Self::Raw { 1.0 } else { scene.lights.exposure }
+    }
+
+    #[inline(always)]
+    fn color(self, exposed: Vec3) -> Vec3 {
+        match self {
+            Self::ToneMapped => tone_map(exposed),
+            Self::Clipped => exposed.map(saturate),
+            Self::Raw => exposed,
+        }
+    }
+}
+
+/// [`shade`], for any film.
+#[inline(always)]
+pub fn shade_on(
+    film: Film,
+    mode: ShadeMode,
+    scene: &SceneView,
+    view: &View,
+    triangle: u32,
+    point: &Point,
+) -> Rgba {
     // Data is decoded here so that the sRGB bytes of the image hold it linearly.
-    let data = |values: Vec3| Rgba::opaque(values.map(srgb_to_linear));
+    let data = |values: Vec3| {
+        Rgba::opaque(if film == Film::Raw { values } else { values.map(srgb_to_linear) })
+    };
     match mode {
         ShadeMode::Lit | ShadeMode::Normal => {
             let surface = scene.surface(triangle, point);
@@ -49,8 +92,10 @@ pub fn shade(
                 return data(surface.facing(view.towards_eye(point.position)).normal * 0.5 + 0.5);
             }
             // Blending will scale the colour by its coverage, but glass reflects in full.
-            let radiance = lit(scene, &surface, view) * (1.0 / glass_opacity(&surface));
-            Rgba::new(tone_map(radiance), coverage(&surface))
+            let radiance = radiance(scene, &surface, view)
+                * film.exposure(scene)
+                * (1.0 / glass_opacity(&surface));
+            Rgba::new(film.color(radiance), coverage(&surface))
         }
         ShadeMode::Uv => data(point.uv[0].at.map(|x| x - floor(x)).extend(0.0)),
         ShadeMode::Id => Rgba::opaque(id_color(triangle)),
@@ -73,11 +118,38 @@ pub fn background(
     (x, y): (f32, f32),
     backdrop: Rgba,
 ) -> Rgba {
+    background_on(Film::ToneMapped, mode, scene, view, (x, y), backdrop)
+}
+
+/// [`background`], for any film.
+#[inline(always)]
+pub fn background_on(
+    film: Film,
+    mode: ShadeMode,
+    scene: &SceneView,
+    view: &View,
+    (x, y): (f32, f32),
+    backdrop: Rgba,
+) -> Rgba {
     let lights = &scene.lights;
     if mode != ShadeMode::Lit || !lights.environment.exists() {
         return backdrop;
     }
-    Rgba::opaque(tone_map(lights.environment.radiance(view.ray(x, y).1) * lights.exposure))
+    Rgba::opaque(film.color(lights.environment.radiance(view.ray(x, y).1) * film.exposure(scene)))
+}
+
+/// The shading normal, the position and the base colour of `triangle` at an image position.
+#[inline(always)]
+pub fn data_at(scene: &SceneView, view: &View, triangle: u32, at: Vec2) -> [Vec3; 3] {
+    let (corners, material) = (scene.corners(triangle), scene.material(triangle));
+    let barycentrics = Barycentrics {
+        at: view.weights_within(at.x, at.y, corners),
+        ..view.barycentrics(at.x, at.y, corners)
+    };
+    let point = scene.point(triangle, barycentrics);
+    let normal =
+        scene.unfinished_surface(&material, &point).facing(view.towards_eye(point.position)).normal;
+    [normal, point.position, scene.base_color(&material, &point).rgb.map(saturate)]
 }
 
 /// The default backdrop: a dark slate, against which both pale and dark models stand out.

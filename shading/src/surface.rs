@@ -3,6 +3,7 @@
 use glam::Vec3;
 
 use crate::color::Rgba;
+use crate::finish::Finished;
 use crate::material::Material;
 use crate::math::{mix, normalize, normalize_or, saturate};
 use crate::scene::SceneView;
@@ -41,6 +42,7 @@ pub struct Surface {
     pub solid: bool,
     /// Whether only its front gives off light.
     pub single_sided: bool,
+    pub(crate) finished: Option<Finished>,
 }
 
 /// A surface's normals, turned to a viewer.
@@ -74,6 +76,7 @@ impl Surface {
             occlusion: 1.0,
             solid: false,
             single_sided: false,
+            finished: None,
         }
     }
 
@@ -89,6 +92,16 @@ impl Surface {
         let cos = normal.dot(out);
         let normal = if cos < MIN_COS { normalize(normal + out * (MIN_COS - cos)) } else { normal };
         Side { is_front, face_normal: self.face_normal * sign, normal }
+    }
+
+    /// The share of the light that reaches it along `direction`, after `distance` inside its volume. A
+    /// ray was inside if it meets a solid's back.
+    #[doc(hidden)]
+    #[inline(always)]
+    pub fn transmittance(&self, direction: Vec3, distance: f32) -> Option<Vec3> {
+        let is_inside =
+            self.solid && self.transmission > 0.0 && self.face_normal.dot(direction) > 0.0;
+        self.finished.filter(|_| is_inside).map(|it| it.finish.transmittance(distance))
     }
 
     /// The radiance that it gives off towards `out`.
@@ -107,7 +120,20 @@ impl SceneView<'_> {
     #[inline(always)]
     pub fn surface(&self, triangle: u32, point: &Point) -> Surface {
         let material = self.material(triangle);
-        let base = self.base_color(&material, point);
+        let mut surface = self.unfinished_surface(&material, point);
+        if self.has_finishes() && material.finish != Material::NONE {
+            let finished = self.finished(&material, point);
+            surface.roughness = 1.0 - (1.0 - surface.roughness) * finished.finish.glossiness;
+            surface.finished = Some(finished);
+        }
+        surface
+    }
+
+    /// The same without clearcoat, sheen and the rest of a finish.
+    #[doc(hidden)]
+    #[inline(always)]
+    pub fn unfinished_surface(&self, material: &Material, point: &Point) -> Surface {
+        let base = self.base_color(material, point);
         let packed = self.texture_or_white(material.metallic_roughness_texture, point).rgb;
         // Occlusion usually shares its image with roughness and metalness.
         let occlusion = if material.occlusion_texture == material.metallic_roughness_texture {
@@ -118,17 +144,17 @@ impl SceneView<'_> {
         let transmission = self.texture_or_white(material.transmission_texture, point).rgb.x;
         let mut surface = Surface {
             position: point.position,
-            normal: self.mapped_normal(&material, point),
+            normal: self.mapped_normal(material, point),
             face_normal: point.face_normal,
             base_color: base.rgb.map(saturate),
             alpha: if material.has(Material::MASK) {
-                self.alpha_test(&material, point)
+                self.alpha_test(material, point)
             } else if material.has(Material::BLEND) {
                 saturate(base.alpha)
             } else {
                 1.0
             },
-            emission: self.emission(&material, point),
+            emission: self.emission(material, point),
             metallic: material.metallic * packed.z,
             roughness: material.roughness * packed.y,
             ior: material.ior,
@@ -137,6 +163,7 @@ impl SceneView<'_> {
             occlusion: mix(1.0, occlusion, material.occlusion_strength),
             solid: material.has(Material::SOLID),
             single_sided: material.has(Material::SINGLE_SIDED),
+            finished: None,
         };
         if material.has(Material::UNLIT) {
             // Its table row reflects nothing; the colour is given off instead.
@@ -179,7 +206,7 @@ impl SceneView<'_> {
     }
 
     #[inline(always)]
-    fn base_color(&self, material: &Material, point: &Point) -> Rgba {
+    pub(crate) fn base_color(&self, material: &Material, point: &Point) -> Rgba {
         material.base_color
             * point.color
             * self.texture_or_white(material.base_color_texture, point)
@@ -201,23 +228,32 @@ impl SceneView<'_> {
         if material.normal_texture == Material::NONE {
             return normal;
         }
-        let (tangent, handedness) = if point.tangent == Vec3::ZERO {
-            self.derived_tangent(material.normal_texture, point)
-        } else {
-            (point.tangent, point.handedness)
-        };
-        let x_axis = normalize_or(tangent - normal * tangent.dot(normal), Vec3::ZERO);
-        let y_axis = normal.cross(x_axis) * handedness;
+        let [x_axis, y_axis] = self.tangent_axes(material.normal_texture, point);
         let tilt = self.textures.sample(material.normal_texture, &point.uv).rgb * 2.0 - 1.0;
         let sideways = (x_axis * tilt.x + y_axis * tilt.y) * material.normal_scale;
         normalize_or(sideways + normal * tilt.z, normal)
     }
 
+    /// The x and y of tangent space. A mesh with no tangents takes them from `texture`, if there is one.
+    #[inline(always)]
+    pub(crate) fn tangent_axes(&self, texture: u32, point: &Point) -> [Vec3; 2] {
+        let (tangent, handedness) = if point.tangent == Vec3::ZERO {
+            self.derived_tangent(texture, point)
+        } else {
+            (point.tangent, point.handedness)
+        };
+        let x_axis = normalize_or(tangent - point.normal * tangent.dot(point.normal), Vec3::ZERO);
+        [x_axis, point.normal.cross(x_axis) * handedness]
+    }
+
     /// The direction in which a texture's u grows across the triangle, and its handedness.
     #[inline(always)]
     fn derived_tangent(&self, texture: u32, point: &Point) -> (Vec3, f32) {
-        let texture = self.textures.textures.load(texture);
-        let [uv1, uv2] = texture.of_its_set(&point.uv_edges).map(|uv| texture.transform_step(uv));
+        let [mut uv1, mut uv2] = point.uv_edges[0];
+        if texture != Material::NONE {
+            let texture = self.textures.textures.load(texture);
+            [uv1, uv2] = texture.of_its_set(&point.uv_edges).map(|uv| texture.transform_step(uv));
+        }
         let orientation = if uv1.perp_dot(uv2) < 0.0 { -1.0 } else { 1.0 };
         let tangent = (point.edges[0] * uv2.y - point.edges[1] * uv1.y) * orientation;
         // A normal map's y points up its image, and v down.

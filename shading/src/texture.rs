@@ -10,6 +10,7 @@ use glam::{Vec2, Vec3};
 use lanepipe_intrinsics::ReadOnly;
 
 use crate::color::Rgba;
+use crate::finish::Finish;
 use crate::instances::Instances;
 use crate::material::Twins;
 use crate::math::{floor, log2, max, min, mix, nearest_whole, saturate};
@@ -189,10 +190,14 @@ pub struct Textures<'a> {
     pub texels: ReadOnly<'a, u32>,
     /// What each byte stands for: 256 linear values, then 256 for sRGB.
     pub byte_values: ReadOnly<'a, f32>,
-    /// This and the instances ride here because the fields of a [`SceneView`](crate::SceneView) are fixed.
+    /// This and the rest ride here because the fields of a [`SceneView`](crate::SceneView) are fixed.
     pub twins: Twins<'a>,
     /// Where the stored triangles stand.
     pub instances: Instances<'a>,
+    /// What some materials add to the base model.
+    pub finishes: ReadOnly<'a, Finish>,
+    /// The textures of those.
+    pub finish_maps: ReadOnly<'a, [u32; 2]>,
 }
 
 impl Textures<'_> {

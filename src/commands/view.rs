@@ -63,6 +63,7 @@ pub fn run(Args { scene: source, mode, present, camera, look, device }: Args) ->
                 lighting: look.lighting,
                 exposure: look.exposure,
                 backdrop: look.backdrop(),
+                hides_environment: look.hides_environment(),
             },
             device,
             falls_back,

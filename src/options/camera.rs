@@ -42,19 +42,19 @@ impl CameraArgs {
         turntable: bool,
         usual: Size,
     ) -> Result<(Camera, Size)> {
-        self.choose_framing(scene, scene, turntable, usual)
+        let load = |path| CameraFile::load_relative(path, scene.origin());
+        self.adjust(self.camera.as_deref().map(load).transpose()?, scene, scene, turntable, usual)
     }
 
-    /// The same for a camera that is fitted to other triangles than the scene's.
-    pub fn choose_framing(
+    /// The same once the camera file has been read, for a camera that is fitted to `framed`.
+    pub fn adjust(
         &self,
+        file: Option<CameraFile>,
         scene: &Scene,
         framed: &Scene,
         turntable: bool,
         usual: Size,
     ) -> Result<(Camera, Size)> {
-        let load = |path| CameraFile::load_relative(path, scene.origin());
-        let file = self.camera.as_deref().map(load).transpose()?;
         let [eye, target] =
             [self.eye, self.target].map(|point| Some((point? - scene.origin()).as_vec3()));
         let size = self.size.or(file.and_then(|file| file.size)).unwrap_or(usual);

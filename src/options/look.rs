@@ -3,8 +3,7 @@
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
-use glam::Vec3;
-use lanepipe_scenes::{Environment, Lighting, Scene, Tables};
+use lanepipe_scenes::{Environment, Lighting, Scene, Tables, parse_backdrop};
 use lanepipe_shading::{BACKDROP, Rgba};
 
 use super::SceneArgs;
@@ -21,9 +20,9 @@ pub struct LookArgs {
     /// Brighten by this many factors of two
     #[arg(long, value_name = "STOPS", default_value_t = 0.0, allow_negative_numbers = true)]
     pub exposure: f32,
-    /// What lies behind a scene with no environment: slate, white, black, none or RRGGBB
-    #[arg(long, value_name = "COLOR", default_value = "slate", value_parser = parse_color)]
-    background: Rgba,
+    /// What lies behind the scene: slate, white, black, none or RRGGBB [default: the environment, else slate]
+    #[arg(long, value_name = "COLOR", value_parser = parse_backdrop)]
+    background: Option<Rgba>,
 }
 
 impl LookArgs {
@@ -43,21 +42,12 @@ impl LookArgs {
         tables.with_exposure(self.exposure).context("--exposure")
     }
 
-    /// The colour where there is no triangle and no environment.
+    /// The colour where there is no triangle, and no environment shows.
     pub fn backdrop(&self) -> Rgba {
-        self.background
+        self.background.unwrap_or(BACKDROP)
     }
-}
 
-fn parse_color(text: &str) -> Result<Rgba, &'static str> {
-    let digits = text.strip_prefix('#').unwrap_or(text);
-    let is_hex = digits.len() == 6 && digits.bytes().all(|digit| digit.is_ascii_hexdigit());
-    match (text, u32::from_str_radix(digits, 16)) {
-        ("slate", _) => Ok(BACKDROP),
-        ("white", _) => Ok(Rgba::WHITE),
-        ("black", _) => Ok(Rgba::opaque(Vec3::ZERO)),
-        ("none" | "transparent", _) => Ok(Rgba::default()),
-        (_, Ok(rgb)) if is_hex => Ok(Rgba::from_srgba8((rgb << 8 | 0xFF).swap_bytes())),
-        _ => Err("write slate, white, black, none, or six hexadecimal digits such as 20a0ff"),
+    pub fn hides_environment(&self) -> bool {
+        self.background.is_some()
     }
 }

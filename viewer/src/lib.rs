@@ -60,6 +60,7 @@ pub struct Look {
     pub lighting: Lighting,
     pub exposure: f32,
     pub backdrop: Rgba,
+    pub hides_environment: bool,
 }
 
 /// Shows the window until it is closed. `open` is called once there is known to be a display.

@@ -13,6 +13,7 @@ use lanepipe_scenes::{Camera, Geometry, Scene, Size, Tables};
 use lanepipe_shading::{Rgba, ShadeMode};
 use lanepipe_voxel::{Grid, MaterialColor, RayMarcher};
 
+use crate::Look;
 use crate::player::Moment;
 
 const VOXELS: u32 = 256;
@@ -81,7 +82,7 @@ pub struct Painter<'a> {
     scene: &'a Scene,
     tables: &'a Tables<'a>,
     device: Device,
-    backdrop: Rgba,
+    look: Look,
     /// All pipelines share it. It is in the pose of this moment.
     geometry: Option<(Geometry<'a>, Option<Moment>)>,
     raster: Option<Raster<'a>>,
@@ -100,20 +101,9 @@ enum Raster<'a> {
 }
 
 impl<'a> Painter<'a> {
-    pub fn new(scene: &'a Scene, tables: &'a Tables<'a>, device: Device, backdrop: Rgba) -> Self {
+    pub fn new(scene: &'a Scene, tables: &'a Tables<'a>, device: Device, look: Look) -> Self {
         let (geometry, raster, tracer, traced, marcher, reference) = Default::default();
-        Self {
-            scene,
-            tables,
-            device,
-            backdrop,
-            geometry,
-            raster,
-            tracer,
-            traced,
-            marcher,
-            reference,
-        }
+        Self { scene, tables, device, look, geometry, raster, tracer, traced, marcher, reference }
     }
 
     /// Adds up to `samples` samples. Kernels write into `target`, unless the host has to see the frame.
@@ -187,7 +177,7 @@ impl<'a> Painter<'a> {
                 let (grid, mode) =
                     (Grid::around(geometry.bounds(), [VOXELS; 3])?, Default::default());
                 let marcher = RayMarcher::shaded(device, &geometry, &grid, mode, &MaterialColor)?;
-                self.marcher = Some(marcher.with_backdrop(self.backdrop));
+                self.marcher = Some(marcher.with_backdrop(self.look.backdrop));
             }
             Mode::Voxels => {}
         }
@@ -200,8 +190,11 @@ impl<'a> Painter<'a> {
         target: Option<Global<u32>>,
         frame: &mut Frame,
     ) -> Result<()> {
-        let (shader, view) =
-            (StandardShader::new(ShadeMode::Lit, self.backdrop), subject.camera.view(subject.size));
+        let (shader, view) = (
+            StandardShader::new(ShadeMode::Lit, self.look.backdrop)
+                .hides_environment(self.look.hides_environment),
+            subject.camera.view(subject.size),
+        );
         let options = Options::default().blend(BlendOrder::Sorted).outputs(match subject.mode {
             Mode::TileLoad => Outputs::TILE_LOAD,
             Mode::Overdraw => Outputs::OVERDRAW,
@@ -244,7 +237,8 @@ impl<'a> Painter<'a> {
                 Mode::Steps => render::Mode::Steps,
                 _ => render::Mode::Path,
             });
-            settings.backdrop = self.backdrop;
+            (settings.backdrop, settings.hides_environment) =
+                (self.look.backdrop, self.look.hides_environment);
             tracer.start(&subject.camera.view(subject.size), &settings)?;
         }
         frame.added = samples.min(subject.mode.samples() - tracer.samples());
@@ -274,7 +268,7 @@ impl<'a> Painter<'a> {
 
     /// Dims the frame, and makes red what the cpu draws otherwise.
     fn compare(&mut self, subject: Subject, frame: &mut Frame) -> Result<()> {
-        let on_cpu = || Self::new(self.scene, self.tables, Device::Cpu, self.backdrop).into();
+        let on_cpu = || Self::new(self.scene, self.tables, Device::Cpu, self.look).into();
         let reference = self.reference.get_or_insert_with(on_cpu);
         if frame.samples == frame.added {
             reference.traced = None;

@@ -75,7 +75,7 @@ fn serve_scene(
             return inbox.recv().ok();
         }
     };
-    let mut painter = Painter::new(&scene, tables, device.clone(), look.backdrop);
+    let mut painter = Painter::new(&scene, tables, device.clone(), look);
     while Arc::ptr_eq(&request.scene, &scene) && request.device.kind() == device.kind() {
         let Request { subject, samples, mut target, .. } = request;
         // The window would wait for ever if a panic ended this thread.

@@ -189,6 +189,15 @@ impl<'a, T: Pod> ReadOnly<'a, T> {
 }
 
 impl<'a, T: Pod, P: Writable> View<'a, T, P> {
+    /// Like [`ReadOnly::from_slice`], for writing.
+    #[cfg(not(target_arch = "nvptx64"))]
+    #[doc(hidden)]
+    pub fn from_mut_slice(slice: &'a mut [T]) -> Self {
+        let len = ReadOnly::from_slice(slice).len();
+        // SAFETY: the exclusive borrow keeps the slice alive and out of other hands.
+        unsafe { Self::from_raw_parts(slice.as_mut_ptr(), len, true) }
+    }
+
     /// Reads an element.
     #[inline(always)]
     #[track_caller]

@@ -2,6 +2,8 @@
 
 use lanepipe_intrinsics::Kernel;
 
+pub use lanepipe_shading::tables::form;
+
 use crate::rules::Painter;
 use crate::stages::{blend, fine, peel, resolve, vertex};
 use crate::{FragmentShader, VertexShader};
@@ -12,9 +14,9 @@ pub trait Shader: VertexShader + FragmentShader + Copy + Sync + 'static {
     #[doc(hidden)]
     fn vertex_kernel<'a>() -> Kernel<vertex::Job<'a, Self>>;
 
-    /// The kernels for a scene with instances, or for one without.
+    /// The kernels of a [`form`].
     #[doc(hidden)]
-    fn program<'a>(has_instances: bool) -> Program<'a, Self>;
+    fn program<'a>(form: u32) -> Program<'a, Self>;
 }
 
 pub struct Program<'a, S> {
@@ -32,37 +34,34 @@ pub fn needs_expansion<S: Shader>(shader: &S) -> bool {
 
 /// It holds in every launch. Asking lets the compiler drop the code that a kernel's form never runs.
 #[inline(always)]
-fn suits<S: Shader, const INSTANCED: bool>(painter: &Painter<S>) -> bool {
-    if INSTANCED { !needs_expansion(&painter.shader) } else { !painter.scene.has_instances() }
+fn suits<S: Shader, const FORM: u32>(Painter { scene, shader, .. }: &Painter<S>) -> bool {
+    scene.suits(FORM) && !(scene.has_instances() && needs_expansion(shader))
 }
 
 #[inline(always)]
-pub fn run_fine<S: Shader, const INSTANCED: bool>(
-    job: &fine::Job<Painter<S>>,
-    scratch: fine::Scratch,
-) {
-    if suits::<S, INSTANCED>(&job.alpha_test) {
+pub fn run_fine<S: Shader, const FORM: u32>(job: &fine::Job<Painter<S>>, scratch: fine::Scratch) {
+    if suits::<S, FORM>(&job.alpha_test) {
         fine::run(job, scratch);
     }
 }
 
 #[inline(always)]
-pub fn run_shade<S: Shader, const INSTANCED: bool>(job: &resolve::ShadeJob<S>) {
-    if suits::<S, INSTANCED>(&job.painter) {
+pub fn run_shade<S: Shader, const FORM: u32>(job: &resolve::ShadeJob<S>) {
+    if suits::<S, FORM>(&job.painter) {
         resolve::shade(job);
     }
 }
 
 #[inline(always)]
-pub fn run_blend<S: Shader, const INSTANCED: bool>(job: &blend::Job<S>, scratch: blend::Scratch) {
-    if suits::<S, INSTANCED>(&job.painter) {
+pub fn run_blend<S: Shader, const FORM: u32>(job: &blend::Job<S>, scratch: blend::Scratch) {
+    if suits::<S, FORM>(&job.painter) {
         blend::run(job, scratch);
     }
 }
 
 #[inline(always)]
-pub fn run_layers<S: Shader, const INSTANCED: bool>(job: &peel::BlendJob<S>) {
-    if suits::<S, INSTANCED>(&job.painter) {
+pub fn run_layers<S: Shader, const FORM: u32>(job: &peel::BlendJob<S>) {
+    if suits::<S, FORM>(&job.painter) {
         peel::blend(job);
     }
 }
@@ -76,6 +75,7 @@ macro_rules! raster_shader {
     ($shader:ident) => {
         const _: () = {
             use $crate::intrinsics::kernel;
+            use $crate::program::form::{FINISHED, FLAT, INSTANCED};
             use $crate::program::{Program, run_blend, run_fine, run_layers, run_shade};
             use $crate::rules::Painter;
             use $crate::stages::{blend, fine, peel, resolve, vertex, walk};
@@ -86,33 +86,35 @@ macro_rules! raster_shader {
                     name = concat!(stringify!($shader), "_vertex"), threads = vertex::THREADS
                 }
 
-                fn program<'a>(has_instances: bool) -> Program<'a, Self> {
-                    if has_instances {
-                        $crate::raster_shader!(@program $shader, true, "_instanced")
-                    } else {
-                        $crate::raster_shader!(@program $shader, false, "")
+                fn program<'a>(form: u32) -> Program<'a, Self> {
+                    match form {
+                        FLAT => $crate::raster_shader!(@program $shader, FLAT, ""),
+                        INSTANCED => {
+                            $crate::raster_shader!(@program $shader, INSTANCED, "_instanced")
+                        }
+                        _ => $crate::raster_shader!(@program $shader, FINISHED, "_finished"),
                     }
                 }
             }
         };
     };
-    (@program $shader:ident, $instanced:literal, $suffix:literal) => {{
+    (@program $shader:ident, $form:ident, $suffix:literal) => {{
         kernel! {
-            fn fine_kernel(fine::Job<'a, Painter<'a, $shader>>) = run_fine::<_, $instanced>,
+            fn fine_kernel(fine::Job<'a, Painter<'a, $shader>>) = run_fine::<_, $form>,
             name = concat!(stringify!($shader), "_fine", $suffix), threads = walk::THREADS,
             shared = fine::Scratch
         }
         kernel! {
-            fn shade_kernel(resolve::ShadeJob<'a, $shader>) = run_shade::<_, $instanced>,
+            fn shade_kernel(resolve::ShadeJob<'a, $shader>) = run_shade::<_, $form>,
             name = concat!(stringify!($shader), "_shade", $suffix), threads = resolve::THREADS
         }
         kernel! {
-            fn blend_kernel(blend::Job<'a, $shader>) = run_blend::<_, $instanced>,
+            fn blend_kernel(blend::Job<'a, $shader>) = run_blend::<_, $form>,
             name = concat!(stringify!($shader), "_blend", $suffix), threads = walk::THREADS,
             shared = blend::Scratch
         }
         kernel! {
-            fn layers_kernel(peel::BlendJob<'a, $shader>) = run_layers::<_, $instanced>,
+            fn layers_kernel(peel::BlendJob<'a, $shader>) = run_layers::<_, $form>,
             name = concat!(stringify!($shader), "_layers", $suffix), threads = resolve::THREADS
         }
         Program {

@@ -2,7 +2,8 @@
 
 use glam::{UVec2, Vec2};
 use lanepipe_shading::{
-    BACKDROP, Point, Rgba, SceneView, ShadeMode, Vertex, View, background, shade,
+    BACKDROP, Film, Point, Rgba, SceneView, ShadeMode, ToneMap, Vertex, View, background_on,
+    shade_on,
 };
 
 /// Changes vertices, in world space. By default they pass unchanged.
@@ -30,7 +31,7 @@ pub trait FragmentShader {
             > 0.0
     }
 
-    /// The colour where there is no triangle.
+    /// The colour where there is no triangle. `view.ray` of the pixel is its ray, under any lens shift.
     #[inline(always)]
     fn background(&self, _scene: &SceneView, _view: &View, _pixel: UVec2) -> Rgba {
         BACKDROP
@@ -72,12 +73,33 @@ pub struct Fragment<'a> {
 pub struct StandardShader {
     backdrop: Rgba,
     mode: ShadeMode,
+    film: Film,
+    hides_environment: bool,
 }
 
 impl StandardShader {
     /// A shader that shows `mode`, in front of `backdrop` unless the scene has an environment.
     pub fn new(mode: ShadeMode, backdrop: Rgba) -> Self {
-        Self { backdrop, mode }
+        Self { backdrop, mode, film: Film::ToneMapped, hides_environment: false }
+    }
+
+    /// Sets how light becomes colours.
+    pub fn tone_map(self, tone_map: ToneMap) -> Self {
+        Self {
+            film: if tone_map == ToneMap::None { Film::Clipped } else { Film::ToneMapped },
+            ..self
+        }
+    }
+
+    /// Gives light with no exposure and no tone mapping, and data with no sRGB curve. It suits the
+    /// `linear` image, and not `color`.
+    pub fn raw(self) -> Self {
+        Self { film: Film::Raw, ..self }
+    }
+
+    /// Sets whether the backdrop shows in place of an environment, which still gives its light.
+    pub fn hides_environment(self, hides_environment: bool) -> Self {
+        Self { hides_environment, ..self }
     }
 }
 
@@ -94,12 +116,29 @@ impl VertexShader for StandardShader {
 impl FragmentShader for StandardShader {
     #[inline(always)]
     fn color(&self, fragment: &Fragment) -> Rgba {
-        shade(self.mode, fragment.scene, fragment.view, fragment.triangle, &fragment.point)
+        shade_on(
+            self.film,
+            self.mode,
+            fragment.scene,
+            fragment.view,
+            fragment.triangle,
+            &fragment.point,
+        )
     }
 
     #[inline(always)]
     fn background(&self, scene: &SceneView, view: &View, pixel: UVec2) -> Rgba {
-        background(self.mode, scene, view, (pixel.as_vec2() + 0.5).into(), self.backdrop)
+        if self.hides_environment {
+            return self.backdrop;
+        }
+        background_on(
+            self.film,
+            self.mode,
+            scene,
+            view,
+            (pixel.as_vec2() + 0.5).into(),
+            self.backdrop,
+        )
     }
 
     fn blends(&self) -> bool {

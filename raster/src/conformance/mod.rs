@@ -3,11 +3,13 @@
 pub mod inputs;
 
 use glam::Vec3;
-use lanepipe_device::conformance::{Annotate, Case, Effort, Failure, require, same_grid};
+use lanepipe_device::conformance::{Annotate, Case, Effort, Failure, require, same, same_grid};
 use lanepipe_device::tuning::Tuning;
 use lanepipe_device::{Device, Gpu};
-use lanepipe_scenes::{Camera, CameraFile, Scene, Size, Tables, hostile_instances};
-use lanepipe_shading::{BACKDROP, ShadeMode};
+use lanepipe_scenes::{
+    Camera, CameraFile, Scene, Size, SurfaceTargets, Tables, finished_samples, hostile_instances,
+};
+use lanepipe_shading::{BACKDROP, Lens, ShadeMode};
 
 use self::inputs::{Random, Shot};
 use crate::{
@@ -27,6 +29,7 @@ pub const CASES: &[Case] = &[
     Case { name: "colour and multisampling", run: color_and_multisampling },
     Case { name: "alpha test, blending and culling", run: transparency },
     Case { name: "instances", run: instances },
+    Case { name: "finishes, a shifted lens and surface data", run: finishes },
 ];
 
 const VISIBILITY: Outputs = Outputs::IDS.union(Outputs::DEPTH);
@@ -99,6 +102,29 @@ fn instances(gpu: &Gpu, effort: Effort) -> Result<(), Failure> {
         same_grid("instances' colours", shot.shape(), &expected.linear, &found.linear)?;
     }
     Ok(())
+}
+
+fn finishes(gpu: &Gpu, effort: Effort) -> Result<(), Failure> {
+    let scene = finished_samples()?;
+    let (shot, tables) =
+        (own_shot(&scene, effort.pick(40, 700), effort.pick(25, 450))?, Tables::new(&scene)?);
+    let lens = Lens { shift: [3.3, -2.1].into(), ..Lens::default() };
+    let options = Options::default().outputs(Outputs::all()).lens(lens);
+    compare(gpu, &tables, shot, options.blend(BlendOrder::Sorted))?;
+    let raw = StandardShader::default().raw();
+    let ids = compare_with(GpuRasterizer::new(gpu)?, gpu, &tables, &raw, shot, options)?.ids;
+    let data_on = |device: Device| {
+        let mut data = [(); 3].map(|()| vec![Vec3::ZERO; ids.len()]);
+        let [normals, positions, albedo] = &mut data;
+        let targets =
+            SurfaceTargets::default().normals(normals).positions(positions).albedo(albedo);
+        tables
+            .geometry()
+            .on(&device)?
+            .surfaces(&shot.view(), &lens, &ids, targets)
+            .map(|()| data.concat())
+    };
+    same("normals, positions and albedo", &data_on(Device::Cpu)?, &data_on(gpu.clone().into())?)
 }
 
 fn own_shot(scene: &Scene, width: u32, height: u32) -> Result<Shot, Failure> {

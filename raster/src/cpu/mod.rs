@@ -84,7 +84,7 @@ impl CpuRasterizer {
             Some(instancing) => {
                 let mut count = 0;
                 self.visible.clear();
-                for instance in visible_instances(instancing, &plan.view) {
+                for instance in visible_instances(instancing, plan) {
                     self.visible.push((count, instance));
                     count += instancing.mesh(instance as usize).triangles.len();
                 }
@@ -94,7 +94,7 @@ impl CpuRasterizer {
 
         let triangles_in_world =
             tables::Mesh { positions: ReadOnly::from_slice(positions), ..painter.scene.mesh() };
-        let mesh = Mesh { triangles: triangles_in_world, view: painter.view };
+        let mesh = Mesh { triangles: triangles_in_world, view: painter.view, shift: painter.shift };
         let sources = [Classes::OPAQUE, plan.tested, plan.blended].map(|classes| {
             let selection = plan.select(&painter.scene, classes)?;
             Some(Source {

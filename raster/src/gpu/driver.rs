@@ -49,7 +49,12 @@ impl Driver {
     ) -> Result<()> {
         let (scene, Self { gpu, passes, groups, moved, keys, colors, layers }) =
             (geometry.view(), self);
-        let painter = |plan: &Plan| Painter { scene, view: plan.view, shader: *shader };
+        let painter = |plan: &Plan| Painter {
+            scene,
+            view: plan.view,
+            shift: plan.options.lens.shift,
+            shader: *shader,
+        };
         let parts = groups.list(geometry, plans)?;
         let mut positions = scene.positions;
         if let Some(plan) = plans.first().filter(|_| S::MOVES_VERTICES) {

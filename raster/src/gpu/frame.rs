@@ -128,7 +128,7 @@ impl<'a, S: Shader> Frame<'a, S> {
             let target = Target { keys: self.keys.buffer.view_mut(), images };
             let job = fine::Job { queues, target, alpha_test: self.painter };
             self.gpu.launch_for(
-                S::program(self.painter.scene.has_instances()).fine,
+                S::program(self.painter.scene.form()).fine,
                 warp_per_tile(&strip),
                 &job,
             )?;
@@ -144,7 +144,7 @@ impl<'a, S: Shader> Frame<'a, S> {
         let picture = Picture { srgba8: self.canvas.color, linear: self.canvas.linear };
         let job = ShadeJob { strip, keys, colors, picture, painter: self.painter };
         self.gpu.launch_for(
-            S::program(self.painter.scene.has_instances()).shade,
+            S::program(self.painter.scene.form()).shade,
             strip.layer_len(),
             &job,
         )?;
@@ -169,7 +169,7 @@ impl<'a, S: Shader> Frame<'a, S> {
             let (keys, colors) = (self.keys.buffer.view(), self.colors.view_mut());
             let job = blend::Job { queues, keys, colors, painter: self.painter };
             self.gpu.launch_for(
-                S::program(self.painter.scene.has_instances()).blend,
+                S::program(self.painter.scene.form()).blend,
                 warp_per_tile(&strip),
                 &job,
             )?;
@@ -204,7 +204,7 @@ impl<'a, S: Shader> Frame<'a, S> {
                 painter: self.painter,
             };
             self.gpu.launch_for(
-                S::program(self.painter.scene.has_instances()).layers,
+                S::program(self.painter.scene.form()).layers,
                 samples as u32,
                 &job,
             )?;
@@ -218,7 +218,7 @@ impl<'a, S: Shader> Frame<'a, S> {
 
     fn resolve_arrays(&mut self, strip: Strip) -> Result<()> {
         profile::stage("resolve");
-        let Painter { scene, view, .. } = self.painter;
+        let Painter { scene, view, shift, .. } = self.painter;
 
         let job = ArraysJob {
             strip,
@@ -227,6 +227,7 @@ impl<'a, S: Shader> Frame<'a, S> {
             mesh: Mesh {
                 triangles: tables::Mesh { positions: self.positions, ..scene.mesh() },
                 view,
+                shift,
             },
             barycentrics: self.canvas.barycentrics,
         };

@@ -41,7 +41,7 @@ impl Groups {
         let (mut entries, room) = (Vec::new(), self.placed.gpu().tuning().group_vertices);
         let parts_of = |plan: &Plan| {
             let mut parts: Vec<Part> = Vec::new();
-            for instance in visible_instances(instancing, &plan.view) {
+            for instance in visible_instances(instancing, plan) {
                 let (mesh, next) = (instancing.mesh(instance as usize), entries.len() as u32);
                 let (triangles, vertices) =
                     (mesh.triangles.len() as u32, mesh.vertices.len() as u32);

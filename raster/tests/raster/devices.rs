@@ -31,6 +31,7 @@ cases! {
     colors_agree: Quick,
     transparency_agrees: Full,
     instances_agree_with_their_expansion: Quick,
+    finishes_agree: Quick,
 }
 
 #[test]

@@ -49,6 +49,7 @@ pub const CASES: &[Case] = &[
     Case { name: "pictures from primary rays", run: pictures::primary },
     Case { name: "ambient occlusion", run: pictures::occlusion },
     Case { name: "path tracing", run: pictures::paths },
+    Case { name: "finishes, lenses and the ground", run: pictures::figures },
 ];
 
 /// All the builders.

@@ -5,10 +5,10 @@ use lanepipe_device::conformance::{Annotate, Effort, Failure, same_grid};
 use lanepipe_device::{Device, Gpu};
 use lanepipe_scenes::{
     AlphaMode, Camera, CameraFile, Environment, Light, LightKind, Lighting, Material, Scene, Size,
-    Tables, Texture, TextureRef, hostile_instances,
+    Tables, Texture, TextureRef, finished_samples, hostile_instances,
 };
-use lanepipe_shading::ShadeMode;
 use lanepipe_shading::sampling::{hash, unit_float};
+use lanepipe_shading::{Distortion, Lens, Rgba, ShadeMode, ToneMap};
 
 use super::{Backend, Cull, Mode, Renderer, Settings};
 use crate::{Builder, Bvh};
@@ -21,6 +21,23 @@ pub fn primary(gpu: &Gpu, effort: Effort) -> Result<(), Failure> {
         (Cull::Material, Cull::Back, Cull::Front);
     compare(gpu, effort, &medley()?, Lighting::Auto, &settings)?;
     compare(gpu, effort, &medley()?, Lighting::Studio, &settings[..1])
+}
+
+pub fn figures(gpu: &Gpu, effort: Effort) -> Result<(), Failure> {
+    let lens = |distortion| Lens { shift: Vec2::new(2.3, -1.6), distortion };
+    let on_ground = |mode| Settings { ground: true, bounces: 4, ..Settings::new(mode) };
+    let clear = Settings {
+        backdrop: Rgba::default(),
+        hides_environment: true,
+        tone_map: ToneMap::None,
+        ..on_ground(Mode::Path)
+    };
+    let barrel = Settings {
+        lens: lens(Distortion::OpenCv([-0.9, 0.1, 0.01, 0.02, 0.0, 0.1, 0.0, 0.0])),
+        ..on_ground(Mode::Primary)
+    };
+    let fisheye = Settings { lens: lens(Distortion::Fisheye([0.1; 4])), ..on_ground(Mode::Path) };
+    compare(gpu, effort, &finished_samples()?, Lighting::Auto, &[clear, barrel, fisheye])
 }
 
 pub fn instances(gpu: &Gpu, effort: Effort) -> Result<(), Failure> {

@@ -7,9 +7,9 @@ use glam::UVec2;
 use lanepipe_device::{Error, Result, profile};
 use lanepipe_intrinsics::ReadOnly;
 use lanepipe_raytrace_kernels::render::film::{Developer, expose};
-use lanepipe_raytrace_kernels::render::filter::{ALL_CHANNELS, Filter, unblocked};
+use lanepipe_raytrace_kernels::render::filter::{ALL_CHANNELS, Filter};
 use lanepipe_raytrace_kernels::render::integrator::{
-    AmbientOcclusion, Arrival, PathTracer, Primary, heat_of,
+    AmbientOcclusion, Arrival, Ground, PathTracer, Primary, heat_of,
 };
 use lanepipe_raytrace_kernels::render::{Integrator, Job, Mode, Path, Segment};
 use lanepipe_scenes::memory::fallibly;
@@ -127,14 +127,20 @@ impl Tracer<'_> {
             let hits = self.trace(job, &wave);
             for (((ray, path), place), hit) in wave.drain().zip(hits) {
                 let pixel = pixels[place];
-                let outcome = I::bounce(job, &Arrival { pixel, sample, bounce, ray, path, hit });
+                let arrival = Arrival { pixel, sample, bounce, ray, path, hit };
+                let outcome = I::bounce(job, &arrival);
                 lights[place] = lights[place] + outcome.light;
                 shadows.push(place, outcome.shadow);
                 next.push(place, outcome.next);
+                if job.has_ground && bounce == 0 {
+                    let ground = Ground::bounce(job, &arrival);
+                    lights[place] = lights[place] + ground.light;
+                    shadows.push(place, ground.shadow);
+                }
             }
             let blocked = self.blocked_channels(job, &shadows);
             for (((_, path), place), blocked) in shadows.drain().zip(blocked) {
-                lights[place] = lights[place] + Rgba::new(unblocked(path.weight, blocked), 0.0);
+                lights[place] = lights[place] + path.arriving(blocked);
             }
             if next.rays.is_empty() {
                 break;

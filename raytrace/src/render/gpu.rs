@@ -11,6 +11,7 @@ use lanepipe_raytrace_kernels::render::wavefront::{
 };
 use lanepipe_raytrace_kernels::render::{self as kernels, Job, Mode, Path, Wave};
 
+use lanepipe_shading::tables::form::{FLAT, INSTANCED};
 use lanepipe_shading::{Rgba, View};
 
 use super::Share;
@@ -177,15 +178,20 @@ impl Work {
             self.find_hits(bvh, job, coherence)?;
 
             let goes_on = bounce < job.last_bounce();
-            let casts_shadows =
-                job.mode == Mode::AmbientOcclusion || (job.mode == Mode::Path && goes_on);
+            let meets_ground = job.has_ground && bounce == 0;
+            let casts_shadows = meets_ground
+                || job.mode == Mode::AmbientOcclusion
+                || (job.mode == Mode::Path && goes_on);
             self.next.empty(if goes_on { wave.slots() } else { 0 })?;
             self.shadows.empty(if casts_shadows { wave.slots() } else { 0 })?;
-            self.shade(job, wave, bounce)?;
+            self.shade(integrator(job), job, wave, bounce)?;
+            if meets_ground {
+                self.shade(kernels::render_ground(), job, wave, bounce)?;
+            }
             if casts_shadows {
                 self.connect(bvh, job, wave)?;
             }
-            let period = if bounce < job.max_scatterings {
+            let period = if bounce < job.max_scatterings.into() {
                 BOUNCES_BETWEEN_WAITS
             } else {
                 LAYERS_BETWEEN_WAITS
@@ -213,16 +219,14 @@ impl Work {
         bvh.launch_filtered(traversal, queue.rays, queue.count, hits, filter(job, queue))
     }
 
-    fn shade(&mut self, job: &Job, wave: Wave, bounce: u32) -> Result<()> {
+    fn shade<'a>(
+        &'a mut self,
+        kernel: Kernel<Shade<'a>>,
+        job: &Job<'a>,
+        wave: Wave,
+        bounce: u32,
+    ) -> Result<()> {
         profile::stage("shade");
-        let kernel = match (job.mode, job.scene.has_instances()) {
-            (Mode::Path, false) => kernels::render_path(),
-            (Mode::Path, true) => kernels::render_path_instanced(),
-            (Mode::AmbientOcclusion, false) => kernels::render_occlusion(),
-            (Mode::AmbientOcclusion, true) => kernels::render_occlusion_instanced(),
-            (_, false) => kernels::render_primary(),
-            (_, true) => kernels::render_primary_instanced(),
-        };
         let stage = Shade {
             job: *job,
             wave,
@@ -268,6 +272,21 @@ impl Work {
         profile::stage("shade");
         let stage = Heat { steps: self.steps.view(), samples: self.samples.view_mut() };
         launch(&self.gpu, kernels::render_heat(), wave.slots(), &stage)
+    }
+}
+
+fn integrator<'a>(job: &Job) -> Kernel<Shade<'a>> {
+    match (job.mode, job.scene.form()) {
+        (Mode::Path, FLAT) => kernels::render_path(),
+        (Mode::Path, INSTANCED) => kernels::render_path_instanced(),
+        (Mode::Path, _) => kernels::render_path_finished(),
+        (Mode::AmbientOcclusion, _) if job.scene.has_instances() => {
+            kernels::render_occlusion_instanced()
+        }
+        (Mode::AmbientOcclusion, _) => kernels::render_occlusion(),
+        (_, FLAT) => kernels::render_primary(),
+        (_, INSTANCED) => kernels::render_primary_instanced(),
+        _ => kernels::render_primary_finished(),
     }
 }
 

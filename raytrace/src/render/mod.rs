@@ -32,8 +32,8 @@ pub use lanepipe_raytrace_kernels::render::Mode;
 use lanepipe_raytrace_kernels::render::film::Developer;
 use lanepipe_scenes::{Geometry, Size, Tables};
 pub use lanepipe_shading::Cull;
-use lanepipe_shading::math::exp2;
-use lanepipe_shading::{Rgba, ShadeMode, View, linear_to_srgb};
+use lanepipe_shading::math::{exp2, saturate};
+use lanepipe_shading::{Rgba, ShadeMode, ToneMap, View, linear_to_srgb};
 
 use self::cpu::CpuRenderer;
 use self::gpu::GpuRenderer;
@@ -207,8 +207,9 @@ impl<'a> Renderer<'a> {
         staging.map_or(Ok(()), |staging| pixels.fetch(&staging))
     }
 
-    /// The mean of each pixel's samples, with no exposure, tone mapping or backdrop. Alpha is the
-    /// share of the pixel that is covered, and the colour is premultiplied by it.
+    /// The mean of each pixel's samples, with no exposure or tone mapping. Alpha is the share of the
+    /// pixel that is covered, and the colour is premultiplied by it. An opaque backdrop shows only through
+    /// a path's glass.
     pub fn read_linear(&self) -> Result<Vec<Rgba>> {
         let Picture { settings, samples, .. } = self.picture()?;
         let mut pixels = match &self.backend {
@@ -223,7 +224,7 @@ impl<'a> Renderer<'a> {
             if is_data && pixel.alpha > 0.0 {
                 pixel.rgb = (pixel.rgb / pixel.alpha).map(linear_to_srgb) * pixel.alpha;
             }
-            *pixel = Rgba::new(pixel.rgb / samples, pixel.alpha / samples);
+            *pixel = Rgba::new(pixel.rgb / samples, saturate(pixel.alpha / samples));
         }
         Ok(pixels)
     }
@@ -247,8 +248,19 @@ impl<'a> Renderer<'a> {
     fn developer(&self) -> Result<Developer> {
         let Picture { view, settings, samples } = self.picture()?;
         let (job, backdrop) = (settings.job(&self.geometry, &view)?, settings.backdrop);
-        let (exposure, tone_mapped) = (self.exposure, job.measures_light().into());
-        Ok(Developer { backdrop, samples: samples.max(1) as f32, exposure, tone_mapped })
+        let has_glass = self.geometry.materials().iter().any(|it| it.transmission > 0.0);
+        Ok(Developer {
+            backdrop,
+            samples: samples.max(1) as f32,
+            exposure: self.exposure,
+            measures_light: job.measures_light().into(),
+            tone_mapped: (job.measures_light() && settings.tone_map == ToneMap::Neutral).into(),
+            has_highlights: (has_glass
+                && job.is_clear
+                && !job.shows_environment
+                && job.mode == Mode::Path)
+                .into(),
+        })
     }
 }
 

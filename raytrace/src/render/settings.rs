@@ -1,11 +1,12 @@
 //! What a caller chooses about a picture.
 
+use glam::Vec3;
 use lanepipe_device::{Error, Result};
 use lanepipe_raytrace_kernels::render::filter::Filter;
 use lanepipe_raytrace_kernels::render::{Job, Mode};
 use lanepipe_scenes::{Bounds, Geometry};
 use lanepipe_shading::tables::Material;
-use lanepipe_shading::{BACKDROP, Cull, Rgba, ShadeMode, View};
+use lanepipe_shading::{BACKDROP, Cull, Lens, Rgba, ShadeMode, ToneMap, View};
 
 /// The default length of an occlusion ray, as a share of the scene's diagonal.
 const OCCLUSION_SHARE: f32 = 0.1;
@@ -32,6 +33,14 @@ pub struct Settings {
     pub occlusion_distance: Option<f32>,
     /// The faces that the camera does not see. They still cast shadows. The default is [`Cull::None`].
     pub cull: Cull,
+    /// A calibrated camera's lens.
+    pub lens: Lens,
+    /// How light becomes the colours of [`read_srgba8`](super::Renderer::read_srgba8).
+    pub tone_map: ToneMap,
+    /// Whether the backdrop shows in place of an environment, which still gives its light.
+    pub hides_environment: bool,
+    /// Whether the model casts a soft shadow on an unseen floor. It takes some tens of samples.
+    pub ground: bool,
 }
 
 impl Settings {
@@ -46,6 +55,10 @@ impl Settings {
             clamp: None,
             occlusion_distance: None,
             cull: Cull::None,
+            lens: Lens::default(),
+            tone_map: ToneMap::Neutral,
+            hides_environment: false,
+            ground: false,
         }
     }
 
@@ -61,6 +74,12 @@ impl Settings {
             Mode::Primary => self.shade == ShadeMode::Lit && any_material(&Material::blends),
             _ => false,
         };
+        if let Some(fault) = self.lens.fault(view) {
+            return Err(Error::Invalid(fault.into()));
+        }
+        let is_lit =
+            self.mode == Mode::Path || self.mode == Mode::Primary && self.shade == ShadeMode::Lit;
+        let is_clear = self.backdrop.alpha < 1.0;
         let [min, max] = scene.bounds;
         let clamp = positive("the clamp", self.clamp)?.unwrap_or(f32::INFINITY);
         let distance = positive("the occlusion distance", self.occlusion_distance)?;
@@ -70,13 +89,24 @@ impl Settings {
             mode: self.mode,
             shade: self.shade,
             seed: self.seed,
-            max_scatterings: if self.mode == Mode::Path { self.bounces } else { 0 },
+            max_scatterings: if self.mode == Mode::Path {
+                self.bounces.min(u32::from(u16::MAX) - 1) as u16
+            } else {
+                0
+            },
             occlusion_distance: distance
                 .unwrap_or(OCCLUSION_SHARE * Bounds { min, max }.diagonal()),
             clamp: clamp * scene.lights.white,
             cull: self.cull,
             filters_hits,
             passes_layers,
+            lens: self.lens,
+            shows_environment: is_lit
+                && scene.lights.environment.exists()
+                && !self.hides_environment,
+            has_ground: self.ground && self.mode != Mode::Steps,
+            is_clear,
+            backdrop: if is_clear { Vec3::ONE } else { self.backdrop.rgb } / scene.lights.exposure,
         })
     }
 }

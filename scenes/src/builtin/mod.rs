@@ -2,6 +2,7 @@
 //!
 //! They use `libm` and `f64` transforms, so they have the same bits on every platform.
 
+mod finishes;
 mod hostile;
 mod models;
 mod shapes;
@@ -9,6 +10,7 @@ mod stress;
 
 use glam::{DAffine3, Vec3};
 
+pub use self::finishes::finished_samples;
 pub use self::hostile::hostile_instances;
 use crate::error::invalid;
 use crate::mesh::Mesh;

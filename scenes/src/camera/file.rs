@@ -9,7 +9,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::{Camera, Projection};
-use crate::error::{in_file, invalid};
+use crate::error::{ensure, in_file, invalid};
 use crate::formats::{read_file, text};
 use crate::output::Outputs;
 use crate::{Error, Result, Size};
@@ -86,6 +86,11 @@ impl CameraFile {
     }
 
     fn parse<T: DeserializeOwned>(json: &str, to_scene: impl Fn([T; 3]) -> Vec3) -> Result<Self> {
+        let keys = serde_json::from_reader(StripComments::new(json.as_bytes())).unwrap_or_default();
+        ensure!(
+            !super::many::is_calibrated(&keys),
+            "this is a calibrated camera, which only raster, trace and `Cameras::load` take"
+        );
         let mut parser = serde_json::Deserializer::from_reader(StripComments::new(json.as_bytes()));
         let fields: Fields<T> =
             serde_path_to_error::deserialize(&mut parser).map_err(not_a_camera)?;

@@ -83,13 +83,56 @@ impl Camera {
         up: Vec3,
         projection: Projection,
     ) -> Result<Self> {
-        let radius = radius(bounds);
-        let distance = eye.as_dvec3().distance(bounds.center().as_dvec3());
-        // Half the gap to the bounding sphere would do in the middle of the image; corners of wide views need less.
-        let near = ((distance - radius) / 100.0).max(radius * MIN_NEAR) as f32;
-        let far = (2.0 * (distance + radius)) as f32;
-        Self::new(eye, target, up, projection, near.max(f32::MIN_POSITIVE), far.min(f32::MAX))
+        let [near, far] = planes_around(bounds, eye);
+        Self::new(eye, target, up, projection, near, far)
     }
+
+    /// `count` views from all around, evenly spread over a sphere, that each hold the whole scene.
+    /// They are all as far from its centre, and wind down from above.
+    pub fn around(
+        scene: &Scene,
+        aspect: f32,
+        yfov_deg: Option<f32>,
+        count: u32,
+    ) -> Result<Vec<Self>> {
+        let (bounds, yfov_deg) = (scene.bounds(), yfov_deg.unwrap_or(DEFAULT_YFOV_DEG));
+        let (center, projection) =
+            (bounds.center().as_dvec3(), Projection::Perspective { yfov_deg });
+        let [reach] = scene.greatest(|point: Vec3| [point.as_dvec3().distance(center)]);
+        let slope = f64::from(aspect.min(1.0))
+            * FILL.sqrt()
+            * libm::tan(f64::from(yfov_deg).to_radians() / 2.0);
+        let distance = reach.clamp(radius(bounds) / 2.0, radius(bounds))
+            * (1.0 + slope * slope).sqrt()
+            / slope;
+        // A Fibonacci lattice: even steps in height, and turns by the golden angle.
+        let camera = |number: u32| {
+            let height = 1.0 - f64::from(2 * number + 1) / f64::from(count);
+            let (sin, cos) =
+                libm::sincos(f64::from(number) * std::f64::consts::PI * (3.0 - 5_f64.sqrt()));
+            let direction =
+                (DVec3::new(sin, 0.0, cos) * (1.0 - height * height).sqrt()).with_y(height);
+            Self::seeing(
+                bounds,
+                (center + direction * distance).as_vec3(),
+                bounds.center(),
+                Vec3::Y,
+                projection,
+            )
+        };
+        // A wrong field of view is to be blamed as such, and not as a wrong eye.
+        Self::new(Vec3::Z, Vec3::ZERO, Vec3::Y, projection, 1.0, 2.0)?;
+        (0..count).map(camera).collect()
+    }
+}
+
+/// A near and a far plane that leave all of `bounds` between them.
+pub(super) fn planes_around(bounds: Bounds, eye: Vec3) -> [f32; 2] {
+    let radius = radius(bounds);
+    let distance = eye.as_dvec3().distance(bounds.center().as_dvec3());
+    // Half the gap to the bounding sphere would do in the middle of the image; corners of wide views need less.
+    let near = ((distance - radius) / 100.0).max(radius * MIN_NEAR) as f32;
+    [near.max(f32::MIN_POSITIVE), ((2.0 * (distance + radius)) as f32).min(f32::MAX)]
 }
 
 /// The radius of the bounding sphere. A point gets a size at which an eye can stand apart from it.

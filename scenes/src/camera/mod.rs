@@ -1,12 +1,18 @@
 //! Cameras: what they are, their files, and how one is chosen for a scene.
 
+mod calibrated;
+mod colmap;
 mod file;
 mod framing;
+mod many;
+mod nerf;
 
 use glam::{DVec3, Vec3};
 
+pub use calibrated::CalibratedCamera;
 pub use file::CameraFile;
 pub use framing::CameraOverrides;
+pub use many::Cameras;
 
 use crate::error::ensure;
 use crate::{Result, UpAxis};

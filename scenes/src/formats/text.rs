@@ -12,7 +12,7 @@ pub(crate) fn decode(bytes: &[u8]) -> Cow<'_, str> {
 }
 
 /// Lines, however they end.
-pub(super) fn lines(text: &str) -> impl Iterator<Item = &str> {
+pub(crate) fn lines(text: &str) -> impl Iterator<Item = &str> {
     text.lines().flat_map(|line| line.split('\r'))
 }
 
@@ -40,7 +40,7 @@ pub(super) fn coordinate(word: &str, origin: f64) -> Result<f32> {
 }
 
 /// Words from a file, quoted and cut short enough for a message.
-pub(super) fn quoted(words: &str) -> String {
+pub(crate) fn quoted(words: &str) -> String {
     const MOST_CHARS: usize = 120;
     let start: String = words.chars().take(MOST_CHARS).collect();
     let shown = start.replace(char::is_control, "\u{fffd}");

@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use lanepipe_intrinsics::ReadOnly;
 use lanepipe_shading::tables::{
-    Emitters, Environment, Level, Lights, Material, Punctual, Texture, Textures, Twins,
+    Emitters, Environment, Finish, Level, Lights, Material, Punctual, Texture, Textures, Twins,
 };
 use lanepipe_shading::{Rgba, SceneView};
 
@@ -13,6 +13,8 @@ use super::{Shape, tables};
 tables! {
     struct Packed {
         materials: Material,
+        finishes: Finish,
+        finish_maps: [u32; 2],
         textures: Texture,
         levels: Level,
         texels: u32,
@@ -72,6 +74,8 @@ impl Look {
                     ReadOnly::empty()
                 }),
                 instances: shape.instances(),
+                finishes: packed.finishes.view(),
+                finish_maps: packed.finish_maps.view(),
             },
             lights: Lights {
                 punctual: packed.punctual.view(),

@@ -7,6 +7,7 @@ pub(crate) mod instances;
 mod look;
 mod normals;
 mod shape;
+mod surfaces;
 mod table;
 
 use std::fmt;
@@ -20,6 +21,7 @@ use lanepipe_shading::{SceneView, tables::Material};
 pub use self::instances::{Instance, Instancing};
 pub(crate) use self::look::{Look, Packed};
 pub(crate) use self::shape::{Arrays, Shape};
+pub use self::surfaces::SurfaceTargets;
 pub(crate) use self::table::{Table, tables};
 use crate::error::ensure;
 use crate::{Bounds, Result, Scene, Tables};

@@ -25,7 +25,7 @@ use std::io::{self, BufWriter, Seek, Write};
 use std::path::{Path, PathBuf};
 
 pub use inputs::{note_input, protect_inputs};
-pub use npy::{NpyElement, NpyWriter, read_npy_rows, read_npy_rows_relative};
+pub use npy::{NpyElement, NpyWriter, read_npy_rays, read_npy_rows};
 pub use partial::abandon_partial_files;
 
 use self::destination::{Destination, Stream};

@@ -5,6 +5,8 @@ use std::io::{self, BufReader, Read, Write};
 use std::marker::PhantomData;
 use std::path::Path;
 
+use glam::DVec3;
+
 use super::{Outputs, note_input};
 use crate::error::{ensure, in_file, invalid};
 use crate::{Result, memory};
@@ -21,7 +23,7 @@ mod sealed {
     }
 }
 
-/// A type that an `.npy` file can hold: `u32`, `f32`, `u8` or `bool`.
+/// A type that an `.npy` file can hold: `u32`, `f32`, `f64`, `u8` or `bool`.
 pub trait NpyElement: sealed::Sealed {}
 
 macro_rules! elements {
@@ -32,7 +34,7 @@ macro_rules! elements {
         impl NpyElement for $element {}
     )+};
 }
-elements!(u32 => "<u4", f32 => "<f4", u8 => "|u1", bool => "|b1");
+elements!(u32 => "<u4", f32 => "<f4", f64 => "<f8", u8 => "|u1", bool => "|b1");
 
 /// Takes an array's values piece by piece, the last axis fastest: see [`Outputs::npy_streamed`].
 pub struct NpyWriter<'a, T> {
@@ -95,19 +97,51 @@ fn header(descr: &str, shape: &[usize]) -> Vec<u8> {
 
 /// Reads a `float32` array of shape `[n, K]`, in either byte order and either memory order.
 pub fn read_npy_rows<const K: usize>(path: impl AsRef<Path>) -> Result<Vec<[f32; K]>> {
-    read_rows(path.as_ref(), None)
+    let path = path.as_ref();
+    let columns = |descr: &str, shape: &[u64]| {
+        ensure!(
+            matches!(descr, "<f4" | ">f4"),
+            "the array holds {}, not float32: save it with .astype(numpy.float32)",
+            type_name(descr)
+        );
+        ensure!(
+            shape.len() == 2 && shape[1] == K as u64,
+            "the array's shape is {shape:?}, not [n, {K}]"
+        );
+        Ok(Vec::from_iter(0..K))
+    };
+    Ok(read_rows(path, columns, [0.0; K], [0.0; K])?.1)
 }
 
-/// Like [`read_npy_rows`], but takes `float64` too, and subtracts `origin` from each row before rounding it.
+/// Reads `float32` or `float64` rays of shape `[..., 8]` or `[..., 6]`, as rows of origin, tmin,
+/// direction and tmax, and gives the leading shape too. It subtracts `origin` before it rounds.
 #[doc(hidden)]
-pub fn read_npy_rows_relative<const K: usize>(
-    path: &Path,
-    origin: [f64; K],
-) -> Result<Vec<[f32; K]>> {
-    read_rows(path, Some(origin))
+pub fn read_npy_rays(path: &Path, origin: DVec3) -> Result<(Vec<usize>, Vec<[f32; 8]>)> {
+    let columns = |descr: &str, shape: &[u64]| {
+        let is_float = matches!(descr, "<f4" | ">f4" | "<f8" | ">f8");
+        ensure!(
+            is_float,
+            "the array holds {}, not float32 or float64: save it with .astype(numpy.float32)",
+            type_name(descr)
+        );
+        match shape.last() {
+            Some(6) => Ok(vec![0, 1, 2, 4, 5, 6]),
+            Some(8) => Ok(Vec::from_iter(0..8)),
+            _ => Err(invalid!("the array's shape is {shape:?}, not [..., 8] or [..., 6]")),
+        }
+    };
+    let (mut unbounded, DVec3 { x, y, z }) = ([0.0; 8], origin);
+    unbounded[7] = f32::INFINITY;
+    read_rows(path, columns, unbounded, [x, y, z, 0.0, 0.0, 0.0, 0.0, 0.0])
 }
 
-fn read_rows<const K: usize>(path: &Path, origin: Option<[f64; K]>) -> Result<Vec<[f32; K]>> {
+/// `columns` checks the type and the shape, and gives each column's place in a row that begins as `blank`.
+fn read_rows<const K: usize>(
+    path: &Path,
+    columns: impl Fn(&str, &[u64]) -> Result<Vec<usize>>,
+    blank: [f32; K],
+    origin: [f64; K],
+) -> Result<(Vec<usize>, Vec<[f32; K]>)> {
     note_input(path);
     in_file(path, || {
         let mut file = BufReader::with_capacity(1 << 16, File::open(path)?);
@@ -115,38 +149,40 @@ fn read_rows<const K: usize>(path: &Path, origin: Option<[f64; K]>) -> Result<Ve
         let (descr, by_columns, shape) = parse_header(&header).ok_or_else(|| {
             invalid!("the .npy header does not describe a plain array of numbers")
         })?;
-        let is_double = origin.is_some() && matches!(descr, "<f8" | ">f8");
-        ensure!(
-            is_double || matches!(descr, "<f4" | ">f4"),
-            "the array holds {}, not float32{}: save it with .astype(numpy.float32)",
-            type_name(descr),
-            if origin.is_some() { " or float64" } else { "" }
-        );
-        ensure!(
-            shape.len() == 2 && shape[1] == K as u64,
-            "the array's shape is {shape:?}, not [n, {K}]"
-        );
+        let (columns, is_double, is_big_endian) =
+            (columns(descr, &shape)?, descr.ends_with('8'), descr.starts_with('>'));
         let held = file.get_ref().metadata()?.len().saturating_sub(data_start);
-        let needed = shape[0].saturating_mul(if is_double { 8 } else { 4 } * K as u64);
+        let needed = shape
+            .iter()
+            .fold(if is_double { 8_u64 } else { 4 }, |bytes, &side| bytes.saturating_mul(side));
         ensure!(
             needed <= held,
             "the file is truncated: shape {shape:?} needs {needed} bytes, but there are {held}"
         );
 
-        let (count, origin) = (shape[0] as usize, origin.unwrap_or([0.0; K]));
-        let is_big_endian = descr.starts_with('>');
-        let mut rows = memory::zeros::<[f32; K]>(count)?;
-        for index in 0..count * K {
-            let (row, column) =
-                if by_columns { (index % count, index / count) } else { (index / K, index % K) };
+        let leading = Vec::from_iter(shape[..shape.len() - 1].iter().map(|&side| side as usize));
+        let count = if needed == 0 { 0 } else { leading.iter().product() };
+        let mut rows = memory::collect(std::iter::repeat_n(blank, count))?;
+        // In Fortran's order the first axis runs fastest.
+        let from_fortran = |index: usize| {
+            leading
+                .iter()
+                .fold((0, index), |(row, rest), side| (row * side + rest % side, rest / side))
+        };
+        for index in 0..count * columns.len() {
+            let (row, column) = if by_columns {
+                from_fortran(index)
+            } else {
+                (index / columns.len(), index % columns.len())
+            };
             let value = if is_double {
                 f64::from_le_bytes(read_value(&mut file, is_big_endian)?)
             } else {
                 f32::from_le_bytes(read_value(&mut file, is_big_endian)?).into()
             };
-            rows[row][column] = (value - origin[column]) as f32;
+            rows[row][columns[column]] = (value - origin[columns[column]]) as f32;
         }
-        Ok(rows)
+        Ok((leading, rows))
     })
 }
 

@@ -37,6 +37,8 @@ pub struct Scene {
     environment: Option<Environment>,
     camera: Option<Camera>,
     pub(crate) animations: Arc<[Animation]>,
+    /// The id of each object's first triangle.
+    pub(crate) objects: Arc<[u32]>,
     warnings: Vec<String>,
 }
 
@@ -58,6 +60,7 @@ impl Scene {
             twin_ids: OnceLock::new(),
             quarter_turns: 0,
             animations: Arc::default(),
+            objects: Arc::default(),
             origin: DVec3::ZERO,
             materials: vec![Material::default()],
             textures: Vec::new(),
@@ -92,14 +95,30 @@ impl Scene {
         source: impl AsRef<Path>,
         pose: impl Fn(&Self) -> Option<Self>,
     ) -> Result<Self> {
+        Self::recentered(|origin| Self::read(source.as_ref(), origin), pose)
+    }
+
+    /// Like [`Scene::new`], with an [origin](Scene::origin) where `f32` would lose the shape.
+    pub fn new_recentered(positions: &[DVec3], triangles: &[[u32; 3]]) -> Result<Self> {
+        let read = |origin: DVec3| {
+            let near = positions.iter().map(|&it| (it - origin).as_vec3()).collect();
+            Ok(Self { origin, ..Self::new(near, triangles.to_vec())? })
+        };
+        Self::recentered(read, |_| None)
+    }
+
+    fn recentered(
+        read: impl Fn(DVec3) -> Result<Self>,
+        pose: impl Fn(&Self) -> Option<Self>,
+    ) -> Result<Self> {
         /// A reading locates the model to the 24 bits of an `f32`, so three use up an `f64`.
         const MOST_REREADS: usize = 3;
-        let mut scene = Self::read(source.as_ref(), DVec3::ZERO)?;
+        let mut scene = read(DVec3::ZERO)?;
         for _ in 0..MOST_REREADS {
             let Some(distant) = Distant::of(pose(&scene).as_ref().unwrap_or(&scene)) else { break };
             let origin = scene.origin + distant.origin;
             drop(scene);
-            scene = Self::read(source.as_ref(), origin)?;
+            scene = read(origin)?;
         }
         Ok(scene)
     }
@@ -139,6 +158,7 @@ impl Scene {
     }
 
     pub(crate) fn placed_by(mut self, instancing: Instancing) -> Result<Self> {
+        self.objects = instancing.spans.iter().map(|span| span.first_id).collect();
         let non_finite = instancing.total(|mesh| mesh.non_finite);
         self.shape = self.shape.placed_by(instancing)?;
         self.warnings.retain(|warning| !warning.starts_with(NON_FINITE));
@@ -264,6 +284,24 @@ impl Scene {
     /// [`Scene::upright`].
     pub fn origin(&self) -> DVec3 {
         self.origin
+    }
+
+    /// The same objects, origin and camera on other triangles, with nothing else.
+    #[doc(hidden)]
+    pub fn moved(&self, positions: Vec<Vec3>, triangles: Vec<[u32; 3]>) -> Result<Self> {
+        Ok(Self {
+            origin: self.origin,
+            objects: self.objects.clone(),
+            camera: self.camera,
+            ..Self::new(positions, triangles)?
+        })
+    }
+
+    /// The number of the object that triangle `id` is of: its instance, or its `o` or `g` in an OBJ file.
+    /// A scene with none of those is object 0. An id that is no triangle's gives `u32::MAX`.
+    pub fn object_of(&self, id: u32) -> u32 {
+        let count = self.objects.partition_point(|&first| first <= id) as u32;
+        if (id as usize) < self.triangle_count() { count.saturating_sub(1) } else { u32::MAX }
     }
 
     /// The materials: at least one.

@@ -4,7 +4,7 @@ use core::f32::consts::PI;
 
 use glam::{Vec2, Vec3};
 
-use crate::math::{max, normalize, normalize_or, saturate, sqrt};
+use crate::math::{max, mix, normalize, normalize_or, saturate, sqrt};
 use crate::sampling::on_sphere;
 
 /// The narrowest lobe, about a tenth of a degree. It looks like a mirror but has a finite density,
@@ -15,18 +15,57 @@ const MIN_ALPHA: f32 = 1e-3;
 #[derive(Clone, Copy, Debug)]
 pub struct Ggx {
     alpha: f32,
+    /// How many times rougher it is along x, if it is anisotropic.
+    stretch: Option<f32>,
 }
 
 impl Ggx {
     /// The distribution for glTF's perceptual `roughness`.
     #[inline]
     pub fn new(roughness: f32) -> Self {
-        Self { alpha: max(saturate(roughness * roughness), MIN_ALPHA) }
+        Self { alpha: max(saturate(roughness * roughness), MIN_ALPHA), stretch: None }
+    }
+
+    /// Rougher along x, by glTF's `anisotropy`. Of an anisotropic distribution, the methods that take
+    /// cosines are good only after [`seen_from`](Self::seen_from).
+    #[inline]
+    pub(crate) fn stretched_by(self, anisotropy: f32) -> Self {
+        let stretch = mix(self.alpha, 1.0, anisotropy * anisotropy) / self.alpha;
+        Self { stretch: (anisotropy > 0.0).then_some(stretch), ..self }
+    }
+
+    /// The isotropic distribution that masks this direction as much (Heitz, 2014).
+    #[inline(always)]
+    pub(crate) fn seen_from(self, direction: Vec3) -> Self {
+        let Some(stretch) = self.stretch else { return self };
+        let along = saturate(direction.x * direction.x / direction.truncate().length_squared());
+        Self { alpha: self.alpha * sqrt(mix(1.0, stretch * stretch, along)), stretch: None }
+    }
+
+    /// [`visibility`](Self::visibility), for any distribution.
+    #[inline(always)]
+    pub(crate) fn visibility_between(self, out: Vec3, into: Vec3) -> f32 {
+        0.5 / (into.z * self.seen_from(out).stretched(out.z)
+            + out.z * self.seen_from(into).stretched(into.z))
+    }
+
+    /// [`multiple_scattering`](Self::multiple_scattering), for any distribution. An anisotropic one has
+    /// about the mean albedo of its two axes.
+    #[inline(always)]
+    pub(crate) fn multiple_scattering_towards(self, out: Vec3) -> f32 {
+        let Some(stretch) = self.stretch else { return self.multiple_scattering(out.z) };
+        let albedo =
+            |alpha: f32| 1.0 / (1.0 + Self { alpha, stretch: None }.multiple_scattering(out.z));
+        2.0 / (albedo(self.alpha) + albedo(self.alpha * stretch)) - 1.0
     }
 
     /// D: the area of the facets with this normal, per solid angle and unit of surface.
     #[inline]
     pub fn density(self, facet: Vec3) -> f32 {
+        if let Some(stretch) = self.stretch {
+            let x = facet.x / stretch;
+            return self.density_at(x * x + facet.y * facet.y, facet.z * facet.z) / stretch;
+        }
         // x^2 + y^2 rather than 1 - z^2, which cancels to nothing inside a narrow lobe.
         self.density_at(facet.x * facet.x + facet.y * facet.y, facet.z * facet.z)
     }
@@ -83,7 +122,8 @@ impl Ggx {
     /// spherical cap evenly (Dupuy and Benyoub, 2023).
     #[inline]
     pub fn sample_visible(self, out: Vec3, u: Vec2) -> Vec3 {
-        let stretch = Vec3::new(self.alpha, self.alpha, 1.0);
+        let stretch =
+            Vec3::new(self.stretch.map_or(self.alpha, |it| it * self.alpha), self.alpha, 1.0);
         let out = normalize(out * stretch);
         let mirrored = on_sphere(1.0 - u.x * (1.0 + out.z), u.y);
         normalize_or((out + mirrored) * stretch, Vec3::Z)

@@ -13,15 +13,19 @@
 
 pub(crate) mod fresnel;
 pub(crate) mod ggx;
+pub(crate) mod layers;
+mod sheen;
 mod sheet;
+mod thin_film;
 
 use core::f32::consts::FRAC_1_PI;
 
 use glam::{Vec2, Vec3};
 
 use self::ggx::Ggx;
+use self::layers::Layers;
 use crate::color::luminance;
-use crate::math::{Frame, max, max_component, mix, normalize_or, reflect, sqrt};
+use crate::math::{BELOW_ONE, Frame, max, max_component, min, mix, normalize_or, reflect, sqrt};
 use crate::sampling::cosine_hemisphere;
 use crate::surface::Surface;
 
@@ -47,6 +51,7 @@ pub struct Bsdf {
     eta: Option<f32>,
     /// See [`Ggx::multiple_scattering`].
     multiple_scattering: f32,
+    layers: Option<Layers>,
 }
 
 /// The light that a [`Bsdf`] sends to its viewer from one direction.
@@ -78,7 +83,15 @@ impl Bsdf {
     #[inline(always)]
     pub fn above(surface: &Surface, out: Vec3, horizon: Vec3) -> Self {
         let side = surface.facing(out);
-        let (frame, facets) = (Frame::about(side.normal), Ggx::new(surface.roughness));
+        let (mut frame, mut facets, mut layers) =
+            (Frame::about(side.normal), Ggx::new(surface.roughness), None);
+        if let Some(finished) = &surface.finished {
+            (frame, facets) = (
+                Frame::along(side.normal, finished.grain),
+                facets.stretched_by(finished.finish.anisotropy),
+            );
+            layers = Some(Layers::new(surface, finished, &side, out));
+        }
         let (dielectric, bends) = (1.0 - surface.metallic, surface.refracts());
         // The share of a cosine lobe that lies above the horizon.
         let open = 0.5 + 0.5 * max(side.normal.dot(horizon), 0.0);
@@ -97,7 +110,8 @@ impl Bsdf {
             diffuse: surface.base_color * (dielectric * (1.0 - surface.transmission) / open),
             glass: tint * (dielectric * surface.transmission),
             eta: bends.then(|| if side.is_front { surface.ior } else { 1.0 / surface.ior }),
-            multiple_scattering: if bends { 0.0 } else { facets.multiple_scattering(out.z) },
+            multiple_scattering: if bends { 0.0 } else { facets.multiple_scattering_towards(out) },
+            layers,
         }
     }
 
@@ -120,27 +134,49 @@ impl Bsdf {
         } else {
             return Scattering::default();
         };
-        Scattering { value: direct.value + by_fold.value, pdf: direct.pdf + by_fold.pdf }
+        let (mut value, mut pdf) = (direct.value + by_fold.value, direct.pdf + by_fold.pdf);
+        if let Some(layers) = &self.layers {
+            (value, pdf) = (value * layers.passed, pdf * (1.0 - layers.chance()));
+            if height > 0.0 {
+                let (direct, by_fold) =
+                    (layers.evaluate(into, 0.0), layers.evaluate(self.fold(into), 0.0));
+                (value, pdf) =
+                    (value + direct.value + by_fold.value, pdf + direct.pdf + by_fold.pdf);
+            }
+        }
+        Scattering { value, pdf }
     }
 
     /// Draws a direction roughly in proportion to its scattering, or `None` if the light is lost
     /// among the facets. `choice` picks the lobe and `u` the direction within it.
     #[inline(always)]
     pub fn sample(&self, choice: f32, u: Vec2) -> Option<(Vec3, Scattering)> {
+        let (into, crosses) = match &self.layers {
+            Some(layers) if choice < layers.chance() => (layers.sample(choice, u)?, false),
+            layers => {
+                let rest =
+                    |it: &Layers| min((choice - it.chance()) / (1.0 - it.chance()), BELOW_ONE);
+                self.sample_base(layers.as_ref().map_or(choice, rest), u)?
+            }
+        };
+        let into = if (into.dot(self.horizon) < 0.0) == crosses { into } else { self.fold(into) };
+        let scattering = self.evaluate(into);
+        (scattering.pdf > 0.0).then_some((into, scattering))
+    }
+
+    #[inline(always)]
+    fn sample_base(&self, choice: f32, u: Vec2) -> Option<(Vec3, bool)> {
         let diffuse_chance = self.diffuse_chance();
         let (local, crosses) = if choice < diffuse_chance {
             (cosine_hemisphere(u), false)
         } else {
             self.sample_facets((choice - diffuse_chance) / (1.0 - diffuse_chance), u)?
         };
-        let into = self.frame.to_world(local);
-        let into = if (into.dot(self.horizon) < 0.0) == crosses { into } else { self.fold(into) };
-        let scattering = self.evaluate(into);
-        (scattering.pdf > 0.0).then_some((into, scattering))
+        Some((self.frame.to_world(local), crosses))
     }
 
     /// The direction in which a facet sends the viewer's ray, and whether it crosses the surface.
-    #[inline]
+    #[inline(always)]
     fn sample_facets(&self, choice: f32, u: Vec2) -> Option<(Vec3, bool)> {
         let facet = self.facets.sample_visible(self.out, u);
         let mirrored = reflect(self.out, facet);
@@ -170,24 +206,28 @@ impl Bsdf {
         let (density, lambert) = (self.facets.density(facet), max(into.z, 0.0) * FRAC_1_PI);
         // Each further bounce takes its toll of a coloured metal, and glass absorbs no more.
         let rebounds = (self.base_color * self.metallic + self.glass) * self.multiple_scattering;
-        let glossy = split.reflected * (1.0 + rebounds) * (density * self.escape(into.z));
-        let glossy_pdf =
-            density * self.facets.masking(self.out.z) * (1.0 - self.crossing_chance(&split));
+        let glossy = split.reflected * (1.0 + rebounds) * (density * self.escape(into));
+        let glossy_pdf = density * self.masking() * (1.0 - self.crossing_chance(&split));
         Scattering {
             value: glossy + diffuse * (split.entering * lambert),
             pdf: mix(glossy_pdf, lambert, self.diffuse_chance()),
         }
     }
 
-    /// `G / (4 cos_out)` for light that leaves at this cosine. A solid's facets shadow nothing,
+    /// `G / (4 cos_out)` for light that leaves in this direction. A solid's facets shadow nothing,
     /// since what they stop would pass through them.
     #[inline(always)]
-    fn escape(&self, cos_in: f32) -> f32 {
+    fn escape(&self, into: Vec3) -> f32 {
         if self.eta.is_some() {
-            self.facets.masking(self.out.z)
+            self.masking()
         } else {
-            self.facets.visibility(self.out.z, cos_in) * cos_in
+            self.facets.visibility_between(self.out, into) * into.z
         }
+    }
+
+    #[inline(always)]
+    fn masking(&self) -> f32 {
+        self.facets.seen_from(self.out).masking(self.out.z)
     }
 
     /// A thin sheet passes its reflection lobe, flipped to the far side. A solid refracts through
@@ -212,16 +252,16 @@ impl Bsdf {
         let split = self.split(self.out.dot(facet));
         let density = self.facets.density(facet) * spread;
         let passed =
-            split.entering * density * self.escape(-into.z) * (1.0 + self.multiple_scattering);
+            split.entering * density * self.escape(flip(into)) * (1.0 + self.multiple_scattering);
         let chance = (1.0 - self.diffuse_chance()) * self.crossing_chance(&split);
         Scattering {
             value: self.glass * (passed * radiance_scale),
-            pdf: chance * density * self.facets.masking(self.out.z),
+            pdf: chance * density * self.masking(),
         }
     }
 
     /// Fresnel's law at a facet that makes this cosine with the viewer.
-    #[inline]
+    #[inline(always)]
     fn split(&self, cos: f32) -> Split {
         let grazing = fresnel::grazing_weight(cos);
         let coat = match self.eta {
@@ -229,11 +269,22 @@ impl Bsdf {
             None => self.specular * mix(self.reflectance, 1.0, grazing),
         };
         let metal = mix(self.base_color, Vec3::ONE, grazing);
+        // Nothing changes total internal reflection.
+        if let Some(layers) = self.layers.as_ref().filter(|_| self.eta.is_none() || coat < 1.0) {
+            let dielectric = match self.eta {
+                Some(_) => (mix(layers.head_on / self.reflectance, Vec3::ONE, grazing) * coat)
+                    .map(|it| min(it, 1.0)),
+                None => mix(layers.head_on, Vec3::ONE, grazing),
+            };
+            let (reflected, entering) =
+                layers.with_film(dielectric * layers.specular, metal, self.metallic);
+            return Split { reflected, entering };
+        }
         Split { reflected: mix(Vec3::splat(coat), metal, self.metallic), entering: 1.0 - coat }
     }
 
     /// The chance that a sample goes to the diffuse base rather than to the facets.
-    #[inline]
+    #[inline(always)]
     fn diffuse_chance(&self) -> f32 {
         /// A faint coat still makes bright highlights, which need their samples.
         const MIN_COAT_WEIGHT: f32 = 0.1;

@@ -18,7 +18,7 @@ const FROSTED_ROUGHNESS: f32 = 0.35;
 impl Surface {
     /// Whether its glass bends light.
     #[inline]
-    pub(super) fn refracts(&self) -> bool {
+    pub(crate) fn refracts(&self) -> bool {
         self.solid && self.transmission > 0.0 && self.ior > LEAST_BENDING_IOR
     }
 

@@ -61,6 +61,13 @@ impl Frame {
         Self { x, y, z }
     }
 
+    /// The same with its x axis as near as can be to `x`.
+    #[inline]
+    pub(crate) fn along(z: Vec3, x: Vec3) -> Self {
+        let x = normalize_or(x - z * x.dot(z), Self::about(z).x);
+        Self { x, y: z.cross(x), z }
+    }
+
     /// The world vector `v` in this frame's coordinates.
     #[inline]
     pub fn to_local(&self, v: Vec3) -> Vec3 {

@@ -6,23 +6,30 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 use clap::value_parser;
-use glam::DVec3;
 
 use lanepipe_raytrace::render::{Mode, Renderer, Settings};
 use lanepipe_raytrace::{Bvh, Hit, Ray};
 
-use lanepipe_scenes::output::read_npy_rows_relative;
-use lanepipe_shading::ShadeMode;
+use lanepipe_scenes::output::read_npy_rays;
+use lanepipe_shading::{Rgba, ShadeMode};
 
 use crate::options::{
     BvhChoice, CameraArgs, CullChoice, DeviceArgs, FrameArgs, Images, Integrator, LookArgs,
-    OutputArgs, SceneArgs, Sequence, Shade, parse_positive, side_by_side,
+    OutputArgs, PictureFormat, SceneArgs, Sequence, Shade, ViewArgs, parse_positive, side_by_side,
+    with_many_views,
 };
 
 const DEFAULT_SAMPLES: u32 = 64;
 const MAX_BOUNCES: i64 = 1024;
 /// The options that make no sense for a list of rays.
-const PICTURE_OPTIONS: [&str; 12] = [
+const PICTURE_OPTIONS: [&str; 19] = [
+    "views",
+    "poses",
+    "resume",
+    "ground",
+    "normals",
+    "positions",
+    "albedo",
     "cull",
     "mode",
     "shade",
@@ -38,6 +45,7 @@ const PICTURE_OPTIONS: [&str; 12] = [
 ];
 
 #[derive(clap::Args)]
+#[command(mut_args(with_many_views))]
 pub struct Args {
     #[command(flatten)]
     scene: SceneArgs,
@@ -46,8 +54,8 @@ pub struct Args {
     /// How the tree is built; auto weighs the build against the rays, and never takes sbvh
     #[arg(long, value_enum, default_value_t = BvhChoice::Auto)]
     bvh: BvhChoice,
-    /// Trace these rays in place of a camera's: float32 or float64 [n, 8] of origin, tmin,
-    /// direction, tmax. Outputs then have a row for each ray, and --depth is t
+    /// Trace these rays in place of a camera's: float32 or float64 [..., 8] of origin, tmin,
+    /// direction, tmax, or [..., 6] of origin, direction. Outputs take their shape, and --depth is t
     #[arg(long, value_name = "F.npy", conflicts_with_all = PICTURE_OPTIONS)]
     rays: Option<PathBuf>,
     #[command(flatten)]
@@ -58,6 +66,8 @@ pub struct Args {
     look: LookArgs,
     #[command(flatten)]
     frames: FrameArgs,
+    #[command(flatten)]
+    views: ViewArgs,
     #[command(flatten)]
     device: DeviceArgs,
 }
@@ -70,7 +80,7 @@ struct PictureArgs {
     /// What --mode primary shows; steps is a heat map of the traversal's work
     #[arg(long, default_value = "lit", value_parser = Shade::parser("steps"))]
     shade: Shade,
-    /// Samples in each pixel [default: 1 for primary, else 64]
+    /// Samples in each pixel [default: 1 for primary with no --ground, else 64]
     #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..=Renderer::MAX_SAMPLES.into()))]
     spp: Option<u32>,
     /// How often a path may scatter; 1 is direct light alone
@@ -86,6 +96,9 @@ struct PictureArgs {
     /// The faces that the camera does not see; they still cast shadows
     #[arg(long, value_enum, default_value_t = CullChoice::None)]
     cull: CullChoice,
+    /// Put a soft shadow under the model, on a floor that is not seen
+    #[arg(long)]
+    ground: bool,
     /// Picks the noise
     #[arg(long, value_name = "N", default_value_t = 0)]
     seed: u32,
@@ -100,25 +113,29 @@ pub fn run(args: Args) -> Result<()> {
 
 fn draw(args: &Args) -> Result<()> {
     let mut settings = args.picture.settings()?;
-    settings.backdrop = args.look.backdrop();
-    args.outputs.check(&args.frames)?;
+    let is_exr = args.outputs.picture_format() == Some(PictureFormat::Exr);
+    settings.backdrop = if is_exr { Rgba::default() } else { args.look.backdrop() };
+    (settings.hides_environment, settings.tone_map) =
+        (args.look.hides_environment(), args.outputs.tone_map());
+    args.outputs.check(&args.frames.first())?;
     let devices = args.device.open_all()?;
     let scene = args.look.load(&args.scene)?;
-    let sequence = Sequence::new(&args.frames, &args.scene, &args.camera, &scene)?;
-    args.outputs.check(&args.frames)?;
+    let mut sequence =
+        Sequence::new((&args.frames, &args.views), &args.scene, &args.camera, &scene)?;
+    let poses = sequence.prepare(&args.outputs, &args.views)?;
     let tables = args.look.tables(&scene)?;
     args.device.run_all(&devices, |devices| {
         pictures::draw(args, devices, (&scene, &tables), &sequence, settings)
-    })
+    })?;
+    Ok(poses.commit()?)
 }
 
 fn trace_rays(args: &Args, path: &Path) -> Result<()> {
     let (devices, scene) = (args.device.open_all()?, args.scene.load()?);
-    let DVec3 { x, y, z } = scene.origin();
-    let rows = read_npy_rows_relative(path, [x, y, z, 0.0, 0.0, 0.0, 0.0, 0.0])?;
+    let (shape, rows) = read_npy_rays(path, scene.origin())?;
     let rays: Vec<Ray> = rows.into_iter().map(bytemuck::cast).collect();
     if args.outputs.wants_arrays() {
-        args.outputs.check(&args.frames)?;
+        args.outputs.check(&args.frames.first())?;
     }
     let hits = args.device.run_all(&devices, |devices| {
         let mut hits = vec![Hit::MISS; rays.len()];
@@ -136,7 +153,7 @@ fn trace_rays(args: &Args, path: &Path) -> Result<()> {
     if !args.outputs.wants_arrays() {
         return say!("{hit_count} of {} rays hit", rays.len());
     }
-    args.outputs.write_list(&Columns::of(hits).images())
+    args.outputs.write_list(&scene, &shape, &Columns::of(hits).images())
 }
 
 impl PictureArgs {
@@ -146,6 +163,7 @@ impl PictureArgs {
             "--shade shows what primary rays hit: leave out --mode"
         );
         let mut settings = Settings::new(self.mode.into());
+        settings.ground = self.ground;
         match self.shade {
             Shade::Surface(shade) => settings.shade = shade,
             Shade::Heat => settings.mode = Mode::Steps,
@@ -157,7 +175,11 @@ impl PictureArgs {
     }
 
     fn samples(&self) -> u32 {
-        self.spp.unwrap_or(if self.mode == Integrator::Primary { 1 } else { DEFAULT_SAMPLES })
+        self.spp.unwrap_or(if self.mode == Integrator::Primary && !self.ground {
+            1
+        } else {
+            DEFAULT_SAMPLES
+        })
     }
 
     /// A guess, for the choice of a builder.

@@ -9,10 +9,12 @@ use lanepipe_scenes::{Geometry, Scene, Tables};
 use lanepipe_shading::Rgba;
 
 use super::{Args, Columns};
-use crate::options::{Frame, Images, PictureFormat, Sequence, side_by_side};
+use crate::abrupt;
+use crate::options::{Frame, Images, PictureFormat, Sequence, Shot, side_by_side};
 
 /// About this many paths are traced between two steps of the progress bar.
 const PATHS_PER_STEP: usize = 1 << 21;
+const STEPS_BETWEEN_WAITS: u32 = 16;
 
 struct Job<'a> {
     args: &'a Args,
@@ -31,8 +33,9 @@ struct Worker<'a> {
 }
 
 /// What no file needs is empty.
-#[derive(Default)]
 struct Traced {
+    shot: Shot,
+    samples: u32,
     srgba8: Vec<u32>,
     linear: Vec<Rgba>,
     hits: Vec<Hit>,
@@ -48,7 +51,7 @@ pub fn draw(
     let (frames, count) = (&sequence.frames, devices.len());
     let samples = if args.outputs.picture_format().is_some() { args.picture.samples() } else { 0 };
     let all_samples = frames.len() as u64 * u64::from(samples.max(1));
-    let rays = sequence.size.pixels() as u64 * all_samples * args.picture.rays_per_sample();
+    let rays = sequence.pixels() as u64 * all_samples * args.picture.rays_per_sample();
     let takes_turns = frames.len() >= count;
     let mut workers = side_by_side((0..).zip(devices), |(index, device)| {
         let geometry = tables.geometry().on(device)?;
@@ -71,11 +74,13 @@ pub fn draw(
 
 impl<'a> Job<'a> {
     fn draw(&self, team: &mut [Worker<'a>], frame: &Frame) -> Result<()> {
-        let size = self.sequence.size;
+        // A picture of many samples is worth saving as it stands.
+        let _patience = (self.samples > 1).then(abrupt::Patience::new);
         let mut parts =
-            side_by_side(team, |worker| Ok((worker.share, self.trace(worker, frame)?)))?
+            side_by_side(&mut *team, |worker| Ok((worker.share, self.trace(worker, frame)?)))?
                 .into_iter();
-        let mut whole = parts.next().map(|(_, first)| first).unwrap_or_default();
+        let (_, mut whole) = parts.next().expect("a team has a worker");
+        let (shot, size) = (whole.shot, whole.shot.size);
         for (share, part) in parts {
             for rows in share.rows(size.height()) {
                 let pixels =
@@ -84,10 +89,33 @@ impl<'a> Job<'a> {
                 copy_part(&mut whole.linear, &part.linear, &pixels);
                 copy_part(&mut whole.hits, &part.hits, &pixels);
             }
+            whole.samples = whole.samples.min(part.samples);
         }
         let columns = Columns::of(whole.hits);
-        let images = Images { srgba8: &whole.srgba8, linear: &whole.linear, ..columns.images() };
-        self.bar.suspend(|| self.args.outputs.write(frame, size, &images))
+        let surfaces = self.args.outputs.surfaces(&team[0].geometry, &shot, &columns.ids)?;
+        let images = Images {
+            srgba8: &whole.srgba8,
+            linear: &whole.linear,
+            surfaces: surfaces.as_ref(),
+            ..columns.images()
+        };
+        let write =
+            |frame: &Frame| self.args.outputs.write(frame, (self.sequence.scene, size), &images);
+        self.bar.suspend(|| {
+            if whole.samples == self.samples {
+                return write(frame);
+            }
+            let partial = frame.partial();
+            write(&partial)?;
+            let path = self.args.outputs.paths(&partial).next().unwrap_or_default();
+            warning!(
+                "stopped after {} of {} samples, which are in {}",
+                whole.samples,
+                self.samples,
+                path.display()
+            );
+            Ok(())
+        })
     }
 
     fn trace(
@@ -95,24 +123,37 @@ impl<'a> Job<'a> {
         Worker { geometry, renderer, share }: &mut Worker<'a>,
         frame: &Frame,
     ) -> Result<Traced> {
-        let view = self.sequence.set_up(frame, self.tables, geometry)?;
+        let shot = self.sequence.set_up(frame, self.tables, geometry)?;
         if self.sequence.plays() {
             renderer.set_geometry(geometry)?;
         }
-        renderer.start(&view, &self.settings)?;
-        let step = (PATHS_PER_STEP / self.sequence.size.pixels()).max(1) as u32 * share.count;
+        let mut settings = self.settings;
+        settings.lens = shot.lens;
+        renderer.start(&shot.view, &settings)?;
+        let step = (PATHS_PER_STEP / shot.size.pixels()).max(1) as u32 * share.count;
         let advance =
             |samples: u32| self.bar.inc(if share.index == 0 { samples.into() } else { 0 });
-        while renderer.samples() < self.samples {
+        while renderer.samples() < self.samples
+            && (renderer.samples() == 0 || !abrupt::is_asked_to_stop())
+        {
             let samples = step.min(self.samples - renderer.samples());
             renderer.add_samples(samples)?;
-            if let Some(gpu) = geometry.device().gpu().filter(|_| !self.bar.is_hidden()) {
+            // A card must not fall so far behind that the bar, or a wish to stop, means nothing.
+            let is_long = renderer.samples().is_multiple_of(STEPS_BETWEEN_WAITS * step);
+            if let Some(gpu) = geometry.device().gpu().filter(|_| is_long || !self.bar.is_hidden())
+            {
                 gpu.synchronize()?;
             }
             advance(samples);
         }
 
-        let mut traced = Traced::default();
+        let mut traced = Traced {
+            shot,
+            samples: renderer.samples(),
+            srgba8: Vec::new(),
+            linear: Vec::new(),
+            hits: Vec::new(),
+        };
         match self.args.outputs.picture_format() {
             Some(PictureFormat::Png) => traced.srgba8 = renderer.read_srgba8()?,
             Some(PictureFormat::Exr) => traced.linear = renderer.read_linear()?,

@@ -110,7 +110,12 @@ pub fn run(args: Args) -> Result<()> {
     let plays = args.scene.animation.is_some() || args.scene.time.is_some();
     ensure!(plays || !args.frames.are_many(), "--frames plays an animation: add --animation");
     note_input(&args.scene.scene);
-    let check = || args.frames.paths(&args.output).try_for_each(|path| Outputs::check([path]));
+    let check = || {
+        args.frames
+            .own()
+            .map(|frame| frame.path(&args.output))
+            .try_for_each(|path| Outputs::check([path]))
+    };
     check()?;
     let device = args.device.open()?;
     let scene = args.scene.load()?;
@@ -131,7 +136,7 @@ pub fn run(args: Args) -> Result<()> {
     let wishes =
         CameraArgs { camera: args.camera.clone(), size: args.size, ..CameraArgs::default() };
     let sequence = (format == Format::Png)
-        .then(|| Sequence::new(&args.frames, &args.scene, &wishes, &scene))
+        .then(|| Sequence::new((&args.frames, &Default::default()), &args.scene, &wishes, &scene))
         .transpose()?;
     let (tables, frames) = (Tables::new(&scene)?, args.frames.list());
     args.device.run(device, |device| {
@@ -170,7 +175,10 @@ fn export(
     }
     let mut export = Export { args, path, tables, grid, voxelizer, files: Outputs::new() };
     match (sequence, target) {
-        (Some(it), _) => export.picture(device, &it.camera_in(scene)?, it.size, target)?,
+        (Some(it), _) => {
+            let (camera, size) = it.camera_in(scene)?;
+            export.picture(device, &camera, size, target)?
+        }
         (_, Target::Occupancy | Target::Count) if args.fragments => {
             export.fragments(&FragmentCount)?
         }

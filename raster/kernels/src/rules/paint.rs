@@ -49,6 +49,8 @@ impl Premultiplied {
 pub struct Painter<'a, S> {
     pub scene: SceneView<'a>,
     pub view: View,
+    /// The lens's.
+    pub shift: Vec2,
     pub shader: S,
 }
 
@@ -76,7 +78,16 @@ impl<S: VertexShader + FragmentShader> Painter<'_, S> {
     #[inline(always)]
     pub fn solid_color(&self, triangle: u32, pixel: UVec2) -> Premultiplied {
         if triangle == NO_TRIANGLE {
-            Premultiplied::new(self.shader.background(&self.scene, &self.view, pixel))
+            let mut view = self.view;
+            if self.shift != Vec2::ZERO {
+                view.forward = view
+                    .ray(
+                        0.5 * view.width as f32 - self.shift.x,
+                        0.5 * view.height as f32 - self.shift.y,
+                    )
+                    .1;
+            }
+            Premultiplied::new(self.shader.background(&self.scene, &view, pixel))
         } else {
             Premultiplied(Rgba::opaque(self.color(triangle, pixel).rgb))
         }
@@ -85,7 +96,7 @@ impl<S: VertexShader + FragmentShader> Painter<'_, S> {
     /// The vertex shader runs again here: that costs less than keeping its outputs in memory.
     #[inline(always)]
     fn fragment(&self, triangle: u32, pixel: UVec2) -> Fragment<'_> {
-        let Self { scene, view, shader } = self;
+        let Self { scene, view, shift, shader } = self;
         let (indices, [a, b, c]) = scene.indexed_vertices(triangle);
         let vertices = [
             shader.vertex(indices[0], a),
@@ -93,7 +104,7 @@ impl<S: VertexShader + FragmentShader> Painter<'_, S> {
             shader.vertex(indices[2], c),
         ];
         let corners = [vertices[0].position, vertices[1].position, vertices[2].position];
-        let centre = pixel.as_vec2() + 0.5;
+        let centre = pixel.as_vec2() + 0.5 - *shift;
         let point = Point::new(&vertices, view.barycentrics(centre.x, centre.y, corners));
         Fragment { scene, view, triangle, pixel, point, sample: Vec2::ZERO }
     }

@@ -1,7 +1,7 @@
 //! From world space to clip space, and on to snapped subpixels.
 
 use bytemuck::{Pod, Zeroable};
-use glam::{IVec2, Vec3};
+use glam::{IVec2, Vec2, Vec3};
 use lanepipe_intrinsics::float::fma;
 use lanepipe_shading::View;
 
@@ -48,6 +48,16 @@ impl Projection {
             forward: view.forward,
             to_z: [-slope as f32, (slope * far) as f32],
             to_w,
+        }
+    }
+
+    /// Moves a perspective image by this many pixels.
+    pub fn shifted(self, shift: Vec2) -> Self {
+        let by = shift * SUBPIXELS as f32;
+        Self {
+            to_x: self.to_x + self.forward * by.x,
+            to_y: self.to_y + self.forward * by.y,
+            ..self
         }
     }
 

@@ -3,7 +3,7 @@
 //! Shading waits until here, so a hidden fragment costs only its depth test. An image whose view is
 //! empty is not wanted.
 
-use glam::UVec2;
+use glam::{UVec2, Vec2};
 use lanepipe_intrinsics::float::canonical;
 use lanepipe_intrinsics::{Global, ReadOnly, kernel, thread};
 use lanepipe_shading::{Rgba, View, tables};
@@ -41,6 +41,7 @@ fn arrays(job: &ArraysJob) {
 pub struct Mesh<'a> {
     pub triangles: tables::Mesh<'a>,
     pub view: View,
+    pub shift: Vec2,
 }
 
 impl Mesh<'_> {
@@ -50,7 +51,7 @@ impl Mesh<'_> {
             return [0.0; 2];
         }
         let corners = self.triangles.corners(triangle);
-        let centre = pixel.as_vec2() + 0.5;
+        let centre = pixel.as_vec2() + 0.5 - self.shift;
         self.view.weights_within(centre.x, centre.y, corners).map(canonical).into()
     }
 }

@@ -61,10 +61,12 @@ impl Filter<'_> {
         if !self.accept(ray, triangle, u, v) {
             return 0;
         }
-        if !passes_glass || self.scene.material(triangle).transmission == 0.0 {
+        let material = self.scene.material(triangle);
+        if !passes_glass || material.transmission == 0.0 {
             return ALL_CHANNELS;
         }
-        let surface = self.scene.surface(triangle, &self.point(triangle, Vec2::new(u, v)));
+        let surface =
+            self.scene.unfinished_surface(&material, &self.point(triangle, Vec2::new(u, v)));
         let passed = surface.straight_transmittance(normalize(self.rays.load(ray).direction));
         let threshold = unit_float(hash(!self.paths.load(ray).dice, triangle));
         passed.cmple(Vec3::splat(threshold)).bitmask()

@@ -4,8 +4,9 @@ use bytemuck::{Pod, Zeroable};
 use glam::{UVec2, Vec2, Vec3};
 use lanepipe_shading::math::max_component;
 use lanepipe_shading::sampling::Sampler;
-use lanepipe_shading::{Cull, SceneView, ShadeMode, View};
+use lanepipe_shading::{Cull, Lens, Rgba, SceneView, ShadeMode, View};
 
+use super::filter::unblocked;
 use crate::{Hit, Ray};
 
 /// How a picture is made.
@@ -33,6 +34,8 @@ pub struct Job<'a> {
     pub scene: SceneView<'a>,
     /// The camera.
     pub view: View,
+    /// Its lens.
+    pub lens: Lens,
     /// The integrator.
     pub mode: Mode,
     /// What [`Mode::Primary`] shows.
@@ -40,7 +43,7 @@ pub struct Job<'a> {
     /// Picks the random numbers.
     pub seed: u32,
     /// How often a path may scatter.
-    pub max_scatterings: u32,
+    pub max_scatterings: u16,
     /// The length of an occlusion ray.
     pub occlusion_distance: f32,
     /// The most radiance that one bounce of indirect light may add to a sample.
@@ -51,6 +54,14 @@ pub struct Job<'a> {
     pub filters_hits: bool,
     /// Whether paths go straight on through translucent layers or thin glass, any number of times.
     pub passes_layers: bool,
+    /// Whether the camera sees the environment, and not the backdrop.
+    pub shows_environment: bool,
+    /// Whether the model casts a shadow on an unseen floor.
+    pub has_ground: bool,
+    /// Whether the backdrop is clear, so that what shows through glass is alpha.
+    pub is_clear: bool,
+    /// The backdrop as light, which glass can tint. A clear one is white.
+    pub backdrop: Vec3,
 }
 
 /// What a path carries along a ray.
@@ -70,7 +81,9 @@ pub struct Path {
     /// [`Self::NONE`].
     pub passed: u32,
     /// How often the path has changed direction.
-    pub scatterings: u32,
+    pub scatterings: u16,
+    /// A combination of the flags of this type.
+    pub flags: u16,
 }
 
 impl Path {
@@ -80,6 +93,20 @@ impl Path {
     pub const NONE: u32 = Hit::MISS.id;
     /// In place of the triangle passed: the ray passes every blended one.
     pub const ALL_BLENDED: u32 = u32::MAX - 1;
+
+    /// It has only gone through glass, so if it leaves the scene it sees the backdrop.
+    pub const SEES_BACKDROP: u16 = 1;
+    /// If this shadow ray gets through, it makes its sample clear again.
+    pub const CLEARS: u16 = 2;
+
+    /// What a shadow ray adds to its sample, given the channels that were `blocked`.
+    #[inline(always)]
+    pub fn arriving(&self, blocked: u32) -> Rgba {
+        if self.flags & Self::CLEARS == 0 {
+            return Rgba::new(unblocked(self.weight, blocked), 0.0);
+        }
+        Rgba::new(Vec3::ZERO, -self.weight.x * (1.0 - blocked.count_ones() as f32 / 3.0))
+    }
 }
 
 /// A stretch of a path. One that carries nothing is dropped.
@@ -96,7 +123,15 @@ impl Segment {
     /// to the next, in 16 registers.
     pub const NONE: Self = Self {
         ray: Ray { origin: Vec3::ZERO, tmin: 0.0, direction: Vec3::ZERO, tmax: 0.0 },
-        path: Path { weight: Vec3::ZERO, slot: 0, pdf: 0.0, dice: 0, passed: 0, scatterings: 0 },
+        path: Path {
+            weight: Vec3::ZERO,
+            slot: 0,
+            pdf: 0.0,
+            dice: 0,
+            passed: 0,
+            scatterings: 0,
+            flags: 0,
+        },
     };
 
     /// Whether it is worth tracing.
@@ -113,12 +148,12 @@ impl Job<'_> {
         Sampler::new(self.seed, pixel.y * self.view.width + pixel.x, sample)
     }
 
-    /// Where on the image a sample lies. Without random light, the first is the pixel's centre.
+    /// Where a sample lies on the view's centred image. Without random light, the first is the pixel's centre.
     #[inline(always)]
     pub fn image_position(&self, pixel: UVec2, sample: u32) -> Vec2 {
         let centred = sample == 0 && !self.is_random();
-        pixel.as_vec2()
-            + if centred { Vec2::splat(0.5) } else { self.sampler(pixel, sample).point(0) }
+        let within = if centred { Vec2::splat(0.5) } else { self.sampler(pixel, sample).point(0) };
+        self.lens.centred(&self.view, pixel.as_vec2() + within)
     }
 
     /// The start of a path. Its ray's `t` is depth along the view axis.
@@ -126,16 +161,26 @@ impl Job<'_> {
     pub fn camera_segment(&self, pixel: UVec2, sample: u32, slot: u32) -> Segment {
         let at = self.image_position(pixel, sample);
         let (origin, direction) = self.view.ray(at.x, at.y);
+        // A ray with no direction hits nothing.
+        let direction = if at.is_finite() { direction } else { Vec3::ZERO };
+        let flags = if self.shows_environment { 0 } else { Path::SEES_BACKDROP };
         let dice =
             if self.is_random() { self.sampler(pixel, sample).bits(0) } else { Path::NO_DICE };
-        let path =
-            Path { weight: Vec3::ONE, slot, pdf: 0.0, dice, passed: Path::NONE, scatterings: 0 };
+        let path = Path {
+            weight: Vec3::ONE,
+            slot,
+            pdf: 0.0,
+            dice,
+            passed: Path::NONE,
+            scatterings: 0,
+            flags,
+        };
         Segment { ray: Ray::new(origin, direction), path }
     }
 
     /// The number of a path's last ray, where the camera's is 0.
     pub fn last_bounce(&self) -> u32 {
-        if self.passes_layers { u32::MAX } else { self.max_scatterings }
+        if self.passes_layers { u32::MAX } else { self.max_scatterings.into() }
     }
 
     /// Whether shadow rays pass thin glass.

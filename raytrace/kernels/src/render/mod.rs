@@ -14,10 +14,11 @@ mod job;
 pub mod wavefront;
 
 use lanepipe_intrinsics::kernel;
+use lanepipe_shading::tables::form::{FLAT, INSTANCED};
 
 use self::filter::{Filter, ShadowFilter};
 pub use self::integrator::Integrator;
-use self::integrator::{AmbientOcclusion, PathTracer, Primary};
+use self::integrator::{AmbientOcclusion, Ground, PathTracer, Primary};
 pub use self::job::{Job, Mode, Path, Segment, Wave};
 use self::wavefront::{Accumulate, Connect, Develop, Generate, Heat, Shade, THREADS};
 use crate::Hit;
@@ -43,18 +44,18 @@ kernel! {
 
 kernel! {
     /// One bounce of [`Primary`].
-    pub fn render_primary(Shade<'a>) = shade_if_flat::<Primary>,
+    pub fn render_primary(Shade<'a>) = shade::<Primary, FLAT>,
     threads = THREADS, min_blocks = wavefront::SHADE_BLOCKS
 }
 
 kernel! {
     /// The one bounce of [`AmbientOcclusion`].
-    pub fn render_occlusion(Shade<'a>) = shade_if_flat::<AmbientOcclusion>, threads = THREADS
+    pub fn render_occlusion(Shade<'a>) = occlusion_if_flat, threads = THREADS
 }
 
 kernel! {
     /// One bounce of [`PathTracer`].
-    pub fn render_path(Shade<'a>) = shade_if_flat::<PathTracer>,
+    pub fn render_path(Shade<'a>) = shade::<PathTracer, FLAT>,
     threads = THREADS, min_blocks = wavefront::SHADE_BLOCKS
 }
 
@@ -92,7 +93,7 @@ kernel! {
 
 kernel! {
     /// As [`render_primary`], among instances.
-    pub fn render_primary_instanced(Shade<'a>) = wavefront::shade::<Primary>, threads = THREADS
+    pub fn render_primary_instanced(Shade<'a>) = shade::<Primary, INSTANCED>, threads = THREADS
 }
 
 kernel! {
@@ -102,10 +103,25 @@ kernel! {
 
 kernel! {
     /// As [`render_path`], among instances.
-    pub fn render_path_instanced(Shade<'a>) = wavefront::shade::<PathTracer>, threads = THREADS
+    pub fn render_path_instanced(Shade<'a>) = shade::<PathTracer, INSTANCED>, threads = THREADS
 }
 
-// The host launches these only for flat scenes. Asking lets the compiler drop the code for instances.
+kernel! {
+    /// As [`render_primary`], with clearcoat, sheen and the other finishes.
+    pub fn render_primary_finished(Shade<'a>) = wavefront::shade::<Primary>, threads = THREADS
+}
+
+kernel! {
+    /// As [`render_path`], with those.
+    pub fn render_path_finished(Shade<'a>) = wavefront::shade::<PathTracer>, threads = THREADS
+}
+
+kernel! {
+    /// The shadow on the [`Ground`].
+    pub fn render_ground(Shade<'a>) = wavefront::shade::<Ground>, threads = THREADS
+}
+
+// The host launches these only for scenes that suit them. Asking lets the compiler drop the other code.
 
 #[inline(always)]
 fn closest_if_flat(batch: &Batch<Hit, Filter>, stacks: wide::Stacks) {
@@ -122,8 +138,15 @@ fn any_if_flat(batch: &Batch<u32, ShadowFilter>, stacks: wide::Stacks) {
 }
 
 #[inline(always)]
-fn shade_if_flat<I: Integrator>(stage: &Shade) {
+fn occlusion_if_flat(stage: &Shade) {
     if !stage.job.scene.has_instances() {
+        wavefront::shade::<AmbientOcclusion>(stage);
+    }
+}
+
+#[inline(always)]
+fn shade<I: Integrator, const FORM: u32>(stage: &Shade) {
+    if stage.job.scene.suits(FORM) {
         wavefront::shade::<I>(stage);
     }
 }

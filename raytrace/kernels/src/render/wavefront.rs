@@ -20,7 +20,7 @@ use lanepipe_intrinsics::{
 use lanepipe_shading::{Rgba, View};
 
 use super::film::{Developer, expose};
-use super::filter::unblocked;
+
 use super::integrator::{Arrival, Outcome, heat_of};
 use super::{Integrator, Job, Path, Segment, Wave};
 use crate::{Hit, Ray, Steps};
@@ -185,10 +185,9 @@ pub struct Connect<'a> {
 pub fn connect(&Connect { shadows, blocked, tints, samples }: &Connect) {
     for index in thread::grid_stride(shadows.count.load(0)) {
         if blocked.load(index) == 0 {
-            let Path { weight, slot, .. } = shadows.paths.load(index);
-            let light =
-                if tints.is_empty() { weight } else { unblocked(weight, tints.load(index)) };
-            samples.store(slot, samples.load(slot) + Rgba::new(light, 0.0));
+            let path = shadows.paths.load(index);
+            let light = path.arriving(if tints.is_empty() { 0 } else { tints.load(index) });
+            samples.store(path.slot, samples.load(path.slot) + light);
         }
     }
 }

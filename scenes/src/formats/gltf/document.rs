@@ -13,28 +13,10 @@ use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
 use super::hierarchy::NodeTransform;
-use super::meshopt;
+use super::{extensions, meshopt};
 use crate::error::{ensure, invalid};
 use crate::formats::{Folder, read_file, text};
 use crate::{Error, Result, memory};
-
-/// The extensions that a file may require.
-const SUPPORTED: &[&str] = &[
-    "EXT_mesh_gpu_instancing",
-    "EXT_meshopt_compression",
-    "EXT_texture_webp",
-    "KHR_draco_mesh_compression",
-    "KHR_lights_punctual",
-    "KHR_materials_emissive_strength",
-    "KHR_materials_ior",
-    "KHR_materials_pbrSpecularGlossiness",
-    "KHR_materials_transmission",
-    "KHR_materials_unlit",
-    "KHR_materials_volume",
-    "KHR_mesh_quantization",
-    "KHR_meshopt_compression",
-    "KHR_texture_transform",
-];
 
 /// Buffers are read, and compressed views decoded, when first used: a fallback buffer need not exist.
 pub(super) struct Document<'a> {
@@ -239,7 +221,7 @@ fn parse_root(json: &str) -> Result<(Root, Vec<NodeTransform>, Vec<Value>)> {
         .flatten()
         .filter_map(Value::as_str);
     let unsupported: Vec<String> =
-        required.filter(|name| !SUPPORTED.contains(name)).map(text::quoted).collect();
+        required.filter(|name| !extensions::may_be_required(name)).map(text::quoted).collect();
     ensure!(
         unsupported.is_empty(),
         "the file requires an extension that is not supported: {}",

@@ -159,6 +159,18 @@ impl Draws {
         totals
     }
 
+    /// The id of each copy's first triangle.
+    pub fn first_ids(&self) -> Result<Vec<u32>> {
+        let (mut firsts, mut next) = (Vec::new(), 0);
+        for draw in &self.draws {
+            let ([_, each], copies) =
+                (self.count([(draw.mesh, 1)].into_iter()), draw.copies.len() as u32);
+            firsts.try_extend((0..copies).map(|copy| next + copy * each as u32))?;
+            next += copies * each as u32;
+        }
+        Ok(firsts)
+    }
+
     /// Whether no vertex moves within its mesh, so that a pose changes only the transforms.
     pub fn is_rigid(&self) -> bool {
         self.skins.is_empty() && self.morphing.is_empty()

@@ -14,9 +14,10 @@ use serde_json::{Map, Value};
 
 use super::MaterialIndex;
 use super::document::{Document, describe, extension};
+use super::extensions::KTX2;
 use crate::error::invalid;
-use crate::formats::{Warnings, stand_in_material};
-use crate::{AlphaMode, Filter, Material, Result, Texture, TextureRef, Wrap};
+use crate::formats::{Warnings, stand_in_material, text};
+use crate::{AlphaMode, Filter, Finish, Material, Result, Texture, TextureRef, Wrap};
 
 /// One material for each of `used`, and only the textures that those need.
 pub(super) fn load(
@@ -33,7 +34,10 @@ pub(super) fn load(
                 None
             })
         });
-        materials.push(declared.map_or_else(|| Ok(stand_in_material(has_colors)), convert)?);
+        materials.push(
+            declared
+                .map_or_else(|| Ok(stand_in_material(has_colors)), |it| convert(it, warnings))?,
+        );
     }
 
     // So far, references hold the file's texture numbers.
@@ -57,7 +61,7 @@ pub(super) fn load(
     Ok((materials, loaded.into_values().collect()))
 }
 
-fn convert(declared: &gltf_json::Material) -> Result<Material> {
+fn convert(declared: &gltf_json::Material, warnings: &mut Warnings) -> Result<Material> {
     let pbr = &declared.pbr_metallic_roughness;
     let [red, green, blue, alpha] = pbr.base_color_factor.0;
     let mut material = Material {
@@ -105,15 +109,28 @@ fn convert(declared: &gltf_json::Material) -> Result<Material> {
         .get("KHR_materials_volume")
         .and_then(|volume| volume["thicknessFactor"].as_f64());
     material.solid = thickness.is_some_and(|thickness| thickness > 0.0);
+    match super::finish::read(&extensions.others) {
+        Ok(finish) => material.finish = finish,
+        Err(cause) => warnings.leave_out(
+            format_args!("the finish of material {}", text::quoted(&material.name)),
+            cause,
+        )?,
+    }
     if let Some(transmission) = &extensions.transmission {
         material.transmission = transmission.transmission_factor.0;
         material.transmission_texture = texture_info(&transmission.transmission_texture)?;
     }
     if let Some(glossy) = &extensions.pbr_specular_glossiness {
-        // The retired specular/glossiness model is taken as a dielectric of its diffuse colour.
+        // The retired specular/glossiness model is a dielectric whose reflectance is its specular colour.
         let [red, green, blue, alpha] = glossy.diffuse_factor.0;
-        let glossiness = glossy.glossiness_factor.0
-            * if glossy.specular_glossiness_texture.is_some() { 0.5 } else { 1.0 };
+        let (glossiness, packed) =
+            (glossy.glossiness_factor.0, texture_info(&glossy.specular_glossiness_texture)?);
+        let finish = Finish {
+            specular_color: Vec3::from(glossy.specular_factor.0) / 0.04,
+            specular_color_texture: packed,
+            glossiness_texture: packed,
+            ..Finish::default()
+        };
         material = Material {
             base_color: Vec3::new(red, green, blue),
             alpha,
@@ -121,6 +138,8 @@ fn convert(declared: &gltf_json::Material) -> Result<Material> {
             metallic: 0.0,
             roughness: 1.0 - glossiness,
             metallic_roughness_texture: None,
+            ior: 1.5,
+            finish,
             ..material
         };
     }
@@ -135,7 +154,7 @@ fn texture_info(info: &Option<Info>) -> Result<Option<TextureRef>> {
         .transpose()
 }
 
-fn texture_ref(
+pub(super) fn texture_ref(
     index: Index<gltf_json::Texture>,
     uv_set: u32,
     extensions: Option<&Map<String, Value>>,
@@ -172,6 +191,8 @@ fn load_textures(
         let texture = document.get(Index::<gltf_json::Texture>::new(number), "texture");
         match texture.and_then(|texture| Ok((texture, source(document, texture)?))) {
             Ok((texture, image)) => sources.push((number, texture, image)),
+            // The warning about the extension covers it.
+            Err(_) if is_ktx2(document, number) => {}
             Err(cause) => warnings.add(format!("texture {number} is left out: {cause}")),
         }
     }
@@ -211,6 +232,13 @@ fn load_textures(
         Some((number, with_sampler(decoded.get(&image)?.clone(), sampler)))
     });
     Ok(textures.collect())
+}
+
+fn is_ktx2(document: &Document, number: u32) -> bool {
+    let extensions =
+        document.root.textures.get(number as usize).and_then(|it| it.extensions.as_ref());
+    document.root.extensions_used.iter().any(|it| it == KTX2)
+        && extensions.is_some_and(|it| it.others.contains_key(KTX2))
 }
 
 /// The number of a texture's image.

@@ -5,6 +5,8 @@ mod animations;
 mod document;
 mod draco;
 mod draws;
+mod extensions;
+mod finish;
 mod hierarchy;
 mod materials;
 mod meshopt;
@@ -47,6 +49,9 @@ pub(super) fn load(
     warnings: &mut Warnings,
 ) -> Result<Scene> {
     let document = Document::parse(bytes, folder)?;
+    if let Some(line) = extensions::left_out(&document) {
+        warnings.add(line);
+    }
     let hierarchy = Hierarchy::new(&document, origin)?;
     let nodes = hierarchy.default_scene(&document)?;
     let animations = animations::read(&document, warnings)?;
@@ -65,7 +70,8 @@ pub(super) fn load(
     };
     let (materials, textures) =
         materials::load(&document, &draws.materials, !mesh.colors.is_empty(), warnings)?;
-    let rest = assemble(mesh, instancing, materials, textures)?;
+    let mut rest = assemble(mesh, instancing, materials, textures)?;
+    rest.objects = draws.first_ids()?.into();
     let lights = rig::lights(&document, &nodes)?;
     let camera = rig::first_camera(&document, &nodes, &pose.to_world, rest.bounds(), warnings);
 

@@ -41,10 +41,16 @@ pub(super) fn load(
 
     let (libraries, names) =
         (std::mem::take(&mut obj.libraries), std::mem::take(&mut obj.material_names));
+    let mut objects =
+        std::mem::take(&mut obj.starts).into_iter().find(|it| !it.is_empty()).unwrap_or_default();
+    objects.insert(0, 0);
+    objects.dedup();
     let mesh = obj.into_mesh()?;
     let (materials, textures) =
         mtl::load(&libraries, &names, !mesh.colors.is_empty(), folder, warnings)?;
-    Scene::from_mesh(mesh, materials, textures)
+    let mut scene = Scene::from_mesh(mesh, materials, textures)?;
+    scene.objects = objects.into();
+    Ok(scene)
 }
 
 #[derive(Default)]
@@ -69,6 +75,8 @@ struct Obj {
     material_names: Vec<String>,
     material_numbers: HashMap<String, u32>,
     material_ids: Vec<u32>,
+    /// The first triangle of each `o`, and of each `g`.
+    starts: [Vec<u32>; 2],
 }
 
 impl Obj {
@@ -102,7 +110,10 @@ impl Obj {
             "f" | "fo" => self.read_face(line, arguments)?,
             "mtllib" => self.libraries.push(arguments.to_owned()),
             "usemtl" => self.pending_material = Some(arguments.to_owned()),
-            "o" | "g" | "s" | "l" | "p" | "vp" | "mg" | "usemap" | "maplib" => {}
+            "o" | "g" => self.starts[usize::from(keyword == "g")]
+                .try_push(self.faces.triangles.len() as u32)?,
+            "l" | "p" => warnings.add("points and lines are left out".into()),
+            "s" | "vp" | "mg" | "usemap" | "maplib" => {}
             _ => warnings.add(format!("{} statements are ignored", text::quoted(keyword))),
         }
         Ok(())

@@ -1,15 +1,17 @@
 //! What a path does where its ray ends.
 
+mod ground;
 mod occlusion;
 mod path;
 mod primary;
 mod spawn;
 
-use glam::{UVec2, Vec2};
+use glam::{UVec2, Vec2, Vec3};
 use lanepipe_shading::math::{log2, normalize};
 use lanepipe_shading::sampling::Sampler;
 use lanepipe_shading::{Barycentrics, Point, Rgba, SceneView, heat};
 
+pub use self::ground::Ground;
 pub use self::occlusion::AmbientOcclusion;
 pub use self::path::PathTracer;
 pub use self::primary::Primary;
@@ -67,9 +69,9 @@ impl Arrival {
 
     /// What a ray from the camera sees if it misses: the environment, or else the backdrop.
     #[inline(always)]
-    fn background(&self, scene: &SceneView) -> Rgba {
-        let environment = &scene.lights.environment;
-        if !environment.exists() {
+    fn background(&self, job: &Job) -> Rgba {
+        let environment = &job.scene.lights.environment;
+        if !job.shows_environment || self.ray.direction == Vec3::ZERO {
             return Rgba::default();
         }
         Rgba::opaque(environment.radiance(normalize(self.ray.direction))) * self.path.weight.x

@@ -18,7 +18,7 @@ use crate::Ray;
 use crate::render::{Job, Path, Segment};
 
 /// The first bounces carry most of the light, and are spared the roulette.
-const FIRST_ROULETTE: u32 = 2;
+const FIRST_ROULETTE: u16 = 2;
 /// Paths that are fainter than this are thinned out. It is a little below 1 / 1.5^2, the weight of
 /// a path inside glass, which comes back in full when it leaves.
 const ROULETTE_WEIGHT: f32 = 0.4;
@@ -30,30 +30,40 @@ impl Integrator for PathTracer {
     #[inline(always)]
     fn bounce(job: &Job, arrival: &Arrival) -> Outcome {
         let scene = &job.scene;
-        let Arrival { ray, path, hit, .. } = *arrival;
+        let Arrival { ray, mut path, hit, .. } = *arrival;
         let is_from_camera = path.scatterings == 0;
         let lights = LightSampler::new(scene, &job.view);
         let direction = normalize(ray.direction);
-        let happened_on = |radiance: Vec3, light_pdf: f32| {
+        let happened_on = |path: &Path, radiance: Vec3, light_pdf: f32| {
             let light = path.weight * radiance * mis_weight(path.pdf, light_pdf);
             Rgba::new(clamped(job, light, path.scatterings), 0.0)
         };
 
         if !hit.is_hit() {
             if is_from_camera {
-                return Outcome::end(arrival.background(scene));
+                return Outcome::end(arrival.background(job));
+            }
+            if path.flags & Path::SEES_BACKDROP != 0 {
+                return Outcome::end(backdrop_through_glass(job, path.weight));
             }
             let (radiance, light_pdf) = lights.distant(direction);
-            return Outcome::end(happened_on(radiance, light_pdf));
+            return Outcome::end(happened_on(&path, radiance, light_pdf));
         }
 
         let point = arrival.point(scene);
         let surface = scene.surface(hit.id, &point);
+        // Glass that rays pass straight through has no inside.
+        if let Some(kept) = surface
+            .transmittance(direction, hit.t)
+            .filter(|_| !is_from_camera && surface.straight_share() == 0.0)
+        {
+            path.weight *= kept;
+        }
         let emitted = surface.emitted(-direction);
         let light = if is_from_camera {
             Rgba::opaque(emitted)
         } else if emitted != Vec3::ZERO {
-            happened_on(emitted, lights.emitter_pdf(hit.id, &point, direction, hit.t))
+            happened_on(&path, emitted, lights.emitter_pdf(hit.id, &point, direction, hit.t))
         } else {
             Rgba::default()
         };
@@ -80,6 +90,9 @@ impl Integrator for PathTracer {
             randoms,
             path,
             scatter_chance: 1.0 - pass_chance,
+            is_inside: surface.solid
+                && surface.transmission > 0.0
+                && point.face_normal.dot(direction) > 0.0,
         };
         let shadow = vertex.aim_at_light(job, &lights, choices.x);
         let next = if choices.y < vertex.scatter_chance {
@@ -99,9 +112,22 @@ struct Vertex {
     path: Path,
     /// The chance that it does not go straight on.
     scatter_chance: f32,
+    /// Whether it has come through solid glass.
+    is_inside: bool,
 }
 
 impl Vertex {
+    /// The backdrop takes the place of distant light for as long as a path goes through glass, or is
+    /// reflected inside it.
+    #[inline(always)]
+    fn flags_towards(&self, direction: Vec3) -> u16 {
+        if self.is_inside || direction.dot(self.spawn.horizon()) < 0.0 {
+            self.path.flags
+        } else {
+            0
+        }
+    }
+
     /// Next-event estimation: a shadow ray to a point on a light.
     #[inline(always)]
     fn aim_at_light(&self, job: &Job, lights: &LightSampler, choice: f32) -> Segment {
@@ -109,6 +135,9 @@ impl Vertex {
         let Some(light) = lights.sample(self.spawn.position, choice, u) else {
             return Segment::NONE;
         };
+        if light.end.is_none() && light.pdf.is_some() && self.flags_towards(light.direction) != 0 {
+            return Segment::NONE;
+        }
         let scattering = self.bsdf.evaluate(light.direction);
         let share =
             light.pdf.map_or(1.0, |pdf| mis_weight(pdf, scattering.pdf * self.scatter_chance));
@@ -135,14 +164,28 @@ impl Vertex {
             return Segment::NONE;
         }
         let dice = self.randoms.bits(Randoms::NEXT);
-        let path = Path { weight: weight / survival, pdf, dice, ..self.path };
+        let path = Path {
+            weight: weight / survival,
+            pdf,
+            dice,
+            flags: self.flags_towards(direction),
+            ..self.path
+        };
         self.spawn.segment(&job.scene, (direction, None), path)
     }
 }
 
+/// Alpha has no colour. So of a clear backdrop, what every channel lets through is taken from alpha, and
+/// the tint is what white would show.
+#[inline(always)]
+fn backdrop_through_glass(job: &Job, weight: Vec3) -> Rgba {
+    let clear = if job.is_clear { min(min(weight.x, weight.y), weight.z) } else { 0.0 };
+    Rgba::new((weight - clear) * job.backdrop, -clear)
+}
+
 /// `light` that has been scattered `times`, dimmed to the job's clamp if it is indirect.
 #[inline(always)]
-fn clamped(job: &Job, light: Vec3, times: u32) -> Vec3 {
+fn clamped(job: &Job, light: Vec3, times: u16) -> Vec3 {
     let peak = max_component(light);
     if times > 1 && peak > job.clamp { light * (job.clamp / peak) } else { light }
 }

@@ -30,7 +30,7 @@ impl Integrator for Primary {
             return Outcome { light: Rgba::default(), shadow: Segment::NONE, next };
         }
         if !hit.is_hit() {
-            return Outcome::end(if is_lit { arrival.background(scene) } else { Rgba::default() });
+            return Outcome::end(if is_lit { arrival.background(job) } else { Rgba::default() });
         }
         let at = job.image_position(arrival.pixel, arrival.sample);
         let point = scene.point(hit.id, view.barycentrics(at.x, at.y, scene.corners(hit.id)));
