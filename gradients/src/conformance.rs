@@ -45,8 +45,8 @@ fn floats<T: Pod>(values: &[T]) -> Vec<f32> {
 }
 
 fn meshes(gpu: &Gpu, effort: Effort) -> Result<(), Failure> {
-    let (count, height, width) = effort.pick((2, 19, 27), (3, 130, 201));
-    let (images, vertices) = (Images { count, height, width }, effort.pick(24, 300));
+    let (count, height, width) = effort.pick((2, 19, 27), (3, 70, 101));
+    let (images, vertices) = (Images { count, height, width }, effort.pick(24, 1500));
     // A strip with a repeated triangle, one with no area, and one that names a missing vertex.
     let strip = (2..vertices).map(|last| [last - 2, last - 1, last]);
     let triangles = Vec::from_iter(strip.chain([[3, 4, 5], [1, 1, 2], [0, 1, u32::MAX]]));
@@ -172,7 +172,7 @@ fn lookups(
 ) -> Result<Results> {
     let (shape, axes) = match boundary {
         Boundary::Cube => (Images { count: 6 * count, height: 8, width: 8 }, 3),
-        _ => (Images { count, height: 4, width: 24 }, 2),
+        _ => (Images { count, height: 4, width: if images.height > 5 { 552 } else { 24 } }, 2),
     };
     let (pixels, values) = (images.pixels(), noise(5, 2 * shape.pixels(), false));
     let levels = if matches!(filter, Filter::Nearest | Filter::Linear) { 0 } else { 3 };

@@ -56,7 +56,10 @@ impl Context {
     ) -> Result<()> {
         match &mut self.engine {
             _ if results.iter().all(|it| it.is_empty()) => Ok(()),
-            Engine::Cpu(engine) => engine.scatter(job, results),
+            Engine::Cpu(engine) => {
+                engine.sums.scatter(job, results);
+                Ok(())
+            }
             Engine::Gpu(engine) => engine.scatter(kernels, job, results),
         }
     }

@@ -72,7 +72,7 @@ fn a_sum_is_accurate_and_the_same_in_any_order_on_any_threads() {
     let lists = [terms.clone(), terms.into_iter().rev().collect()];
     let first = sums(&Gpu::emu().into(), &lists, 3)[0];
     assert!((f64::from(first) - exact).abs() < 1e-5, "{first} {exact}");
-    // With many vertices the threads share the sums, and with few they do not.
+
     for (threads, vertices) in [(1, 3), (5, 3), (5, 100_000)] {
         let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
         assert_eq!(pool.install(|| sums(&Device::Cpu, &lists, vertices)), [first; 2]);

@@ -137,7 +137,7 @@ impl Scene {
     fn new(py: Python, vertices: In<f64>, faces: In<u32>, device: &str) -> Result<Self> {
         let (vertices, faces) =
             (cast_slice(vertices.as_slice()?).to_vec(), cast_slice(faces.as_slice()?).to_vec());
-        Self::make(py, device, || Ok(lanepipe::Scene::new_recentered(&vertices, &faces)?))
+        Self::make(py, device, move || Ok(lanepipe::Scene::new_recentered(&vertices, &faces)?))
     }
 
     #[staticmethod]

@@ -67,7 +67,7 @@ impl Frame {
     }
 
     #[inline(always)]
-    fn add_gradient(&self, sink: &impl Sink, vertex: u32, gradient: Vec3) {
+    fn add_gradient(&self, sink: &mut impl Sink, vertex: u32, gradient: Vec3) {
         add_around(sink, vertex, self.centre, self.turned(gradient) * self.scale.extend(1.0));
     }
 }
@@ -130,7 +130,7 @@ impl Scene<'_> {
             (from_corner(exits, k), from_corner(edges, k), from_corner(corners, k));
         // A flatter edge belongs to the pairs of the other direction.
         let is_steep = edge.x.abs() >= edge.y.abs();
-        (is_steep & (distance >= -SNAPPING) & (distance <= 1.0 + SNAPPING)).then_some(Crossing {
+        (is_steep & (-SNAPPING..=1.0 + SNAPPING).contains(&distance)).then_some(Crossing {
             frame,
             second_is_nearer,
             row: decode(id),
@@ -267,7 +267,7 @@ scatter_kernels! { pub fn antialias_positions(Backward<'a>) }
 
 impl Backward<'_> {
     #[inline(always)]
-    fn scatter_pair(&self, pixel: Pixel, is_vertical: bool, blend: Blend, sink: &impl Sink) {
+    fn scatter_pair(&self, pixel: Pixel, is_vertical: bool, blend: Blend, sink: &mut impl Sink) {
         let crossing = if blend.0 == 0 { None } else { self.scene.crossing(pixel, is_vertical) };
         let Some(it) = crossing.filter(|it| (0.0..=1.0).contains(&it.distance)) else { return };
         let (first, second) =
@@ -296,8 +296,12 @@ impl Scatter for Backward<'_> {
         self.scene.images
     }
 
+    fn calls(&self) -> u32 {
+        4
+    }
+
     #[inline(always)]
-    fn scatter(&self, pixel: Pixel, sink: &impl Sink) {
+    fn scatter(&self, pixel: Pixel, sink: &mut impl Sink) {
         let [right, above] = self.blends.load(pixel.index);
         if right | above != 0 {
             self.scatter_pair(pixel, false, Blend(right), sink);

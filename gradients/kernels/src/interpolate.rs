@@ -3,12 +3,12 @@
 //! In: `rast`, `rast_db` and attributes of any number of channels. Out: the values, and for each channel
 //! its change to the next column and to the next row.
 
-use glam::{Vec2, Vec4};
+use glam::{Vec2, Vec3, Vec4};
 use lanepipe_intrinsics::{Global, ReadOnly, kernel};
 
 use crate::mesh::{Indexer, decode};
 use crate::pixels::{Gather, Images, Pixel, THREADS, gather, get, get_pairs, put, put4};
-use crate::sum::{Scatter, Sink, scatter_kernels};
+use crate::sum::{Scatter, Sink, four, scatter_kernels};
 
 #[derive(Clone, Copy)]
 #[repr(C)]
@@ -156,17 +156,25 @@ impl Scatter for Backward<'_> {
         self.inputs.images
     }
 
+    fn calls(&self) -> u32 {
+        3 * self.inputs.channels.div_ceil(4)
+    }
+
     #[inline(always)]
-    fn scatter(&self, pixel: Pixel, sink: &impl Sink) {
+    fn scatter(&self, pixel: Pixel, sink: &mut impl Sink) {
         let Some(Fragment { firsts: [a, b, c], u, v, du, dv }) = self.inputs.fragment(pixel) else {
             return;
         };
-        for channel in 0..self.inputs.channels {
+        let terms = |channel| {
             let (value, slope) = self.incoming(pixel, channel);
             let (by_u, by_v) = (slope.dot(du), slope.dot(dv));
-            sink.add(a + channel, value * u + by_u);
-            sink.add(b + channel, value * v + by_v);
-            sink.add(c + channel, value * (1.0 - u - v) - by_u - by_v);
+            Vec3::new(value * u + by_u, value * v + by_v, value * (1.0 - u - v) - by_u - by_v)
+        };
+        for first in (0..self.inputs.channels.div_ceil(4)).map(|group| 4 * group) {
+            let [x, y, z, w] = four(first, self.inputs.channels, terms);
+            sink.add(a + first, [x.x, y.x, z.x, w.x]);
+            sink.add(b + first, [x.y, y.y, z.y, w.y]);
+            sink.add(c + first, [x.z, y.z, z.z, w.z]);
         }
     }
 }

@@ -55,10 +55,11 @@ pub fn around(centre: Vec2, vertex: Vec4) -> Vec3 {
 
 /// Adds the gradient of [`around`]'s result to its vertex.
 #[inline(always)]
-pub fn add_around(sink: &impl Sink, vertex: u32, centre: Vec2, gradient: Vec3) {
-    sink.add(4 * vertex, gradient.x);
-    sink.add(4 * vertex + 1, gradient.y);
-    sink.add(4 * vertex + 3, gradient.z - centre.dot(gradient.truncate()));
+pub fn add_around(sink: &mut impl Sink, vertex: u32, centre: Vec2, gradient: Vec3) {
+    sink.add(
+        4 * vertex,
+        [gradient.x, gradient.y, 0.0, gradient.z - centre.dot(gradient.truncate())],
+    );
 }
 
 #[test]

@@ -123,8 +123,12 @@ impl Scatter for Backward<'_> {
         self.images
     }
 
+    fn calls(&self) -> u32 {
+        3
+    }
+
     #[inline(always)]
-    fn scatter(&self, pixel: Pixel, sink: &impl Sink) {
+    fn scatter(&self, pixel: Pixel, sink: &mut impl Sink) {
         let row = decode(self.rast.load(pixel.index).w);
         let Some(corners) = self.indexer.corners(pixel.image, row) else { return };
         let ([d_uv, _], [d_du, d_dv]) =

@@ -17,7 +17,7 @@ use crate::pixels::{Gather, Images, Pixel, THREADS, gather, own_pixel, put};
 pub const MAX_PIXELS: usize = 1 << 29;
 
 /// The exponents of infinity and of NaN.
-const INFINITE: u32 = 255;
+pub const INFINITE: u32 = 255;
 const NOT_A_NUMBER: u32 = 256;
 /// An element whose exponent is `INFINITE` counts its infinities, by sign, in its sum's two halves.
 const MINUS_INFINITY: i64 = 1 << 32;
@@ -25,11 +25,34 @@ const MINUS_INFINITY: i64 = 1 << 32;
 /// A pass in which pixels add terms to elements that they share. It must give the same terms twice.
 pub trait Scatter: Sync + Copy {
     fn images(&self) -> Images;
-    fn scatter(&self, pixel: Pixel, sink: &impl Sink);
+    /// The most calls of the sink for one pixel.
+    fn calls(&self) -> u32;
+    fn scatter(&self, pixel: Pixel, sink: &mut impl Sink);
 }
 
 pub trait Sink {
-    fn add(&self, element: u32, term: f32);
+    /// Adds to four elements from `first` on. Those whose terms are zero need not exist.
+    fn add(&mut self, first: u32, terms: [f32; 4]);
+}
+
+/// Four channels from `first` on, with zeros past the last.
+#[inline(always)]
+pub(crate) fn four<T: Default>(first: u32, channels: u32, value: impl Fn(u32) -> T) -> [T; 4] {
+    let at = |channel| if channel < channels { value(channel) } else { T::default() };
+    [value(first), at(first + 1), at(first + 2), at(first + 3)]
+}
+
+#[inline(always)]
+fn each_term(first: u32, terms: [f32; 4], add: impl Fn(u32, f32)) {
+    let add = |lane: u32, term: f32| {
+        if term != 0.0 {
+            add(first + lane, term)
+        }
+    };
+    add(0, terms[0]);
+    add(1, terms[1]);
+    add(2, terms[2]);
+    add(3, terms[3]);
 }
 
 /// The biased exponent. Subnormal numbers have the scale of the smallest normal ones.
@@ -78,19 +101,26 @@ pub struct Pass<'a, J> {
 #[inline(always)]
 pub(crate) fn measure(Pass { sums, job }: &Pass<impl Scatter>) {
     if let Some(pixel) = own_pixel(job.images()) {
-        job.scatter(pixel, &Largest(sums.exponents));
+        job.scatter(pixel, &mut Largest(sums.exponents));
     }
 }
 
-pub struct Largest<'a>(pub Atomic<'a, u32>);
+struct Largest<'a>(Atomic<'a, u32>);
 
 impl Sink for Largest<'_> {
     /// Most terms do not raise the exponent, and a load is cheaper than an atomic.
     #[inline(always)]
-    fn add(&self, element: u32, term: f32) {
-        if term != 0.0 && exponent(term) > self.0.load(element) {
-            self.0.fetch_max(element, exponent(term));
-        }
+    fn add(&mut self, first: u32, terms: [f32; 4]) {
+        each_term(
+            first,
+            terms,
+            #[inline(always)]
+            |element, term| {
+                if exponent(term) > self.0.load(element) {
+                    self.0.fetch_max(element, exponent(term));
+                }
+            },
+        )
     }
 }
 
@@ -118,7 +148,7 @@ pub(crate) fn accumulate(Pass { sums, job }: &Pass<impl Scatter>, cache: Cache) 
     }
     block::sync();
     if let Some(pixel) = own_pixel(job.images()) {
-        job.scatter(pixel, &Cached { sums: *sums, elements, highs, lows });
+        job.scatter(pixel, &mut Cached { sums: *sums, elements, highs, lows });
     }
     block::sync();
     for slot in thread::strided(thread::index(), SLOTS, THREADS) {
@@ -139,10 +169,19 @@ struct Cached<'a> {
 
 impl Sink for Cached<'_> {
     #[inline(always)]
-    fn add(&self, element: u32, term: f32) {
-        if term == 0.0 {
-            return;
-        }
+    fn add(&mut self, first: u32, terms: [f32; 4]) {
+        each_term(
+            first,
+            terms,
+            #[inline(always)]
+            |element, term| self.add_one(element, term),
+        )
+    }
+}
+
+impl Cached<'_> {
+    #[inline(always)]
+    fn add_one(&self, element: u32, term: f32) {
         // SAFETY: only the launch before this one wrote the exponents.
         let fixed = to_fixed(term, unsafe { self.sums.exponents.assume_read_only() }.load(element));
         // Adding the high bits keeps rows of a texture, whose width is a power of two, from colliding.

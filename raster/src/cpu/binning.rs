@@ -7,11 +7,13 @@ use std::ops::Range;
 use bytemuck::Zeroable;
 use glam::{IVec2, UVec2};
 use lanepipe_device::cpu::dispatch;
+use lanepipe_intrinsics::bits::set_bits;
 use lanepipe_raster_kernels::rules::{
     BIN, ClipVertex, Cull, PixelBox, ScreenVertex, Strip, Triangle,
 };
 use rayon::prelude::*;
 
+use super::block::{BLOCK, Block};
 use super::clip::clip;
 use super::source::Source;
 
@@ -64,28 +66,37 @@ impl Run {
         self.lists.resize_with(strip.bins.element_product() as usize, Vec::new);
         self.lists.iter_mut().for_each(Vec::clear);
         self.pieces.clear();
-        let mut snapped = std::mem::take(&mut self.snapped);
+        let (mut snapped, mut block) = (std::mem::take(&mut self.snapped), Block::zeroed());
+        let mut len = 0;
         source.for_each(
             numbers,
             &mut snapped,
             #[inline(always)]
-            |id, stored, [a, b, c]| {
-                if a.depth | b.depth | c.depth >= 0 {
-                    if let Some(pixels) = strip.pixels_around([a.at, b.at, c.at])
-                        && source.selection.by_material(stored).is_some()
-                    {
-                        self.add(id, pixels, &strip);
-                    }
-                } else {
-                    let common = a.depth & b.depth & c.depth;
-                    let is_beyond_one_plane = common < 0 && common != i32::MIN;
-                    if !is_beyond_one_plane && let Some(cull) = source.selection.choose(stored) {
-                        self.add_pieces(source, &strip, id, cull);
-                    }
+            |id, stored, corners| {
+                block.put(len, [id, stored], corners);
+                len += 1;
+                if len == BLOCK {
+                    self.add_block(source, &strip, &block, std::mem::take(&mut len));
                 }
             },
         );
+        self.add_block(source, &strip, &block, len);
         self.snapped = snapped;
+    }
+
+    #[inline(always)]
+    fn add_block(&mut self, source: &Source, strip: &Strip, block: &Block, len: usize) {
+        for lane in set_bits(block.survivors(strip) & !u32::MAX.unbounded_shl(len as u32)) {
+            let ([id, stored], [a, b, c]) = block.get(lane as usize);
+            if a.depth | b.depth | c.depth < 0 {
+                if let Some(cull) = source.selection.choose(stored) {
+                    self.add_pieces(source, strip, id, cull);
+                }
+            } else if source.selection.by_material(stored).is_some() {
+                let (first, last) = strip.pixel_range([a.at, b.at, c.at]);
+                self.add(id, PixelBox::new(first.as_uvec2(), last.as_uvec2()), strip);
+            }
+        }
     }
 
     #[inline(always)]

@@ -4,6 +4,7 @@
 //! and each bin is drawn ([`layer`]) and finished ([`resolve`]) by one thread, within its cache.
 
 mod binning;
+mod block;
 mod canvas;
 mod clip;
 mod clip_space;

@@ -270,8 +270,12 @@ impl Scatter for Backward<'_> {
         self.inputs.images
     }
 
+    fn calls(&self) -> u32 {
+        8 * self.inputs.channels.div_ceil(4)
+    }
+
     #[inline(always)]
-    fn scatter(&self, pixel: Pixel, sink: &impl Sink) {
+    fn scatter(&self, pixel: Pixel, sink: &mut impl Sink) {
         let Some(lookup) = self.inputs.lookup(pixel) else { return };
         let first = pixel.index * self.inputs.channels;
         for (level, weight) in lookup.levels() {

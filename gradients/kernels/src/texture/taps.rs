@@ -6,7 +6,7 @@ use lanepipe_shading::math::floor;
 
 use super::{Boundary, cube};
 use crate::pixels::Images;
-use crate::sum::Sink;
+use crate::sum::{Sink, four};
 
 /// In place of a texel: one outside a texture that is zero there, or beyond a cube's corner.
 const OUTSIDE: u32 = u32::MAX;
@@ -135,16 +135,21 @@ impl Taps<'_> {
 
     /// Adds the gradient of each channel's value to its texels.
     #[inline(always)]
-    pub fn scatter(&self, sink: &impl Sink, gradient: impl Fn(u32) -> f32) {
+    pub fn scatter(&self, sink: &mut impl Sink, gradient: impl Fn(u32) -> f32) {
         let weights = self.weights();
         let lost =
             |tap: usize| if self.places[tap] == CORNER { weights[tap] * (1.0 / 3.0) } else { 0.0 };
         let extra = lost(0) + lost(1) + lost(2) + lost(3);
-        for channel in 0..self.level.channels {
-            let (gradient, first) = (gradient(channel), self.level.first_element + channel);
+        for first in (0..self.level.channels.div_ceil(4)).map(|group| 4 * group) {
+            let gradients = four(first, self.level.channels, &gradient);
             for (&place, &weight) in self.places.iter().zip(&weights) {
                 if place < CORNER {
-                    sink.add(first + place, gradient * (weight + extra));
+                    let term =
+                        |channel: u32| gradients[(channel - first) as usize % 4] * (weight + extra);
+                    sink.add(
+                        self.level.first_element + place + first,
+                        four(first, self.level.channels, term),
+                    );
                 }
             }
         }
