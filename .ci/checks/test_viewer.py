@@ -144,7 +144,7 @@ def test_a_lost_card_is_left_for_the_cpu() -> None:
 @needs_shared
 def test_an_animation_plays_pauses_and_scrubs() -> None:
     # A key moves an animation by a 48th of its length.
-    of_all, of_second = np.float32([41 / 24, 40 / 24]) / 48
+    of_all, of_second = np.array([41 / 24, 40 / 24], np.float32) / 48
     model = f"{SHARED}/models/InterpolationTest.glb"
     with viewer(f"{model} --animation all --size 160x120 --device cpu") as window:
         window.do("key h key Right key Right")

@@ -27,6 +27,8 @@ struct Arguments {
     #[arg(long, value_name = "auto|cuda|emu|cpu", default_value = "auto")]
     device: Choice,
     #[command(flatten)]
+    emu: crate::EmuArgs,
+    #[command(flatten)]
     options: Options,
     /// Print no notes and no progress
     #[arg(short, long)]
@@ -84,7 +86,7 @@ impl<'a> Suite<'a> {
 
     fn run(
         &self,
-        Arguments { output, device, mut options, quiet, filter, .. }: Arguments,
+        Arguments { output, device, emu, mut options, quiet, filter, .. }: Arguments,
     ) -> Result<()> {
         lanepipe_console::set_quiet(quiet);
         lanepipe_console::keep_log_alive();
@@ -93,8 +95,9 @@ impl<'a> Suite<'a> {
         else {
             return Ok(());
         };
-        let device = match device {
-            Choice::Auto => Gpu::cuda().unwrap_or_else(|_| Gpu::emu()).into(),
+        let device = match emu.open(device)? {
+            Some(emu) => emu.into(),
+            None if device == Choice::Auto => Gpu::cuda().unwrap_or_else(|_| Gpu::emu()).into(),
             _ => Device::open(device).with_context(|| format!("--device {device}"))?,
         };
         note!("device: {device}");

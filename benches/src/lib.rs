@@ -23,6 +23,7 @@
 extern crate lanepipe_console;
 
 mod bencher;
+mod emu_args;
 mod gradients;
 mod harness;
 
@@ -66,8 +67,9 @@ use std::io::Write;
 use std::path::Path;
 
 use anyhow::Context;
-/// What a case returns. `?` takes any error into it.
 pub use anyhow::Result;
+/// What a case returns. `?` takes any error into it.
+pub use emu_args::EmuArgs;
 use lanepipe_scenes::output::{Outputs, note_input};
 use serde::Serialize;
 

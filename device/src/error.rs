@@ -6,7 +6,7 @@ use std::panic::Location;
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// Why work on a device failed.
-#[derive(Debug, thiserror::Error)]
+#[derive(thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
     /// There is no usable NVIDIA card, for the reason given.
@@ -42,6 +42,13 @@ pub enum Error {
     /// The request makes no sense, or is past a limit.
     #[error("{0}")]
     Invalid(String),
+}
+
+/// The message, since this is what `main` and `unwrap` print.
+impl std::fmt::Debug for Error {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{self}")
+    }
 }
 
 /// A rule that a kernel broke, and who broke it.

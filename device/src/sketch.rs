@@ -12,9 +12,14 @@ use crate::{Choice, Error, Gpu, Result};
 
 static NO_PTX: Module = Module { package: "sketch", ptx: "", fingerprint: 0 };
 
+pub(crate) fn is_sketch(entry: Entry) -> bool {
+    std::ptr::eq(entry.module, &NO_PTX)
+}
+
 impl Gpu {
     /// Runs a closure as a kernel, and returns each thread's result. It takes the block's
-    /// `shared!` memory, or `()`. A closure has no PTX, so this needs the emulator.
+    /// `shared!` memory, or `()`. A closure has no PTX, so this needs the emulator. A race is an
+    /// error, unless that has a seed or has its [checks](crate::EmuOptions::checks) turned off.
     ///
     /// ```
     /// # use {lanepipe_device::Gpu, lanepipe_intrinsics::{LaneMask, lane, warp}};

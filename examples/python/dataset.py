@@ -1,7 +1,7 @@
 """Renders a folder of models on a Dask cluster: dataset.py MODELS OUT [SCHEDULER]
 
-Each model gives an .npz of colour, depth and face normals from eight sides. Models that are done
-are skipped, and a bad one is reported.
+Each model gives an .npz of colour, depth, normals and cameras from eight sides. Models that are
+done are skipped, and a bad one is reported.
 """
 
 import os
@@ -18,21 +18,15 @@ VIEWS, SIZE = 8, (256, 256)
 
 def render(model: Path, out: Path) -> None:
     scene = lp.load(model)
-    centre, radius = scene.bounds.mean(axis=0), np.linalg.norm(np.ptp(scene.bounds, axis=0)) / 2
-    turns = np.linspace(0, 2 * np.pi, VIEWS, endpoint=False)
-    eyes = centre + 2.5 * radius * np.stack([np.sin(turns), np.full(VIEWS, 0.4), np.cos(turns)], 1)
-    frame = scene.rasterize([lp.Camera.look_at(eye, centre, SIZE) for eye in eyes])
-
-    vertices, faces = scene.mesh()
-    a, b, c = vertices[faces].transpose(1, 0, 2)
-    normals = np.cross(b - a, c - a)
-    normals /= np.linalg.norm(normals, axis=-1, keepdims=True).clip(1e-30)
-    normals = np.where(frame.id[..., None] >= 0, normals[frame.id], 0)
+    cameras = lp.Camera.around(scene, VIEWS, SIZE)
+    frame = scene.rasterize(cameras, outputs=["color", "depth", "normals"], background="none")
+    arrays = {"color": frame.color, "depth": frame.depth, "normals": frame.normals}
+    poses = np.array([it.world_to_camera for it in cameras])
 
     # The file gets its name only when it is whole, so a worker may die at any time.
     partial = out.with_suffix(".partial")
     with partial.open("wb") as file:
-        np.savez_compressed(file, color=frame.color, depth=frame.depth, normals=normals, eyes=eyes)
+        np.savez_compressed(file, **arrays, K=cameras[0].K, world_to_camera=poses)
     os.replace(partial, out)
 
 

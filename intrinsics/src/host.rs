@@ -74,8 +74,23 @@ pub enum Wait {
     Spin,
 }
 
+/// The threads for which a fence orders accesses.
+#[derive(Clone, Copy, Debug)]
+pub enum Scope {
+    /// Those of its block.
+    Block,
+    /// All.
+    Device,
+}
+
 /// What counts and checks the threads of one block. An error ends the launch.
 pub trait Watcher {
+    /// Whether the address lies in one of its device's buffers.
+    fn owns(&self, address: usize) -> bool;
+    /// Whether a thread lets the other lanes run before an access with this effect.
+    fn lets_others_go_first(&self, effect: Effect) -> bool;
+    /// A thread passes a fence.
+    fn fence(&self, thread: u32, scope: Scope);
     /// A thread is about to touch global memory.
     fn global(
         &self,
@@ -144,6 +159,19 @@ pub(crate) fn may_be_watched() -> bool {
 pub(crate) fn with_watcher<R>(tell: impl FnOnce(&dyn Watcher, Place) -> R) -> Option<R> {
     RUNNING.get()?;
     with_thread(|thread| Some(tell(thread.watcher?, thread.place)))
+}
+
+pub(crate) fn fence(scope: Scope) {
+    with_watcher(|watcher, place| watcher.fence(place.thread, scope));
+}
+
+/// On a card, all lanes load before any stores. A collective of one lane has that effect here.
+#[track_caller]
+pub(crate) fn before(effect: Effect) {
+    static TURN: Collective = Collective { name: "a store", model: |_, _, _| {} };
+    if with_watcher(|watcher, _| watcher.lets_others_go_first(effect)) == Some(true) {
+        meet(&TURN, crate::lane::mask_eq(), 0);
+    }
 }
 
 #[cold]

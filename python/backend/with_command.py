@@ -4,36 +4,28 @@ import json
 import subprocess
 import tempfile
 from collections.abc import Mapping
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
 import maturin
-from maturin import build_editable as build_editable
-from maturin import build_sdist as build_sdist
-from maturin import get_requires_for_build_editable as get_requires_for_build_editable
-from maturin import get_requires_for_build_sdist as get_requires_for_build_sdist
-from maturin import get_requires_for_build_wheel as get_requires_for_build_wheel
 from wheel.wheelfile import WheelFile
+
+build_editable = maturin.build_editable
+build_sdist = maturin.build_sdist
+get_requires_for_build_editable = maturin.get_requires_for_build_editable
+get_requires_for_build_sdist = maturin.get_requires_for_build_sdist
+get_requires_for_build_wheel = maturin.get_requires_for_build_wheel
 
 
 def _build_program(arguments: list[str]) -> Path:
     """With the profile and the target that maturin is given."""
     options = {"--profile": "release"} | {
-        name: value
-        for name, value in zip(arguments, arguments[1:], strict=False)
-        if name in ("--profile", "--target")
+        name: value for name, value in pairwise(arguments) if name in ("--profile", "--target")
     }
-    command = [
-        "cargo",
-        "build",
-        "--locked",
-        "--bin",
-        "lanepipe",
-        "--message-format",
-        "json-render-diagnostics",
-    ]
+    command = "cargo build --locked --bin lanepipe --message-format json-render-diagnostics"
     lines = subprocess.check_output(
-        command + [f"{name}={it}" for name, it in options.items()]
+        [*command.split(), *(f"{name}={it}" for name, it in options.items())]
     ).splitlines()
     return Path(next(it for line in lines if (it := json.loads(line).get("executable"))))
 
@@ -45,7 +37,7 @@ def build_wheel(
 ) -> str:
     program = _build_program(maturin.get_maturin_pep517_args(config_settings))
     with tempfile.TemporaryDirectory() as folder:
-        name = maturin.build_wheel(folder, config_settings, metadata_directory)
+        name: str = maturin.build_wheel(folder, config_settings, metadata_directory)
         with (
             WheelFile(Path(folder, name)) as bare,
             WheelFile(Path(wheel_directory, name), "w") as whole,

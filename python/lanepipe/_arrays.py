@@ -9,8 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _dlpack
-from ._dlpack import Array as Array
 from ._dlpack import is_tensor
+
+Array = _dlpack.Array
 
 
 def on_host(name: str, value: Array) -> NDArray[Any]:

@@ -100,7 +100,8 @@ class Camera:
         found = _native.posed_camera(
             checked_size(size), [fx, fy, cx + 0.5, cy + 0.5], [*pose[:3].tolist(), [0, 0, 0, 1]]
         )
-        return cls(**found | {"distortion": distortion, "fisheye": fisheye})
+        found.update(distortion=distortion, fisheye=fisheye)
+        return cls(**found)
 
     @classmethod
     def look_at(

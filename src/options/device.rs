@@ -3,7 +3,8 @@
 use std::fmt;
 use std::str::FromStr;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
+use lanepipe_benches::EmuArgs;
 use lanepipe_device::{Choice, Device, Gpu, has_driver};
 use lanepipe_scenes::Error;
 
@@ -14,6 +15,8 @@ pub struct DeviceArgs {
     /// cuda:N is one card, counted from 0; cuda:all shares the work of raster and trace among all
     #[arg(long, value_name = "auto|cuda|emu|cpu", default_value = "auto")]
     pub device: DeviceName,
+    #[command(flatten)]
+    pub emu: EmuArgs,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -66,6 +69,9 @@ impl fmt::Display for DeviceName {
 impl DeviceArgs {
     /// Opens the device, and says which one `auto` took.
     pub fn open(&self) -> Result<Device> {
+        if let Some(emu) = self.emu.open(self.device.kind())? {
+            return Ok(emu.into());
+        }
         match self.device.kind() {
             Choice::Auto => {}
             Choice::Cuda => return Ok(self.device.open_card()?.into()),
@@ -83,7 +89,7 @@ impl DeviceArgs {
 
     /// The same for work that can be shared: `cuda:all` gives every card that can be used.
     pub fn open_all(&self) -> Result<Vec<Device>> {
-        if self.device != DeviceName::AllCards {
+        if self.device != DeviceName::AllCards || self.emu.open(self.device.kind())?.is_some() {
             return Ok(vec![self.open()?]);
         }
         let cards = lanepipe_device::cards().context("--device cuda:all")?;
@@ -94,7 +100,7 @@ impl DeviceArgs {
                 Err(error) => warning!("card {ordinal} is left out: {error}"),
             }
         }
-        anyhow::ensure!(!devices.is_empty(), "--device cuda:all: no card can be used");
+        ensure!(!devices.is_empty(), "--device cuda:all: no card can be used");
         devices.iter().for_each(|device| note!("device: {device}"));
         Ok(devices)
     }

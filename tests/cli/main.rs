@@ -2,6 +2,7 @@
 
 mod animation;
 mod bench;
+mod datasets;
 mod explain;
 mod fixtures;
 mod general;

@@ -126,7 +126,7 @@ fn bad_input_leaves_earlier_results_alone() {
     sandbox.write("a.png", "an earlier picture");
     sandbox.write("cut.glb", b"glTF\x02\0\0\0\xff\xff\0\0");
     sandbox.write("camera.json", r#"{"eye": [0, 0, 1]}"#);
-    save_array(&sandbox, "six.npy", &[1, 6], &[0.0; 6]);
+    save_array(&sandbox, "five.npy", &[1, 5], &[0.0; 5]);
     save_array(&sandbox, "rays.npy", &[1, 8], &[0.0; 8]);
     sandbox.succeeds(&format!("trace {FRONT} --ids i.npy"));
     let refusals: &[(&str, i32, &[&str])] = &[
@@ -139,7 +139,7 @@ fn bad_input_leaves_earlier_results_alone() {
         ("wedge.obj -o a.png --fov 180", 1, &["--fov", "180"]),
         ("wedge.obj -o a.png --exposure nan", 1, &["--exposure"]),
         ("wedge.obj -o a.png --mode path --shade id", 1, &["--shade", "--mode"]),
-        ("wedge.obj --rays six.npy --ids i.npy", 1, &["six.npy", "[n, 8]"]),
+        ("wedge.obj --rays five.npy --ids i.npy", 1, &["five.npy", ", 8]"]),
         ("wedge.obj --rays i.npy --depth d.npy", 1, &["i.npy", "uint32"]),
         ("wedge.obj --rays rays.npy --ids rays.npy", 1, &["rays.npy", "is an input"]),
         ("wedge.obj --rays rays.npy -o a.png", 2, &["--rays", "--output"]),

@@ -15,6 +15,9 @@ const MAY_APPROXIMATE: &[&str] = &[];
 /// It shows recursion, which needs a stack.
 const RECURSES: &str = "call_functions";
 
+/// The bytes that a kernel may spill if it shades glTF's extended materials, which need over 255 registers.
+const FINISHED_SPILL: u32 = 256;
+
 /// How the names of the kernels begin that have a traversal stack.
 const TRAVERSALS: &[&str] = &["binary_", "wide_", "two_level_", "render_any", "render_closest"];
 
@@ -28,7 +31,7 @@ pub fn audit(path: &Path) -> Result<()> {
         {
             let Usage { name, registers, stack_bytes, spilled_bytes } = kernel;
             println!("{chip} {name}: {registers} registers, {stack_bytes} bytes of stack");
-            if name == RECURSES {
+            if name == RECURSES || name.ends_with("_finished") && stack_bytes <= FINISHED_SPILL {
                 continue;
             }
             if spilled_bytes != 0 {

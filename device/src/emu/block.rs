@@ -58,7 +58,7 @@ impl<'a> Block<'a> {
         self.warps.iter_mut().for_each(Warp::restart);
         self.named_barriers = NamedBarriers::default();
         if let Some(watch) = self.watch {
-            watch.begin_block();
+            watch.begin_block(index);
         }
     }
 

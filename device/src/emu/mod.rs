@@ -123,7 +123,8 @@ impl Backend for Emulator {
 
     fn launch(&self, launch: Launch) -> Result<()> {
         let Launch { entry, blocks, run, together, .. } = launch;
-        let options = self.options;
+        let checks_by_default = crate::sketch::is_sketch(entry) && self.options.seed.is_none();
+        let options = self.options.checks(self.options.checks.unwrap_or(checks_by_default));
         let grid = grid::Grid { entry, blocks, run, step_budget: options.step_budget };
         if !(together
             || options.watches_memory()

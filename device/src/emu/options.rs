@@ -13,7 +13,8 @@
 pub struct EmuOptions {
     pub(super) memory: usize,
     pub(super) step_budget: u64,
-    pub(super) checks: bool,
+    /// If it is not chosen, only a sketch with no seed is checked.
+    pub(super) checks: Option<bool>,
     pub(super) counters: bool,
     pub(super) seed: Option<u64>,
 }
@@ -23,7 +24,7 @@ impl Default for EmuOptions {
         Self {
             memory: usize::try_from(8u64 << 30).unwrap_or(1 << 30),
             step_budget: 1 << 33,
-            checks: false,
+            checks: None,
             counters: false,
             seed: None,
         }
@@ -41,11 +42,11 @@ impl EmuOptions {
         Self { step_budget: steps, ..self }
     }
 
-    /// Whether a launch also fails on a race in shared memory, a read of shared memory that nothing
-    /// wrote, or a read-only load of data that the same launch writes. Bounds, masks, divergent
-    /// barriers and deadlocks are always checked.
+    /// Whether a launch also fails on a race, a read of shared memory that nothing wrote, or a read-only
+    /// load of data that the same launch writes. The default is no, except in a
+    /// [`sketch`](crate::Gpu::sketch) with no seed. Bounds, masks, divergent barriers and deadlocks are always checked.
     pub fn checks(self, checks: bool) -> Self {
-        Self { checks, ..self }
+        Self { checks: Some(checks), ..self }
     }
 
     /// Whether [`profile::record`](crate::profile::record) gets [`Counters`](crate::Counters).
@@ -53,12 +54,13 @@ impl EmuOptions {
         Self { counters, ..self }
     }
 
-    /// Shuffles the order of blocks, warps and lanes. One seed always gives one order.
+    /// Shuffles the order of blocks, warps and lanes. One seed always gives one order. Without checks and
+    /// counters, lanes also take turns before each store, so a race loses updates as on a card.
     pub fn schedule_seed(self, seed: u64) -> Self {
         Self { seed: Some(seed), ..self }
     }
 
     pub(super) fn watches_memory(self) -> bool {
-        self.checks || self.counters
+        self.checks == Some(true) || self.counters
     }
 }

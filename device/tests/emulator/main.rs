@@ -4,6 +4,7 @@ mod buffers;
 mod checks;
 mod collectives;
 mod faults;
+mod races;
 mod watching;
 
 use lanepipe_device::{Gpu, Result};

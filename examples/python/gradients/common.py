@@ -46,9 +46,8 @@ def load(model: str | None) -> tuple[Tensor, Tensor]:
     if model is None:
         points, tri = sphere(5)
         x, y, z = points.T
-        return points * (0.65 + 0.2 * (5 * x + 1).sin() * (4 * y).cos() + 0.12 * (5 * z).sin())[
-            :, None
-        ], tri
+        radii = 0.65 + 0.2 * (5 * x + 1).sin() * (4 * y).cos() + 0.12 * (5 * z).sin()
+        return points * radii[:, None], tri
     vertices, faces = lp.load(model, device="cpu").mesh()
     points = torch.from_numpy(vertices - (vertices.min(0) + vertices.max(0)) / 2)
     points, places = (
@@ -61,7 +60,7 @@ def rotations(quaternions: Tensor) -> Tensor:
     """[n, 4] to [n, 3, 3]. Normally distributed quaternions give uniform rotations."""
     w, x, y, z = torch.nn.functional.normalize(quaternions).T
     cross = torch.stack([0 * w, -z, y, z, 0 * w, -x, -y, x, 0 * w], -1).view(-1, 3, 3)
-    return torch.eye(3) + 2 * w[:, None, None] * cross + 2 * cross @ cross
+    return torch.eye(3).add(2 * w[:, None, None] * cross + 2 * cross @ cross)
 
 
 def project(points: Tensor, turns: Tensor) -> Tensor:

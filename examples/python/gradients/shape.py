@@ -38,7 +38,8 @@ def error() -> float:
 
 
 def pictures() -> list[Tensor]:
-    return [draw(*it, torch.eye(3)[None]) for it in ((smooth @ shape, tri), (goal, goal_tri))]
+    front = torch.eye(3)[None]
+    return [draw(smooth @ shape, tri, front), draw(goal, goal_tri, front)]
 
 
 first_error = error()

@@ -15,6 +15,26 @@ pub enum Effect {
     AtomicWrite,
     /// Reads and writes them in one step.
     Update,
+    /// Reads them atomically, and sees what preceded their release.
+    Acquire,
+    /// Writes them atomically, and publishes what the thread has seen.
+    Release,
+}
+
+#[cfg(not(target_arch = "nvptx64"))]
+#[allow(missing_docs)]
+impl Effect {
+    pub fn reads(self) -> bool {
+        !matches!(self, Self::Write | Self::AtomicWrite | Self::Release)
+    }
+
+    pub fn writes(self) -> bool {
+        !self.reads() || self == Self::Update
+    }
+
+    pub fn is_atomic(self) -> bool {
+        !matches!(self, Self::Read | Self::ReadConstant | Self::Write)
+    }
 }
 
 /// One kind of access to elements of one type.
@@ -43,10 +63,12 @@ impl Access {
 
 /// A static [`Access`] to a `$element`.
 macro_rules! access {
-    ($element:ty, $instruction:expr, $effect:ident) => {
+    ($element:ty, $instruction:expr, $effect:expr) => {
         const {
-            use $crate::memory::access::{Access, Effect};
-            &Access::of::<$element>($instruction, Effect::$effect)
+            use $crate::memory::access::Access;
+            #[allow(unused_imports)]
+            use $crate::memory::access::Effect::*;
+            &Access::of::<$element>($instruction, $effect)
         }
     };
 }

@@ -240,7 +240,7 @@ impl<T: Integer> Atomic<'_, T> {
     pub fn load_acquire(self, index: u32) -> T {
         // SAFETY: `address` is checked on the host, and on a GPU cannot reach the host's memory.
         unsafe {
-            T::load_acquire(self.address(index, access!(T, "ld.acquire.gpu.global", AtomicRead)))
+            T::load_acquire(self.address(index, access!(T, "ld.acquire.gpu.global", Acquire)))
         }
     }
 
@@ -251,7 +251,7 @@ impl<T: Integer> Atomic<'_, T> {
         // SAFETY: as in `load_acquire`.
         unsafe {
             T::store_release(
-                self.address(index, access!(T, "st.release.gpu.global", AtomicWrite)),
+                self.address(index, access!(T, "st.release.gpu.global", Release)),
                 value,
             )
         }

@@ -4,14 +4,16 @@
 use std::sync::atomic::{self, Ordering};
 
 macro_rules! fences {
-    ($($(#[$doc:meta])* $name:ident: $instruction:literal, $ordering:ident;)*) => {$(
+    ($($(#[$doc:meta])* $name:ident: $instruction:literal, $ordering:ident, $scope:ident;)*) => {$(
         $(#[$doc])*
         #[inline(always)]
         pub fn $name() {
-            crate::probe::count("fence:lanes", 1);
             either! {
                 gpu: core::arch::asm!($instruction, options(nostack)),
-                host: atomic::fence(Ordering::$ordering),
+                host: {
+                    crate::host::fence(crate::host::Scope::$scope);
+                    atomic::fence(Ordering::$ordering)
+                },
             }
         }
     )*};
@@ -37,12 +39,12 @@ fences! {
     /// });
     /// assert!(sums.unwrap().into_iter().flatten().eq([128]));
     /// ```
-    fence: "fence.acq_rel.gpu;", AcqRel;
+    fence: "fence.acq_rel.gpu;", AcqRel, Device;
     /// `fence.acq_rel.cta`: a [`fence`] for the threads of this block alone.
-    fence_block: "fence.acq_rel.cta;", AcqRel;
+    fence_block: "fence.acq_rel.cta;", AcqRel, Block;
     /// `fence.acq_rel.sys`: a [`fence`] for the host and other devices too.
-    fence_system: "fence.acq_rel.sys;", AcqRel;
+    fence_system: "fence.acq_rel.sys;", AcqRel, Device;
     /// `fence.sc.gpu`, CUDA C's `__threadfence`: a [`fence`] that also keeps a store before it
     /// ahead of a load after it.
-    fence_sequential: "fence.sc.gpu;", SeqCst;
+    fence_sequential: "fence.sc.gpu;", SeqCst, Device;
 }

@@ -14,6 +14,8 @@ mod sealed {
     pub trait Named {
         const LOAD: &'static str;
         const STORE: &'static str;
+        /// Whether its accesses are relaxed atomics, which may meet without a race.
+        const IS_STRONG: bool;
     }
 }
 
@@ -27,7 +29,7 @@ pub enum ReadOnly {}
 loads!(ReadOnly, *mut u8, reg64, "ld.global.nc", pure, nomem);
 
 macro_rules! writable {
-    ($policy:ident for $view:ident: $ld:literal, $st:literal) => {
+    ($policy:ident for $view:ident: $ld:literal, $st:literal $(, strong: $is_strong:literal)?) => {
         #[doc = concat!("The policy of [`", stringify!($view), "`](super::", stringify!($view), "): `", $ld, "` and `", $st, "`.")]
         #[derive(Debug)]
         pub enum $policy {}
@@ -36,6 +38,7 @@ macro_rules! writable {
         impl sealed::Named for $policy {
             const LOAD: &'static str = $ld;
             const STORE: &'static str = $st;
+            const IS_STRONG: bool = false $(|| $is_strong)?;
         }
         loads!($policy, *mut u8, reg64, $ld);
         stores!($policy, *mut u8, reg64, $st);
@@ -48,5 +51,5 @@ writable!(Streaming for Streaming: "ld.global.cs", "st.global.cs");
 writable!(CacheAll for CacheAll: "ld.global.ca", "st.global.wb");
 writable!(LastUse for LastUse: "ld.global.lu", "st.global");
 writable!(WriteThrough for WriteThrough: "ld.global.cv", "st.global.wt");
-writable!(Volatile for Volatile: "ld.volatile.global", "st.volatile.global");
-writable!(Atomic for Atomic: "ld.relaxed.gpu.global", "st.relaxed.gpu.global");
+writable!(Volatile for Volatile: "ld.volatile.global", "st.volatile.global", strong: true);
+writable!(Atomic for Atomic: "ld.relaxed.gpu.global", "st.relaxed.gpu.global", strong: true);

@@ -213,6 +213,7 @@ fn refuse(index: u32, len: u32, element: &str) -> ! {
 fn ask(offset: usize, access: &Access) {
     use crate::host::{fault, with_watcher};
     let site = core::panic::Location::caller();
+    crate::host::before(access.effect);
     let verdict = with_watcher(|watcher, place| watcher.shared(place.thread, offset, access, site));
     if let Some(Err(what)) = verdict {
         fault(what);

@@ -18,7 +18,7 @@ pub struct View<'a, T, P> {
     start: *mut T,
     len: u32,
     /// How much of it the host may touch unasked: nothing, if it lies on a GPU or on an emulator
-    /// that watches memory. So the bounds check is all that watching costs everyone else.
+    /// that watches memory. So the bounds check is all that watching costs a read-only load.
     host_len: u32,
     borrow: PhantomData<(&'a T, P)>,
 }
@@ -125,8 +125,10 @@ impl<'a, T: Pod, P> View<'a, T, P> {
     pub(super) fn address(self, index: u32, _access: &'static Access) -> *mut u8 {
         let at = self.start.wrapping_add(index as usize).cast();
         #[cfg(not(target_arch = "nvptx64"))]
-        if index >= self.host_len {
-            ask(at, index, self.len, _access);
+        if index >= self.host_len
+            || _access.effect != crate::host::Effect::ReadConstant && crate::host::may_be_watched()
+        {
+            ask(at, index, [self.len, self.host_len], _access);
         }
         at
     }
@@ -136,12 +138,17 @@ impl<'a, T: Pod, P> View<'a, T, P> {
 #[cfg(not(target_arch = "nvptx64"))]
 #[cold]
 #[track_caller]
-fn ask(at: *mut u8, index: u32, len: u32, access: &Access) {
+fn ask(at: *mut u8, index: u32, [len, host_len]: [u32; 2], access: &Access) {
     use crate::host::{fault, with_watcher};
     let (site, element) = (core::panic::Location::caller(), access.element);
     if index >= len {
         fault(format!("index {index} is out of bounds of global [{}; {len}]", element()));
     }
+    // A sketch or a seed watches an emulator whose buffers are open to the host.
+    if index < host_len && with_watcher(|watcher, _| watcher.owns(at.addr())) != Some(true) {
+        return;
+    }
+    crate::host::before(access.effect);
     match with_watcher(|watcher, place| watcher.global(place.thread, at.addr(), access, site)) {
         Some(Ok(())) => {}
         Some(Err(what)) => fault(what),
@@ -202,19 +209,19 @@ impl<'a, T: Pod, P: Writable> View<'a, T, P> {
     #[inline(always)]
     #[track_caller]
     pub fn load(self, index: u32) -> T {
+        let access = access!(T, P::LOAD, if P::IS_STRONG { AtomicRead } else { Read });
         // SAFETY: the host checks the index. A GPU does not: there the kernel's author vouches for it,
         // since a stray access can reach other buffers, and host memory that is mapped.
-        unsafe { transfer::load::<T, P, _>(self.address(index, access!(T, P::LOAD, Read))) }
+        unsafe { transfer::load::<T, P, _>(self.address(index, access)) }
     }
 
     /// Writes an element.
     #[inline(always)]
     #[track_caller]
     pub fn store(self, index: u32, value: T) {
+        let access = access!(T, P::STORE, if P::IS_STRONG { AtomicWrite } else { Write });
         // SAFETY: as in `load`.
-        unsafe {
-            transfer::store::<T, P, _>(self.address(index, access!(T, P::STORE, Write)), value)
-        }
+        unsafe { transfer::store::<T, P, _>(self.address(index, access), value) }
     }
 
     /// The same memory as read-only data, for a buffer of which a launch reads one part and writes

@@ -66,9 +66,8 @@ def interpolate(
         return out, out_da
     # Slices, since the gradient of an index list would be summed with float atomics.
     chosen = torch.stack([attr[..., it] for it in channels], -1)
-    return _ops.interpolate(attr, rast, None, tri)[0], _ops.interpolate(chosen, rast, rast_db, tri)[
-        1
-    ]
+    out_da = _ops.interpolate(chosen, rast, rast_db, tri)[1]
+    return _ops.interpolate(attr, rast, None, tri)[0], out_da
 
 
 @dataclass(frozen=True, eq=False)

@@ -255,11 +255,7 @@ impl<'a> Renderer<'a> {
             exposure: self.exposure,
             measures_light: job.measures_light().into(),
             tone_mapped: (job.measures_light() && settings.tone_map == ToneMap::Neutral).into(),
-            has_highlights: (has_glass
-                && job.is_clear
-                && !job.shows_environment
-                && job.mode == Mode::Path)
-                .into(),
+            has_highlights: (has_glass && !job.shows_environment && job.mode == Mode::Path).into(),
         })
     }
 }

@@ -105,7 +105,6 @@ impl Settings {
                 && scene.lights.environment.exists()
                 && !self.hides_environment,
             has_ground: self.ground && self.mode != Mode::Steps,
-            is_clear,
             backdrop: if is_clear { Vec3::ONE } else { self.backdrop.rgb } / scene.lights.exposure,
         })
     }

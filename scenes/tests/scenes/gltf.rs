@@ -274,7 +274,7 @@ fn what_is_missing_from_a_material_is_a_warning() {
 fn broken_files_are_refused_with_their_cause() {
     let edits: [(&str, Value, &str); 11] = [
         ("/asset/version", json!("1.0"), "only 2.0"),
-        ("/extensionsRequired", json!(["KHR_texture_basisu"]), "KHR_texture_basisu"),
+        ("/extensionsRequired", json!(["ACME_mesh_packing"]), "ACME_mesh_packing"),
         ("/nodes", json!([{"mesh": 0, "children": [0]}]), "cyclic"),
         (
             "/nodes",

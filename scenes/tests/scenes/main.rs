@@ -2,8 +2,10 @@
 
 mod animation;
 mod builtin;
+mod calibrated;
 mod camera;
 mod exporters;
+mod finishes;
 mod fixtures;
 mod gltf;
 mod mutation;

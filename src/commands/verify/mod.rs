@@ -5,9 +5,10 @@ mod evidence;
 use std::path::PathBuf;
 use std::time::Instant;
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Result, ensure};
+use lanepipe_benches::EmuArgs;
 use lanepipe_device::conformance::{Case, Effort, Failure, Mismatch, require};
-use lanepipe_device::{Choice, Device, EmuOptions, Gpu, has_driver};
+use lanepipe_device::{Choice, Device, Gpu, has_driver};
 use lanepipe_raster::conformance::inputs::Shot;
 use lanepipe_raster::{Options, Outputs, Rasterizer};
 use lanepipe_raytrace::render::{Mode, Settings};
@@ -42,12 +43,8 @@ pub struct Args {
     /// Run only the checks whose names contain this
     #[arg(long, value_name = "TEXT")]
     only: Option<String>,
-    /// On emu, also look for races, reads of unwritten shared memory and stale read-only loads
-    #[arg(long)]
-    checks: bool,
-    /// On emu, shuffle the order of blocks and warps. One seed always gives one order
-    #[arg(long, value_name = "N")]
-    schedule_seed: Option<u64>,
+    #[command(flatten)]
+    emu: EmuArgs,
     /// The scene's up axis
     #[arg(long, value_name = "y|z", default_value = "y")]
     up: UpAxis,
@@ -99,23 +96,21 @@ pub fn run(args: Args) -> Result<()> {
     Ok(())
 }
 
-fn open(Args { device, checks, schedule_seed, .. }: &Args) -> Result<Gpu> {
-    let wants_emu = *checks || schedule_seed.is_some();
-    let options = EmuOptions::default().checks(*checks);
-    let emu = || Gpu::emu_with(schedule_seed.map_or(options, |seed| options.schedule_seed(seed)));
-    Ok(match device.kind() {
-        Choice::Cpu => {
-            bail!("--device cpu: the cpu is what the others are checked against; use emu or cuda")
-        }
-        Choice::Cuda if wants_emu => bail!("--checks and --schedule-seed need --device emu"),
-        Choice::Cuda => device.open_card()?,
-        Choice::Auto if !wants_emu => Gpu::cuda().unwrap_or_else(|error| {
+fn open(Args { device, emu, .. }: &Args) -> Result<Gpu> {
+    ensure!(
+        device.kind() != Choice::Cpu,
+        "--device cpu: the cpu is what the others are checked against; use emu or cuda"
+    );
+    Ok(match (emu.open(device.kind())?, device.kind()) {
+        (Some(emu), _) => emu,
+        (None, Choice::Cuda) => device.open_card()?,
+        (None, Choice::Auto) => Gpu::cuda().unwrap_or_else(|error| {
             if has_driver() {
                 note!("{error}");
             }
-            emu()
+            Gpu::emu()
         }),
-        _ => emu(),
+        _ => Gpu::emu(),
     })
 }
 

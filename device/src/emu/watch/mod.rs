@@ -1,18 +1,25 @@
 //! Follows every step of a launch, to count it and to check it.
 
+mod clocks;
+mod global;
 mod order;
 mod read_only;
 mod shared;
 mod tally;
+mod touch;
 
 use std::cell::RefCell;
 use std::ops::Range;
 use std::ptr;
 
-use lanepipe_intrinsics::LaneMask;
-use lanepipe_intrinsics::host::{Access, Collective, Place, Site, WARP_SYNC, Watcher};
+use lanepipe_intrinsics::host::{
+    Access, Collective, Effect, Place, Scope, Site, WARP_SYNC, Watcher,
+};
 use lanepipe_intrinsics::kernel::Entry;
+use lanepipe_intrinsics::{LaneMask, WARP_SIZE};
 
+use self::clocks::Clocks;
+use self::global::GlobalCheck;
 use self::read_only::ReadOnlyCheck;
 use self::shared::SharedCheck;
 use self::tally::{Space, Tally};
@@ -29,13 +36,15 @@ pub struct LaunchWatch {
     /// The addresses of the device's buffers, ascending.
     buffers: Vec<Range<usize>>,
     tally: Option<RefCell<Tally>>,
-    read_only: Option<RefCell<ReadOnlyCheck>>,
+    checks: Option<RefCell<(ReadOnlyCheck, GlobalCheck)>>,
+    is_shuffled: bool,
 }
 
 impl LaunchWatch {
     pub fn new(grid: &Grid, options: EmuOptions, buffers: Vec<Range<usize>>) -> Self {
         let tally = options.counters.then(|| Tally::new(grid.blocks, grid.entry.threads).into());
-        Self { entry: grid.entry, buffers, tally, read_only: options.checks.then(RefCell::default) }
+        let checks = (options.checks == Some(true)).then(RefCell::default);
+        Self { entry: grid.entry, buffers, tally, checks, is_shuffled: options.seed.is_some() }
     }
 
     pub fn into_counters(self) -> Counters {
@@ -51,17 +60,19 @@ impl LaunchWatch {
 /// What the threads of one resident block report to.
 pub struct BlockWatch<'a> {
     launch: &'a LaunchWatch,
-    shared: Option<RefCell<SharedCheck>>,
+    checks: Option<RefCell<(Clocks, SharedCheck)>>,
 }
 
 impl<'a> BlockWatch<'a> {
     pub fn new(launch: &'a LaunchWatch) -> Self {
-        let checks = launch.read_only.is_some() && launch.entry.shared_bytes != 0;
-        Self { launch, shared: checks.then(|| SharedCheck::new(launch.entry).into()) }
+        let Entry { threads, shared_bytes, .. } = launch.entry;
+        let checks = || (Clocks::new(threads / WARP_SIZE), SharedCheck::new(shared_bytes)).into();
+        Self { launch, checks: launch.checks.is_some().then(checks) }
     }
 
-    pub fn begin_block(&self) {
-        self.check(SharedCheck::restart);
+    pub fn begin_block(&self, block: u32) {
+        self.order(|clocks| clocks.restart(block));
+        self.checks.as_ref().inspect(|checks| checks.borrow_mut().1.restart());
     }
 
     /// The ready lanes of one warp are about to run, each up to its next wait.
@@ -72,30 +83,50 @@ impl<'a> BlockWatch<'a> {
     pub fn lanes_meet(&self, warp: u32, collective: &Collective, members: LaneMask) {
         self.tally(|tally| tally.collective(collective.name, members));
         if ptr::eq(collective, &WARP_SYNC) {
-            self.check(|shared| shared.order.lanes_sync(warp, members));
+            self.order(|clocks| clocks.lanes_sync(warp, members));
         }
     }
 
     pub fn warp_arrives(&self, barrier: u32, warp: u32) {
         self.count("barrier:warps", 1);
-        self.check(|shared| shared.order.warp_arrives(barrier, warp));
+        self.order(|clocks| clocks.warp_arrives(barrier, warp));
     }
 
     /// `leaving` has a bit for each warp that waited.
     pub fn barrier_opens(&self, barrier: u32, leaving: u32) {
-        self.check(|shared| shared.order.barrier_opens(barrier, leaving));
+        self.order(|clocks| clocks.barrier_opens(barrier, leaving));
     }
 
     fn tally(&self, note: impl FnOnce(&mut Tally)) {
         self.launch.tally.as_ref().inspect(|tally| note(&mut tally.borrow_mut()));
     }
 
-    fn check(&self, note: impl FnOnce(&mut SharedCheck)) {
-        self.shared.as_ref().inspect(|shared| note(&mut shared.borrow_mut()));
+    fn order(&self, note: impl FnOnce(&mut Clocks)) {
+        self.checks.as_ref().inspect(|checks| note(&mut checks.borrow_mut().0));
     }
 }
 
 impl Watcher for BlockWatch<'_> {
+    /// The checks need no such help to find a plain store's race, and the tally goes by the waits.
+    fn lets_others_go_first(&self, effect: Effect) -> bool {
+        let LaunchWatch { tally, checks, is_shuffled, .. } = self.launch;
+        tally.is_none()
+            && match effect {
+                Effect::Write => *is_shuffled && checks.is_none(),
+                Effect::AtomicWrite => *is_shuffled || checks.is_some(),
+                _ => false,
+            }
+    }
+
+    fn fence(&self, thread: u32, scope: Scope) {
+        self.count("fence:lanes", 1);
+        self.order(|clocks| clocks.fence(thread, scope));
+    }
+
+    fn owns(&self, address: usize) -> bool {
+        self.launch.owns(address)
+    }
+
     fn global(
         &self,
         thread: u32,
@@ -107,8 +138,19 @@ impl Watcher for BlockWatch<'_> {
             return Err(format!("its buffer of {} lies on another device", (access.element)()));
         }
         self.tally(|tally| tally.access(Space::Global, thread, address, access, site));
-        let check = self.launch.read_only.as_ref();
-        check.map_or(Ok(()), |check| check.borrow_mut().access(address, access, site))
+        let Some((of_launch, of_block)) = self.launch.checks.as_ref().zip(self.checks.as_ref())
+        else {
+            return Ok(());
+        };
+        let ((read_only, global), (clocks, _)) =
+            (&mut *of_launch.borrow_mut(), &mut *of_block.borrow_mut());
+        read_only.access(address, access, site)?;
+        if access.effect == Effect::ReadConstant {
+            return Ok(());
+        }
+        let touch = clocks.touch(thread, access, site);
+        clocks.synchronize(thread, access.effect, address, &mut global.releases);
+        global.access(clocks, touch, address, access)
     }
 
     fn shared(
@@ -119,8 +161,10 @@ impl Watcher for BlockWatch<'_> {
         site: Site,
     ) -> Result<(), String> {
         self.tally(|tally| tally.access(Space::Shared, thread, offset, access, site));
-        let check = self.shared.as_ref();
-        check.map_or(Ok(()), |check| check.borrow_mut().access(thread, offset, access, site))
+        let Some(checks) = &self.checks else { return Ok(()) };
+        let (clocks, shared) = &mut *checks.borrow_mut();
+        clocks.synchronize(thread, access.effect, offset, &mut shared.releases);
+        shared.access(clocks, clocks.touch(thread, access, site), offset, access)
     }
 
     fn count(&self, name: &'static str, amount: u32) {

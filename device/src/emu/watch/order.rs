@@ -9,6 +9,9 @@ use lanepipe_intrinsics::{LaneMask, WARP_SIZE};
 
 pub type Time = u64;
 
+/// In place of a lane: all 32.
+pub const WHOLE_WARP: u32 = WARP_SIZE;
+
 /// For each of 32 warps or lanes, the time before which its accesses are known.
 type Known = [Time; 32];
 
@@ -20,6 +23,8 @@ pub struct Order {
 
 #[derive(Clone, Default)]
 struct WarpClock {
+    /// When the block began.
+    start: Time,
     now: Time,
     of_warps: Known,
     of_lanes: [Known; 32],
@@ -32,7 +37,9 @@ impl Order {
 
     /// Starts another block. The clocks run on, so all that the last one knew is too old to matter.
     pub fn restart(&mut self) {
-        self.warps.iter_mut().for_each(|clock| clock.now += 1);
+        self.warps
+            .iter_mut()
+            .for_each(|clock| (clock.start, clock.now) = (clock.now + 1, clock.now + 1));
     }
 
     pub fn now(&self, warp: u32) -> Time {
@@ -64,16 +71,31 @@ impl Order {
         set_bits(leaving).for_each(|warp| learn(&mut self.warps[warp as usize].of_warps, &known));
     }
 
-    /// One of `lanes` of `warp` whose access at `time` does not happen before `thread`'s present.
-    pub fn unordered(&self, thread: u32, warp: u32, lanes: u32, time: Time) -> Option<u32> {
+    /// Those of `lanes` of `warp` whose access at `time` does not happen before `thread`'s present.
+    pub fn unordered(&self, thread: u32, warp: u32, lanes: u32, time: Time) -> u32 {
         let (own_warp, own_lane) = (thread / WARP_SIZE, thread % WARP_SIZE);
         let clock = &self.warps[own_warp as usize];
         if time < clock.of_warps[warp as usize] {
-            return None;
+            return 0;
         }
         let known = &clock.of_lanes[own_lane as usize];
-        set_bits(lanes)
-            .find(|&lane| warp != own_warp || lane != own_lane && time >= known[lane as usize])
+        let is_unordered =
+            |&lane: &u32| warp != own_warp || lane != own_lane && time >= known[lane as usize];
+        set_bits(lanes).filter(is_unordered).map(|lane| 1 << lane).sum()
+    }
+
+    /// Each warp and lane that `thread` knows of, itself too, with the time up to which it does.
+    pub fn publish(&mut self, thread: u32) -> Vec<(u32, u32, Time)> {
+        let (warp, lane) = (thread / WARP_SIZE, thread % WARP_SIZE);
+        self.warps[warp as usize].now += 1;
+        let clock = &self.warps[warp as usize];
+        let mut lanes = clock.of_lanes[lane as usize];
+        lanes[lane as usize] = clock.now;
+        let warps = (0..self.warps.len() as u32)
+            .zip(clock.of_warps)
+            .map(|(warp, time)| (warp, WHOLE_WARP, time));
+        let all = warps.chain((0..).zip(lanes).map(|(lane, time)| (warp, lane, time)));
+        all.filter(|&(warp, _, time)| time > self.warps[warp as usize].start).collect()
     }
 }
 

@@ -26,7 +26,7 @@ struct Footprint {
 impl ReadOnlyCheck {
     pub fn access(&mut self, address: usize, access: &Access, site: Site) -> Result<(), String> {
         let (own, other, does, they_do) = match access.effect {
-            Effect::Read | Effect::AtomicRead => return Ok(()),
+            Effect::Read | Effect::AtomicRead | Effect::Acquire => return Ok(()),
             Effect::ReadConstant => {
                 (&mut self.loaded, &self.written, "read-only load of", "writes")
             }

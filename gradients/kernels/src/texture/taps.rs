@@ -141,14 +141,24 @@ impl Taps<'_> {
             |tap: usize| if self.places[tap] == CORNER { weights[tap] * (1.0 / 3.0) } else { 0.0 };
         let extra = lost(0) + lost(1) + lost(2) + lost(3);
         for first in (0..self.level.channels.div_ceil(4)).map(|group| 4 * group) {
-            let gradients = four(first, self.level.channels, &gradient);
-            for (&place, &weight) in self.places.iter().zip(&weights) {
+            let (gradients, channels) =
+                (four(first, self.level.channels, &gradient), self.level.channels);
+            let (mut places, mut weights) = (self.places, weights);
+            // Rotating the taps keeps them in registers, where an index would put them in memory.
+            for _ in 0..4 {
+                let ([place, b, c, d], [weight, x, y, z]) = (places, weights);
+                (places, weights) = ([b, c, d, place], [x, y, z, weight]);
                 if place < CORNER {
-                    let term =
-                        |channel: u32| gradients[(channel - first) as usize % 4] * (weight + extra);
+                    let term = |lane: usize| {
+                        if first + (lane as u32) < channels {
+                            gradients[lane] * (weight + extra)
+                        } else {
+                            0.0
+                        }
+                    };
                     sink.add(
                         self.level.first_element + place + first,
-                        four(first, self.level.channels, term),
+                        [term(0), term(1), term(2), term(3)],
                     );
                 }
             }

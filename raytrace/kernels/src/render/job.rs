@@ -58,8 +58,7 @@ pub struct Job<'a> {
     pub shows_environment: bool,
     /// Whether the model casts a shadow on an unseen floor.
     pub has_ground: bool,
-    /// Whether the backdrop is clear, so that what shows through glass is alpha.
-    pub is_clear: bool,
+
     /// The backdrop as light, which glass can tint. A clear one is white.
     pub backdrop: Vec3,
 }

@@ -18,6 +18,8 @@ use crate::render::{Job, Path, Segment};
 
 /// The directions to choose from. Half go to lights, and half all around.
 const CANDIDATES: u32 = 16;
+/// Lamps alone would cast a hard, black shadow. With no sky, this share of the rays stands in for one.
+const AMBIENT: f32 = 0.7;
 /// The shadow fades out between these distances from the model's axis, in radii of its bounds.
 const FADE: (f32, f32) = (0.6, 1.8);
 
@@ -64,7 +66,8 @@ fn towards_light(job: &Job, position: Vec3, randoms: &Randoms) -> Ray {
         (LightSampler::new(&job.scene, &job.view), randoms.point(Randoms::SHADOW));
     let upwards =
         |u: Vec2| Vec3::new(cosine_hemisphere(u).x, cosine_hemisphere(u).z, cosine_hemisphere(u).y);
-    let (mut chosen, mut total) = (Ray::new(position, upwards(start)), 0.0);
+    let occlusion_ray = Ray::new(position, upwards(start));
+    let (mut chosen, mut total, mut has_sky) = (occlusion_ray, 0.0, false);
     let (mut choice, jitter) =
         (randoms.point(Randoms::CHOICES).x, unit_float(randoms.bits(Randoms::NEXT)));
     for candidate in 0..CANDIDATES {
@@ -85,6 +88,7 @@ fn towards_light(job: &Job, position: Vec3, randoms: &Randoms) -> Ray {
             )
         } else {
             let (radiance, pdf) = lights.distant(upwards(u));
+            has_sky |= radiance != Vec3::ZERO;
             (
                 Ray::new(position, upwards(u)),
                 luminance(radiance) / FRAC_1_PI * mis_weight(upwards(u).y * FRAC_1_PI, pdf),
@@ -101,5 +105,5 @@ fn towards_light(job: &Job, position: Vec3, randoms: &Randoms) -> Ray {
             choice = min(choice, BELOW_ONE);
         }
     }
-    chosen
+    if has_sky || randoms.point(Randoms::CHOICES).y >= AMBIENT { chosen } else { occlusion_ray }
 }

@@ -175,11 +175,10 @@ impl Vertex {
     }
 }
 
-/// Alpha has no colour. So of a clear backdrop, what every channel lets through is taken from alpha, and
-/// the tint is what white would show.
+/// Alpha has no colour. So what every channel lets through is taken from alpha, and only the tint is light.
 #[inline(always)]
 fn backdrop_through_glass(job: &Job, weight: Vec3) -> Rgba {
-    let clear = if job.is_clear { min(min(weight.x, weight.y), weight.z) } else { 0.0 };
+    let clear = min(min(weight.x, weight.y), weight.z);
     Rgba::new((weight - clear) * job.backdrop, -clear)
 }
 
