@@ -95,3 +95,16 @@ def test_a_copy_of_the_toolkit_examples_guards_its_own_kernels() -> None:
     report = run(f"{LANEPIPE} bench compare before.json after.json --require counters", 1)
     assert "4 of 6 cases" in report.stderr and "barrier:warps" in report.stdout
     run(f"{LANEPIPE} bench compare before.json after.json --only polynomial")
+
+
+def test_the_toolkits_first_kernel_runs() -> None:
+    page = (ROOT / "docs/toolkit.md").read_text().replace("REPOSITORY", ROOT.as_uri())
+    package = '[package]\nname = "squares"\nedition = "2024"\n'
+    Path("Cargo.toml").write_text(package + page.split("```toml")[1].split("```")[0])
+    Path("src").mkdir()
+    for code, name in re.findall(r"```rust\n(// (\S+\.rs).*?)```", page, re.DOTALL):
+        Path(name).write_text(code)
+    assert run("cargo run").stdout.startswith("9801 on ")
+    if SHARED.is_dir():
+        run(f"{LANEPIPE} ptx .")
+        assert re.match("9801 on .*ptxsim", run(f"{SIMULATED} cargo run").stdout)

@@ -154,3 +154,12 @@ def test_an_animation_plays_pauses_and_scrubs() -> None:
         wait_until(lambda: not np.array_equal(window.on_screen(), before), "it does not play")
         window.do("key space key n key n" + " key Right" * 4)
         window.comes_to_show(f"raster {model} --animation 1 --time {4 * of_second} --blend sorted")
+
+
+def test_a_click_explains_its_pixel_or_its_ray() -> None:
+    with viewer(f"{ROOM} --size 160x120 --device cpu") as window:
+        window.do("click 1")
+        window.wait_for_line("pixel 60,60 of 160x120: triangle")
+        window.wait_for_line("the terminal has")
+        window.do("key 8 click 1")
+        window.wait_for_line("node 0: the ray enters")

@@ -15,7 +15,7 @@ use std::panic::Location;
 
 use lanepipe_intrinsics::WARP_SIZE;
 use lanepipe_intrinsics::host::{Place, Site};
-use lanepipe_intrinsics::probe::MAX_WORDS;
+use lanepipe_intrinsics::probe::{MAX_WORDS, Typed};
 
 /// Something that one thread did.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -40,6 +40,16 @@ impl Event {
     /// What the kernel sent along.
     pub fn words(&self) -> &[u32] {
         &self.words[..self.len]
+    }
+
+    /// Its fields, if it is an `E`.
+    #[doc(hidden)]
+    pub fn get<E: Typed>(&self) -> Option<E> {
+        bytemuck::try_cast_slice(self.words())
+            .ok()
+            .filter(|_| self.name == E::NAME)?
+            .first()
+            .copied()
     }
 }
 

@@ -48,7 +48,7 @@ pub use array::{Array, ArrayMut};
 pub use buffer::Buffer;
 pub use counters::Counters;
 pub use device::{Choice, Device};
-pub use emu::EmuOptions;
+pub use emu::{EmuOptions, unchecked_kernels};
 pub use error::{Error, KernelFault, Result};
 #[doc(hidden)]
 pub use facts::has_driver;

@@ -4,6 +4,7 @@
 #![doc(hidden)]
 #![allow(missing_docs)]
 
+mod figure;
 mod pixel;
 mod ray;
 mod slide;
@@ -16,11 +17,6 @@ use lanepipe_device::events::{self, Event};
 pub use self::pixel::pixel;
 pub use self::ray::ray;
 pub use self::voxel::voxel;
-
-/// The words of an event that is known to have `N`.
-fn words<const N: usize>(event: &Event) -> [u32; N] {
-    event.words().try_into().expect("the kernels and `explain` agree on each event's words")
-}
 
 /// Runs `work` twice and records the second run, in which no queue overflows and restarts it.
 fn record_warm<R>(

@@ -3,17 +3,20 @@
 use std::cell::RefCell;
 use std::rc::Rc;
 
+use glam::{IVec2, UVec2, Vec2};
 use lanepipe_device::events::Event;
 use lanepipe_device::{Device, Gpu};
 use lanepipe_raster::{Cull, NO_TRIANGLE, Options, Outputs, Pipeline, Rasterizer};
+use lanepipe_raster_kernels::events::{Binned, Coverage, DepthTest, Ranked, SetUp};
+use lanepipe_raster_kernels::rules::{BIN, SUBPIXELS, TILE};
 use lanepipe_scenes::{Error, Result, Tables};
 use lanepipe_shading::View;
 
+use crate::figure::{Figure, Stroke};
 use crate::story::{Diagram, Story};
-use crate::trail::{BIN, TILE, Tracker, Trail};
-use crate::{record_warm, who, words};
+use crate::trail::{Tracker, Trail};
+use crate::{record_warm, who};
 
-const SUBPIXELS: f32 = 256.0;
 /// An image with more bins than this along a side gets no map of them.
 const MOST_BINS_SHOWN: u32 = 32;
 
@@ -37,11 +40,11 @@ pub fn pixel(
         let index = (y * width + x) as usize;
         Ok((images.ids[index], images.depth[index]))
     };
-    let tracker = Rc::new(RefCell::new(Tracker::new([x, y])));
+    let tracker = Rc::new(RefCell::new(Tracker::new(UVec2::new(x, y))));
     let listener = tracker.clone();
     let keep = move |event: &Event| {
         listener.borrow_mut().note(event);
-        event.name == "depth test" && event.words().starts_with(&[x, y])
+        event.get::<DepthTest>().is_some_and(|test| test.pixel == UVec2::new(x, y))
     };
     let mut emu = Rasterizer::new(&Gpu::emu().into(), tables)?;
     let (on_emu, tests) = record_warm(keep, || draw(&mut emu))?;
@@ -51,9 +54,20 @@ pub fn pixel(
     let teller = Teller { pixel: [x, y], image: [width, height] };
     let mut story =
         Story::new(format!("{name}, pixel {x},{y} of {width}x{height}: {}", sight(on_emu)));
-    if let Some(trail) =
-        trails.iter().find(|trail| trail.id == on_emu.0 && teller.is_covered_by(trail))
-    {
+    let visible =
+        trails.iter().find(|trail| trail.triangle.id == on_emu.0 && teller.is_covered_by(trail));
+    let mut figure = Figure::of(tables, view, cull)?;
+    let zoom = figure.size.x / width as f32;
+    let corners = visible.iter().flat_map(|trail| trail.triangle.corners);
+    figure
+        .outline(Stroke::Plain, corners.map(|corner| Vec2::from(teller.in_pixels(corner)) * zoom));
+    figure.mark((UVec2::new(x, y).as_vec2() + 0.5) * zoom);
+    story.illustrate(
+        "The scene",
+        figure,
+        "The pixel, and the triangle that is visible there.".into(),
+    );
+    if let Some(trail) = visible {
         teller.setup(&mut story, trail);
         teller.queue(&mut story, trail);
         teller.bin(&mut story, trail);
@@ -78,7 +92,7 @@ fn sight((id, distance): (u32, f32)) -> String {
     }
 }
 
-fn mask(low: u32, high: u32) -> u64 {
+fn mask([low, high]: [u32; 2]) -> u64 {
     u64::from(high) << 32 | u64::from(low)
 }
 
@@ -90,13 +104,11 @@ struct Teller {
 impl Teller {
     fn is_covered_by(&self, trail: &Trail) -> bool {
         let [x, y] = self.pixel.map(|at| at % TILE);
-        trail.covered.is_some_and(|event| {
-            mask(event.words()[3], event.words()[4]) >> (y * TILE + x) & 1 != 0
-        })
+        trail.covered.is_some_and(|(_, it)| mask(it.mask) >> (y * TILE + x) & 1 != 0)
     }
 
-    fn in_pixels(&self, corner: [i32; 2]) -> [f32; 2] {
-        [0, 1].map(|axis| corner[axis] as f32 / SUBPIXELS + self.image[axis] as f32 / 2.0)
+    fn in_pixels(&self, corner: IVec2) -> [f32; 2] {
+        [0, 1].map(|axis| corner[axis] as f32 / SUBPIXELS as f32 + self.image[axis] as f32 / 2.0)
     }
 
     /// The 8 x 8 cells of `side` pixels around the pixel, under the triangle's outline.
@@ -106,30 +118,33 @@ impl Teller {
         let in_cells =
             |corner| [0, 1].map(|axis| (self.in_pixels(corner)[axis] - origin[axis]) / side as f32);
         let cells = Diagram::grid([8, 8], marked, |x, y| bits >> (8 * y + x) & 1 != 0);
-        Diagram { outline: trail.corners.map(in_cells).into(), ..cells }
+        Diagram { outline: trail.triangle.corners.map(in_cells).into(), ..cells }
     }
 
     fn setup(&self, story: &mut Story, trail: &Trail) {
         let bins = self.image.map(|side| side.div_ceil(BIN));
-        let [[left, top], [right, bottom]] = trail.bounds.map(|corner| corner.map(|at| at / BIN));
+        let SetUp { id, first_pixel, last_pixel, .. } = trail.triangle;
+        let [[left, top], [right, bottom]] =
+            [first_pixel, last_pixel].map(|corner| (corner / BIN).to_array());
         let mut map = Diagram::default();
         if bins[0].max(bins[1]) <= MOST_BINS_SHOWN {
             let is_in_box = |x, y| (left..=right).contains(&x) && (top..=bottom).contains(&y);
             map = Diagram::grid(bins, self.pixel.map(|at| at / BIN), is_in_box);
-            map.outline =
-                trail.corners.map(|corner| self.in_pixels(corner).map(|at| at / BIN as f32)).into();
+            map.outline = trail
+                .triangle
+                .corners
+                .map(|corner| self.in_pixels(corner).map(|at| at / BIN as f32))
+                .into();
         }
         let what = if trail.queued.is_some() { "Triangle" } else { "A clipped piece of triangle" };
-        let mut lines = vec![format!(
-            "{what} {} snaps to 1/256 pixel, counted from the image's centre:",
-            trail.id
-        )];
-        lines.extend(trail.corners.map(|corner| {
+        let mut lines =
+            vec![format!("{what} {id} snaps to 1/256 pixel, counted from the image's centre:")];
+        lines.extend(trail.triangle.corners.map(|corner| {
             let [x, y] = self.in_pixels(corner);
             format!("{}, {} = pixel {x:.3}, {y:.3}", corner[0], corner[1])
         }));
         lines.push(format!(
-            "Its box meets {} of the {} bins.",
+            "Its box overlaps {} of the {} bins.",
             (right - left + 1) * (bottom - top + 1),
             bins[0] * bins[1]
         ));
@@ -138,42 +153,44 @@ impl Teller {
 
     fn queue(&self, story: &mut Story, trail: &Trail) {
         let heading = "Setup: a slot in the queue";
-        let Some(event) = trail.queued else {
+        let Some((event, Ranked { slot, first_slot: first, whole, clipped })) = trail.queued else {
             let line = format!(
                 "The clip stage put it in slot {}, which setup had kept for a piece.",
-                trail.slot
+                trail.triangle.slot
             );
             return story.add(heading, Diagram::default(), [line]);
         };
-        let [slot, first, whole, clipped] = words(&event);
+
         let (diagram, rank) = Diagram::ranking("ballot", whole, event.lane);
         let kept = if clipped == 0 {
             String::new()
         } else {
-            format!(" + {} kept for clipped triangles", slot - first - rank)
+            format!(", and {} more are kept for clipped triangles", slot - first - rank)
         };
         story.add(heading, diagram, [
             format!("{} holds it.", who(&event)),
             format!("The ballot of the triangles that survive whole is {whole:#010x}, and {rank} of them lie in lower lanes."),
-            format!("Slot {slot} = the warp's first, {first}, + {rank}{kept}."),
+            format!("The warp's slots begin at {first}{kept}, so it gets slot {slot}."),
         ]);
     }
 
     fn bin(&self, story: &mut Story, trail: &Trail) {
-        let Some(event) = trail.binned else { return };
-        let [_, column, row, first, peers] = words(&event);
+        let Some((event, Binned { bin: UVec2 { x: column, y: row }, first, peers, .. })) =
+            trail.binned
+        else {
+            return;
+        };
         let (diagram, rank) = Diagram::ranking("match", peers, event.lane);
         story.add("Bin: an entry in the bin's queue", diagram, [
             format!("{} takes it to bin {column},{row}.", who(&event)),
             format!("The lanes that want the same bin are {peers:#010x}, and {rank} of them are lower."),
-            format!("Entry {} = the bin's next, {first}, + {rank}. So the order of submission is kept.", first + rank),
+            format!("The bin's next free entry is {first}, so it gets entry {}. This keeps the triangles in order.", first + rank),
         ]);
     }
 
     fn coarse(&self, story: &mut Story, trail: &Trail) {
-        let Some(event) = trail.tiles else { return };
-        let [_, low, high] = words(&event);
-        let (tiles, [x, y]) = (mask(low, high), self.pixel.map(|at| at % BIN / TILE));
+        let Some(tiles) = trail.tiles else { return };
+        let (tiles, [x, y]) = (mask(tiles.mask), self.pixel.map(|at| at % BIN / TILE));
         story.add(
             "Coarse: the bin's 8 x 8 tiles",
             self.eight_by_eight(trail, TILE, tiles),
@@ -185,9 +202,12 @@ impl Teller {
     }
 
     fn fine(&self, story: &mut Story, trail: &Trail) {
-        let Some(event) = trail.covered else { return };
-        let [left, top, _, low, high, ..] = words::<7>(&event);
-        let coverage = mask(low, high);
+        let Some((event, Coverage { first_pixel: UVec2 { x: left, y: top }, mask: halves, .. })) =
+            trail.covered
+        else {
+            return;
+        };
+        let coverage = mask(halves);
         story.add(
             "Fine: the tile's 8 x 8 pixels",
             self.eight_by_eight(trail, 1, coverage),
@@ -203,26 +223,29 @@ impl Teller {
 
     fn depth_tests(&self, trails: &[Trail], tests: &[Event]) -> Vec<String> {
         let is_hidden =
-            |trail: &&Trail| trail.covered.is_some_and(|event| event.words()[5] < event.words()[6]);
+            |trail: &&Trail| trail.covered.is_some_and(|(_, it)| it.nearest < it.farthest);
         let hidden = trails.iter().filter(is_hidden).count();
         let missing =
             trails.len() - hidden - trails.iter().filter(|trail| self.is_covered_by(trail)).count();
         let mut lines = vec![format!(
             "Triangles whose boxes hold the pixel: {}. Of those, {missing} miss its centre, and {hidden} \
-             are dropped because the whole tile is nearer. The greater depth is the nearer.",
+             are skipped by hierarchical Z, since the whole tile is nearer. The greater depth is the nearer.",
             trails.len()
         )];
-        lines.extend(tests.iter().map(|event| {
-            let [_, _, id, depth, other, other_depth, wins] = words(event);
-            let outcome = match (wins != 0, other) {
-                (true, NO_TRIANGLE) => "is the first".into(),
-                (true, _) => format!("beats {other}"),
-                (false, _) if (depth, !id) > (other_depth, !other) => "fails the alpha test".into(),
-                (false, _) if depth == other_depth => format!("ties, and {other} is lower"),
-                (false, _) => format!("loses to {other}"),
-            };
-            format!("triangle {id}, depth {:.6e}, {outcome}", f32::from_bits(depth))
-        }));
+        lines.extend(tests.iter().filter_map(Event::get).map(
+            |DepthTest { id, depth, other, other_depth, wins, .. }| {
+                let outcome = match (wins != 0, other) {
+                    (true, NO_TRIANGLE) => "is the first".into(),
+                    (true, _) => format!("beats {other}"),
+                    (false, _) if (depth, !id) > (other_depth, !other) => {
+                        "fails the alpha test".into()
+                    }
+                    (false, _) if depth == other_depth => format!("ties, and {other} is lower"),
+                    (false, _) => format!("loses to {other}"),
+                };
+                format!("triangle {id}, depth {:.6e}, {outcome}", f32::from_bits(depth))
+            },
+        ));
         lines
     }
 }

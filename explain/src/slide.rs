@@ -1,8 +1,9 @@
 //! Lays a story out as an SVG slide: a panel for each step.
 
-use svg::node::element::{Group, Polygon, Rectangle, SVG, Text};
+use svg::node::element::{Group, Image, Polygon, Rectangle, SVG, Text};
 use svg::{Document, Node};
 
+use crate::figure::{Figure, Stroke};
 use crate::story::{Cell, Diagram, Step, Story};
 
 const COLUMNS: usize = 3;
@@ -29,7 +30,11 @@ const MARK: &str = "#d64545";
 impl Story {
     pub fn to_svg(&self) -> String {
         let (mut panels, mut top) = (Group::new(), TITLE_HEIGHT);
-        let columns = if self.steps.len() == 4 { 2 } else { self.steps.len().clamp(1, COLUMNS) };
+        let columns = if matches!(self.steps.len(), 4 | 7 | 8) {
+            self.steps.len().div_ceil(2)
+        } else {
+            self.steps.len().clamp(1, COLUMNS)
+        };
         for row in self.steps.chunks(columns) {
             let contents: Vec<_> = row.iter().map(panel).collect();
             let height = contents.iter().map(|&(_, height)| height).fold(0.0, f32::max);
@@ -56,9 +61,13 @@ impl Story {
 }
 
 /// Its contents, and their height.
-fn panel(Step { heading, diagram, lines }: &Step) -> (Group, f32) {
+fn panel(Step { heading, diagram, lines, figure }: &Step) -> (Group, f32) {
     let mut group = Group::new().add(text(heading, [0.0, 32.0], 19.0).set("font-weight", "bold"));
     let mut y = HEADING_HEIGHT + draw(diagram, &mut group);
+    if let Some(figure) = figure {
+        group.append(drawing(figure));
+        y += figure.size.y + 8.0;
+    }
     let options = textwrap::Options::new(LINE_LENGTH).subsequent_indent("\u{a0}\u{a0}");
     let mut lines: Vec<_> = lines.iter().flat_map(|line| textwrap::wrap(line, &options)).collect();
     if lines.len() > MOST_LINES {
@@ -70,6 +79,34 @@ fn panel(Step { heading, diagram, lines }: &Step) -> (Group, f32) {
         group.append(text(&line, [0.0, y], 15.0));
     }
     (group, y + PADDING)
+}
+
+/// An inner viewport, which cuts off what lies outside it.
+fn drawing(Figure { size, backdrop, outlines, labels }: &Figure) -> SVG {
+    let mut viewport =
+        SVG::new().set("y", HEADING_HEIGHT).set("width", size.x).set("height", size.y);
+    if let Some(uri) = backdrop {
+        viewport.append(
+            Image::new().set("href", uri.as_str()).set("width", size.x).set("height", size.y),
+        );
+    }
+    for (stroke, corners) in outlines {
+        let (color, width) = match stroke {
+            Stroke::Faint => ("#9aa5b1", 0.6),
+            Stroke::Plain => (INK, 1.3),
+            Stroke::Marked => (MARK, 1.8),
+        };
+        let points = Vec::from_iter(corners.iter().map(|it| format!("{:.1},{:.1}", it.x, it.y)));
+        viewport.append(
+            Polygon::new()
+                .set("points", points.join(" "))
+                .set("fill", "none")
+                .set("stroke", color)
+                .set("stroke-width", width),
+        );
+    }
+    labels.iter().for_each(|(at, label)| viewport.append(text(label, at.to_array(), 12.0)));
+    viewport
 }
 
 /// Returns the height that it took.

@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use crate::figure::Figure;
+
 pub struct Story {
     pub title: String,
     pub steps: Vec<Step>,
@@ -11,6 +13,8 @@ pub struct Step {
     pub heading: String,
     pub diagram: Diagram,
     pub lines: Vec<String>,
+    /// A step that has one is only on the slide.
+    pub(crate) figure: Option<Figure>,
 }
 
 #[derive(Default)]
@@ -40,8 +44,26 @@ impl Story {
         diagram: Diagram,
         lines: impl IntoIterator<Item = String>,
     ) {
-        let heading = format!("{}. {heading}", self.steps.len() + 1);
-        self.steps.push(Step { heading, diagram, lines: lines.into_iter().collect() });
+        let heading = format!("{}. {heading}", self.told().count() + 1);
+        self.steps.push(Step {
+            heading,
+            diagram,
+            lines: lines.into_iter().collect(),
+            figure: None,
+        });
+    }
+
+    pub(crate) fn illustrate(&mut self, heading: &str, figure: Figure, caption: String) {
+        self.steps.push(Step {
+            heading: heading.into(),
+            diagram: Diagram::default(),
+            lines: vec![caption],
+            figure: Some(figure),
+        });
+    }
+
+    fn told(&self) -> impl Iterator<Item = &Step> {
+        self.steps.iter().filter(|step| step.figure.is_none())
     }
 }
 
@@ -81,7 +103,7 @@ impl Diagram {
 impl fmt::Display for Story {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}", self.title)?;
-        for Step { heading, diagram, lines } in &self.steps {
+        for Step { heading, diagram, lines, .. } in self.told() {
             write!(f, "\n\n{heading}{diagram}")?;
             let options =
                 textwrap::Options::new(100).initial_indent("   ").subsequent_indent("     ");

@@ -2,33 +2,25 @@
 
 use std::collections::HashMap;
 
+use glam::UVec2;
 use lanepipe_device::events::Event;
-
-use crate::words;
-
-/// Pixels along a tile, and along a bin.
-pub const TILE: u32 = 8;
-pub const BIN: u32 = 64;
+use lanepipe_raster_kernels::events::{Binned, Coverage, Ranked, SetUp, Tiles};
+use lanepipe_raster_kernels::rules::{BIN, TILE};
 
 /// One triangle, or one piece of a clipped one. A stage that it did not reach has no event.
 #[derive(Clone, Copy)]
 pub struct Trail {
-    pub id: u32,
-    pub slot: u32,
-    /// In subpixels from the image's centre.
-    pub corners: [[i32; 2]; 3],
-    /// Its first and last pixel.
-    pub bounds: [[u32; 2]; 2],
+    pub triangle: SetUp,
     /// A piece has none: the clip stage fills slots that were kept for it.
-    pub queued: Option<Event>,
-    pub binned: Option<Event>,
-    pub tiles: Option<Event>,
-    pub covered: Option<Event>,
+    pub queued: Option<(Event, Ranked)>,
+    pub binned: Option<(Event, Binned)>,
+    pub tiles: Option<Tiles>,
+    pub covered: Option<(Event, Coverage)>,
 }
 
 #[derive(Default)]
 pub struct Tracker {
-    pixel: [u32; 2],
+    pixel: UVec2,
     pub trails: Vec<Trail>,
     /// Later passes use the same slots and entries again.
     by_slot: HashMap<u32, usize>,
@@ -36,48 +28,41 @@ pub struct Tracker {
 }
 
 impl Tracker {
-    pub fn new(pixel: [u32; 2]) -> Self {
+    pub fn new(pixel: UVec2) -> Self {
         Self { pixel, ..Self::default() }
     }
 
     pub fn note(&mut self, event: &Event) -> Option<()> {
-        let [x, y] = self.pixel;
-        match event.name {
-            "triangle" => {
-                let [slot, id, left, top, right, bottom, corners @ ..] = words::<12>(event);
-                self.by_entry.clear();
-                self.by_slot.remove(&slot);
-                if (left..=right).contains(&x) && (top..=bottom).contains(&y) {
-                    let corners =
-                        [0, 2, 4].map(|first| [corners[first] as i32, corners[first + 1] as i32]);
-                    let (bounds, [queued, binned, tiles, covered]) =
-                        ([[left, top], [right, bottom]], [None; 4]);
-                    self.by_slot.insert(slot, self.trails.len());
-                    self.trails.push(Trail {
-                        id,
-                        slot,
-                        corners,
-                        bounds,
-                        queued,
-                        binned,
-                        tiles,
-                        covered,
-                    });
-                }
+        let pixel = self.pixel;
+        if let Some(triangle) = event.get::<SetUp>() {
+            self.by_entry.clear();
+            self.by_slot.remove(&triangle.slot);
+            if pixel.clamp(triangle.first_pixel, triangle.last_pixel) == pixel {
+                self.by_slot.insert(triangle.slot, self.trails.len());
+                self.trails.push(Trail {
+                    triangle,
+                    queued: None,
+                    binned: None,
+                    tiles: None,
+                    covered: None,
+                });
             }
-            "slot" => self.trails[*self.by_slot.get(&event.words()[0])?].queued = Some(*event),
-            "entry" if event.kernel == "raster_bin_fill" => {
-                let [slot, column, row, first, peers] = words(event);
-                let trail =
-                    *self.by_slot.get(&slot).filter(|_| [column, row] == [x / BIN, y / BIN])?;
-                self.by_entry.insert(first + (peers & ((1 << event.lane) - 1)).count_ones(), trail);
-                self.trails[trail].binned = Some(*event);
-            }
-            "tiles" => self.trails[*self.by_entry.get(&event.words()[0])?].tiles = Some(*event),
-            "coverage" if event.words().starts_with(&[x - x % TILE, y - y % TILE]) => {
-                self.trails[*self.by_entry.get(&event.words()[2])?].covered = Some(*event);
-            }
-            _ => {}
+        } else if let Some(it) = event.get::<Ranked>() {
+            self.trails[*self.by_slot.get(&it.slot)?].queued = Some((*event, it));
+        } else if let Some(it) = event
+            .get::<Binned>()
+            .filter(|it| event.kernel == "raster_bin_fill" && it.bin == pixel / BIN)
+        {
+            let trail = *self.by_slot.get(&it.slot)?;
+            self.by_entry
+                .insert(it.first + (it.peers & ((1 << event.lane) - 1)).count_ones(), trail);
+            self.trails[trail].binned = Some((*event, it));
+        } else if let Some(it) = event.get::<Tiles>() {
+            self.trails[*self.by_entry.get(&it.entry)?].tiles = Some(it);
+        } else if let Some(it) =
+            event.get::<Coverage>().filter(|it| it.first_pixel == pixel / TILE * TILE)
+        {
+            self.trails[*self.by_entry.get(&it.entry)?].covered = Some((*event, it));
         }
         Some(())
     }

@@ -3,14 +3,20 @@
 use glam::UVec3;
 use lanepipe_device::events::Event;
 use lanepipe_device::{Device, Gpu};
-use lanepipe_scenes::{Error, Result, Tables};
+use lanepipe_raster::Cull;
+use lanepipe_scenes::{Bounds, Error, Result, Tables};
 use lanepipe_voxel::{Grid, Mode, Voxelizer};
+use lanepipe_voxel_kernels::events::{Pair, Span};
+use lanepipe_voxel_kernels::layout::TILE;
 
+use crate::figure::{Figure, SideView, Stroke};
 use crate::story::{Diagram, Story};
-use crate::{record_warm, who, words};
+use crate::{record_warm, who};
 
-/// Voxels along a tile, and in a word.
-const TILE: u32 = 32;
+/// A span's event is named after its route.
+fn span(event: &Event) -> Span {
+    bytemuck::cast_slice(event.words())[0]
+}
 
 /// Tells of the voxel's tile, and of each triangle that sets it.
 pub fn voxel(name: &str, tables: &Tables, grid: &Grid, mode: Mode, voxel: UVec3) -> Result<Story> {
@@ -23,20 +29,34 @@ pub fn voxel(name: &str, tables: &Tables, grid: &Grid, mode: Mode, voxel: UVec3)
     }
     let (tile, tiles) = (voxel / TILE, size.map(|side| side.div_ceil(TILE)));
     let tile_index = (tile.x * tiles.y + tile.y) * tiles.z + tile.z;
-    let keep = move |event: &Event| match *event.words() {
-        [_, index, _, _] if event.name == "pair" => index == tile_index,
-        [_, at_x, at_y, first, len] => [at_x, at_y] == [x, y] && (first..first + len).contains(&z),
-        _ => false,
+    let keep = move |event: &Event| match event.get::<Pair>() {
+        Some(pair) => pair.tile == tile_index,
+        None => {
+            let Span { first, len, .. } = span(event);
+            first.with_z(z) == voxel && (first.z..first.z + len).contains(&z)
+        }
     };
     let mut emu = Voxelizer::new(&Gpu::emu().into())?;
     let (voxels, events) = record_warm(keep, || emu.occupancy(tables, grid, mode))?;
     let on_cpu = Voxelizer::new(&Device::Cpu)?.occupancy(tables, grid, mode)?.get(voxel);
     let (pairs, spans): (Vec<_>, Vec<_>) =
-        events.into_iter().partition(|event| event.name == "pair");
+        events.into_iter().partition(|event| event.get::<Pair>().is_some());
 
     let state = |is_set| if is_set { "set" } else { "empty" };
     let mut story = Story::new(format!("{name}, voxel {x},{y},{z}: {}", state(voxels.get(voxel))));
     let corner = tile * TILE;
+    let side = SideView::new(Bounds { min: grid.min().as_vec3(), max: grid.max().as_vec3() }, 0)?;
+    let at =
+        |voxel: UVec3| side.project((grid.min() + voxel.as_dvec3() * grid.voxel_size()).as_vec3());
+    let mut figure = Figure::of(tables, &side.0, Cull::Back)?;
+    figure.rectangle(Stroke::Faint, [UVec3::ZERO, size].map(at));
+    figure.rectangle(Stroke::Plain, [corner, (corner + TILE).min(size)].map(at));
+    figure.mark((at(voxel) + at(voxel + 1)) / 2.0);
+    story.illustrate(
+        "The scene",
+        figure,
+        "Seen along x: the grid, the tile, and the voxel.".into(),
+    );
     let slice = Diagram::grid([TILE; 2], [z % TILE, TILE - 1 - y % TILE], |column, row| {
         voxels.get([x, corner.y + TILE - 1 - row, corner.z + column])
     });
@@ -67,10 +87,11 @@ pub fn voxel(name: &str, tables: &Tables, grid: &Grid, mode: Mode, voxel: UVec3)
 
 fn tell_pairs(story: &mut Story, pairs: &[Event], spans: &[Event]) {
     let mut lines = vec![format!("Triangles queued for the tile: {}.", pairs.len())];
-    let sets_it = |pair: &&Event| spans.iter().any(|span| span.words()[0] == pair.words()[0]);
+    let sets_it = |pair: &Pair| spans.iter().any(|it| span(it).triangle == pair.triangle);
     let mut diagram = Diagram::default();
-    if let Some(event) = pairs.iter().find(sets_it) {
-        let [id, _, first, peers] = words(event);
+    if let Some((event, Pair { triangle: id, first, peers, .. })) =
+        pairs.iter().find_map(|it| Some((it, it.get().filter(sets_it)?)))
+    {
         let rank;
         (diagram, rank) =
             if peers == 0 { (diagram, 0) } else { Diagram::ranking("match", peers, event.lane) };
@@ -85,14 +106,14 @@ fn tell_pairs(story: &mut Story, pairs: &[Event], spans: &[Event]) {
 
 fn tell_spans(story: &mut Story, spans: &[Event], z: u32) {
     let row = |event: &Event| {
-        let [id, _, _, first, len] = words(event);
+        let Span { triangle: id, first: UVec3 { z: first, .. }, len } = span(event);
         let in_word = (first..first + len).filter(|at| at / TILE == z / TILE);
         (format!("triangle {id} "), in_word.map(|at| 1 << (at % TILE)).sum())
     };
     let line = |event: &Event| {
-        let [id, _, _, first, len] = words(event);
+        let Span { triangle: id, first: UVec3 { z: first, .. }, len } = span(event);
         let route = match event.name {
-            "speck" => "is a speck, and sets it untested",
+            "speck" => "lies within this one voxel, and sets it with no test",
             "small" => "is small, and one thread draws it into the grid",
             _ => "is drawn into the tile in shared memory",
         };

@@ -44,3 +44,43 @@ pub fn event<const N: usize>(name: &'static str, words: impl FnOnce() -> [u32; N
         },
     }
 }
+
+/// An event with named fields, which [`events!`](crate::events) defines.
+#[doc(hidden)]
+pub trait Typed: bytemuck::Pod {
+    const NAME: &'static str;
+}
+
+/// Like [`event`], for one that is [`Typed`].
+#[doc(hidden)]
+#[inline(always)]
+#[track_caller]
+pub fn report<E: Typed>(make: impl FnOnce() -> E) {
+    either! {
+        gpu: {
+            let _ = make;
+        },
+        host: if crate::host::may_be_watched() {
+            crate::host::event(E::NAME, bytemuck::cast_slice(&[make()]));
+        },
+    }
+}
+
+/// Defines the events that kernels share with their listeners.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! events {
+    ($($(#[$doc:meta])* $name:literal: $event:ident { $($field:ident: $kind:ty),* })*) => {$(
+        $(#[$doc])*
+        #[allow(missing_docs)]
+        #[derive(Clone, Copy, Debug, bytemuck::Pod, bytemuck::Zeroable)]
+        #[repr(C)]
+        pub struct $event {
+            $(pub $field: $kind),*
+        }
+
+        impl $crate::probe::Typed for $event {
+            const NAME: &'static str = $name;
+        }
+    )*};
+}

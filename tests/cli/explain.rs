@@ -27,7 +27,7 @@ fn a_pixel_is_followed_through_every_stage() {
             "triangle 2 at distance 1",
             "-512, 512 = pixel 0.000, 4.000",
             "survive whole is 0x00000006, and 1 of them lie in lower lanes",
-            "Slot 1 = the warp's first, 0, + 1.",
+            "The warp's slots begin at 0, so it gets slot 1.",
             "to bin 0,0",
             "10 centres in the tile at 0,0: 0x000000000f070301",
             "is the first",

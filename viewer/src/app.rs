@@ -4,6 +4,7 @@ use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
+use glam::UVec2;
 use lanepipe_device::{Choice, Gpu};
 use lanepipe_scenes::output::Outputs;
 use lanepipe_scenes::{CameraFile, Error, Scene, Size};
@@ -19,13 +20,14 @@ use crate::picture::Picture;
 use crate::present::{self, Present, Presenter};
 use crate::session::{Attempt, Session};
 use crate::worker::{Reply, Worker};
-use crate::{Loader, Opening, overlay, rig};
+use crate::{Loader, Opening, inspect, overlay, rig};
 
 /// How often held keys move the camera.
 const FLIGHT_TICK: Duration = Duration::from_millis(8);
 
 pub enum Event {
     Replied,
+    Explained(Result<String>),
     /// With the number of the request to load.
     Loaded(u32, PathBuf, Box<Result<Scene>>),
 }
@@ -47,6 +49,7 @@ pub struct App {
     title: String,
     shows_overlay: bool,
     wants_picture: bool,
+    is_explaining: bool,
     is_minimised: bool,
     is_covered: bool,
     failure: Option<anyhow::Error>,
@@ -90,6 +93,7 @@ impl App {
             title: String::new(),
             shows_overlay: true,
             wants_picture: false,
+            is_explaining: false,
             is_minimised: false,
             is_covered: false,
             failure: None,
@@ -147,6 +151,8 @@ impl App {
                 subject.camera = rig::moved(subject.camera, step, session.scene.bounds());
                 return session.pace.note_move();
             }
+            Action::Explain(_) if self.is_explaining => return,
+            Action::Explain(pixel) => return self.start_explaining(pixel),
             Action::Show(mode) => session.show(mode),
             Action::Animate(_) if session.scene.animations().is_empty() => {
                 return self.report(Ok("the scene has no animations".into()));
@@ -179,6 +185,19 @@ impl App {
             let scene = load(&path).into();
             // Nobody listens once the window is closed.
             let _ = proxy.send_event(Event::Loaded(number, path, scene));
+        });
+    }
+
+    fn start_explaining(&mut self, pixel: UVec2) {
+        self.is_explaining = true;
+        self.report(Ok(format!("following pixel {},{} on the emulator", pixel.x, pixel.y)));
+        let Session { path, scene, wish, .. } = &self.session;
+        let name = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
+        let (scene, subject, proxy) = (scene.clone(), wish.subject, self.proxy.clone());
+        std::thread::spawn(move || {
+            drop(
+                proxy.send_event(Event::Explained(inspect::explain(&name, &scene, subject, pixel))),
+            )
         });
     }
 
@@ -266,7 +285,9 @@ impl App {
             let mut status = session.status();
             status.insert(2, format!("through {}", presenter.name()));
             status.extend(self.message.clone());
-            panels = overlay::panels(&status, &HELP, window, presenter.window().scale_factor());
+            let scale = session.shown.as_ref().and_then(|(_, frame)| frame.scale.as_ref());
+            panels =
+                overlay::panels(&status, scale, &HELP, window, presenter.window().scale_factor());
         }
         presenter.show(
             window,
@@ -305,6 +326,18 @@ impl ApplicationHandler<Event> for App {
                 self.report(loaded.map(|()| message));
             }
             Event::Loaded(..) => {}
+            Event::Explained(story) => {
+                self.is_explaining = false;
+                let title = |story: String| {
+                    story.lines().for_each(self.tell);
+                    format!(
+                        "{}; the terminal has its way there",
+                        story.lines().next().unwrap_or_default()
+                    )
+                };
+                let message = story.map(title);
+                self.report(message);
+            }
         }
     }
 

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::time::Instant;
 
-use glam::{DVec2, DVec3};
+use glam::{DVec2, DVec3, UVec2};
 use winit::event::{KeyEvent, MouseButton, MouseScrollDelta, WindowEvent};
 use winit::keyboard::{KeyCode, PhysicalKey};
 
@@ -17,7 +17,7 @@ pub const HELP: [&str; 6] = [
     "5 bins   6 triangles per tile   7 overdraw   8 steps   9 difference from cpu",
     "P save picture   C save camera   R reload   F first view",
     "Space play or pause   arrows scrub   N next animation",
-    "H hide this   Esc quit",
+    "click explain a pixel   H hide this   Esc quit",
 ];
 
 /// Diagonals of the scene in a second.
@@ -37,6 +37,7 @@ const FLIGHT: [(KeyCode, DVec3); 6] = [
 
 pub enum Action {
     Move(Move),
+    Explain(UVec2),
     Show(Mode),
     Animate(Control),
     ToggleComparison,
@@ -54,6 +55,8 @@ pub struct Input {
     held: HashSet<KeyCode>,
     button: Option<MouseButton>,
     pointer: Option<DVec2>,
+    /// Where the left button went down.
+    pressed_at: Option<DVec2>,
     is_shifted: bool,
     flown_until: Option<Instant>,
 }
@@ -83,7 +86,12 @@ impl Input {
             }
             WindowEvent::CloseRequested => return Some(Action::Quit),
             WindowEvent::MouseInput { state, button, .. } => {
-                self.button = state.is_pressed().then_some(button)
+                self.button = state.is_pressed().then_some(button);
+                let now = self.pointer.filter(|_| self.button == Some(MouseButton::Left));
+                let before = std::mem::replace(&mut self.pressed_at, now);
+                return before
+                    .filter(|_| before == self.pointer && !state.is_pressed())
+                    .map(|at| Action::Explain(at.as_uvec2()));
             }
             WindowEvent::ModifiersChanged(keys) => self.is_shifted = keys.state().shift_key(),
             // The releases will go to another window.

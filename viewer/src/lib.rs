@@ -9,6 +9,7 @@
 mod app;
 pub mod gl;
 mod input;
+mod inspect;
 mod overlay;
 mod pace;
 mod painter;

@@ -76,6 +76,8 @@ pub struct Frame {
     pub added: u32,
     pub profile: Profile,
     pub remark: Option<String>,
+    /// What the two ends of a heat map stand for.
+    pub scale: Option<[String; 2]>,
 }
 
 pub struct Painter<'a> {
@@ -116,8 +118,14 @@ impl<'a> Painter<'a> {
         self.set_up(subject)?;
         let target = target.filter(|_| !subject.compared);
         let target = target.map(|buffer| buffer.view_mut().slice(0, subject.size.pixels() as u32));
-        let mut frame =
-            Frame { pixels: None, samples: 1, added: 1, profile: Profile::default(), remark: None };
+        let mut frame = Frame {
+            pixels: None,
+            samples: 1,
+            added: 1,
+            profile: Profile::default(),
+            remark: None,
+            scale: None,
+        };
         let (drawn, profile) = profile::record(&self.device.clone(), || match subject.mode {
             Mode::Raster | Mode::Bins | Mode::TileLoad | Mode::Overdraw => {
                 self.rasterize(subject, target, &mut frame)
@@ -217,7 +225,7 @@ impl<'a> Painter<'a> {
         } else if subject.mode != Mode::Raster {
             let (colors, most) = heat_map(&[images.overdraw, images.tile_load].concat());
             images.color = colors.into_iter().map(Rgba::to_srgba8).collect();
-            frame.remark = Some(format!("the brightest is {most} triangles"));
+            frame.scale = Some(["0".into(), format!("{most} triangles")]);
         }
         frame.pixels = Some(images.color);
         Ok(())
@@ -241,6 +249,7 @@ impl<'a> Painter<'a> {
                 (self.look.backdrop, self.look.hides_environment);
             tracer.start(&subject.camera.view(subject.size), &settings)?;
         }
+        frame.scale = (subject.mode == Mode::Steps).then(|| ["4", "512 steps"].map(String::from));
         frame.added = samples.min(subject.mode.samples() - tracer.samples());
         tracer.add_samples(frame.added)?;
         (frame.samples, self.traced) = (tracer.samples(), Some(subject));

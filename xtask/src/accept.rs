@@ -14,12 +14,9 @@ pub fn accept(root: &Path) -> Result<()> {
         root,
         "run --quiet --bin lanepipe -- bench suite --device emu --no-times -o benches/baseline.json",
     )?;
-    LESSONS.iter().try_for_each(|name| {
-        cargo(
-            root,
-            &format!(
-                "run --quiet --package lanepipe-lessons -- {name} --svg docs/lessons/{name}.svg"
-            ),
-        )
-    })
+    let lessons = |arguments: String| {
+        cargo(root, &format!("run --quiet --package lanepipe-lessons -- {arguments}"))
+    };
+    LESSONS.iter().try_for_each(|name| lessons(format!("{name} --svg docs/lessons/{name}.svg")))?;
+    lessons("all --goals docs/lessons/goals".into())
 }

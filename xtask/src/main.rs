@@ -4,6 +4,7 @@ mod accept;
 mod audit;
 mod dist;
 mod gallery;
+mod handout;
 mod ptx;
 
 use std::ffi::OsString;
@@ -18,6 +19,7 @@ const USAGE: &str = "usage: cargo xtask TASK
   check-ptx [FOLDER..]  regenerate and compare, audit, and run clippy for the GPU
   accept                accept changed hashes and counters, and draw the lessons' figures again
   gallery MODELS        draw the docs' pictures, from a folder with Khronos's sample models
+    handout FOLDER        copy the project for students, with no solutions
   dist [PROGRAM]        pack a release build, or PROGRAM, into an archive";
 
 fn main() -> Result<()> {
@@ -35,6 +37,7 @@ fn main() -> Result<()> {
         ("check-ptx", _) => for_each_crate(ptx::check),
         ("accept", []) => accept::accept(root),
         ("gallery", [models]) => gallery::gallery(root, models),
+        ("handout", [folder]) => handout::handout(root, folder),
         ("dist", []) => dist::dist(root, None),
         ("dist", [program]) => dist::dist(root, Some(program)),
         _ => bail!(USAGE),

@@ -6,6 +6,7 @@
 
 mod barrier;
 mod block;
+mod coverage;
 mod grid;
 mod lane;
 mod options;
@@ -23,6 +24,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use lanepipe_intrinsics::host::{POISON, SMS};
 use lanepipe_intrinsics::kernel::Entry;
 
+pub use self::coverage::unchecked_kernels;
 pub use self::options::EmuOptions;
 use self::watch::LaunchWatch;
 use crate::backend::{Backend, HostTimeline, Launch, Memory, Timeline};
@@ -125,6 +127,9 @@ impl Backend for Emulator {
         let Launch { entry, blocks, run, together, .. } = launch;
         let checks_by_default = crate::sketch::is_sketch(entry) && self.options.seed.is_none();
         let options = self.options.checks(self.options.checks.unwrap_or(checks_by_default));
+        if options.checks == Some(true) {
+            coverage::note_checked(entry);
+        }
         let grid = grid::Grid { entry, blocks, run, step_budget: options.step_budget };
         if !(together
             || options.watches_memory()

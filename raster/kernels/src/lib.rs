@@ -6,6 +6,8 @@
 #![cfg_attr(target_arch = "nvptx64", no_std)]
 
 #[doc(hidden)]
+pub mod events;
+#[doc(hidden)]
 pub mod program;
 #[doc(hidden)]
 pub mod rules;

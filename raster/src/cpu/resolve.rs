@@ -59,7 +59,7 @@ impl<S: Shader> Scenery<'_, S> {
             }
         });
         if wants(Outputs::COUNTS) {
-            bin.take_census();
+            bin.count_overdraw();
         }
     }
 }
@@ -173,7 +173,7 @@ impl<S: Shader> OwnBin<'_, '_, S> {
         });
     }
 
-    fn take_census(&self) {
+    fn count_overdraw(&self) {
         let Scenery { strip, opaque, tested, blended, canvases, .. } = self.scenery;
         let (mut overdraw, mut tile_load) =
             ([0; BIN_PIXELS], [0; (BIN_TILES * BIN_TILES) as usize]);

@@ -14,7 +14,7 @@ use lanepipe_raster_kernels::stages::resolve::{
 };
 use lanepipe_raster_kernels::stages::setup::Batch;
 use lanepipe_raster_kernels::stages::target::{Target, Visibility};
-use lanepipe_raster_kernels::stages::{blend, census, fine, peel};
+use lanepipe_raster_kernels::stages::{blend, fine, overdraw, peel};
 use lanepipe_shading::tables;
 
 use super::canvas::Canvas;
@@ -73,7 +73,7 @@ impl<'a, S: Shader> Frame<'a, S> {
                 self.draw_arrays(strip)?;
             }
             if plan.wants(Outputs::COUNTS) {
-                self.take_census(strip.centres())?;
+                self.count_overdraw(strip.centres())?;
             }
         }
         Ok(true)
@@ -234,17 +234,17 @@ impl<'a, S: Shader> Frame<'a, S> {
         self.gpu.launch_for(resolve::raster_resolve(), strip.layer_len(), &job)
     }
 
-    fn take_census(&mut self, strip: Strip) -> Result<()> {
+    fn count_overdraw(&mut self, strip: Strip) -> Result<()> {
         for batch in self.batches(Classes::ALL) {
             let queues = self.passes.sort_into_tiles(batch?, strip, DEPTH_COST)?;
             profile::stage("census");
             let Canvas { overdraw, tile_load, .. } = self.canvas;
-            let job = census::Job {
+            let job = overdraw::Job {
                 queues,
                 overdraw: overdraw.with_policy(),
                 tile_load: tile_load.with_policy(),
             };
-            self.gpu.launch_for(census::raster_census(), warp_per_tile(&strip), &job)?;
+            self.gpu.launch_for(overdraw::raster_overdraw(), warp_per_tile(&strip), &job)?;
         }
         Ok(())
     }

@@ -66,14 +66,14 @@ impl Aabb {
 
     /// The largest magnitude of a coordinate, along each axis.
     #[inline(always)]
-    pub fn reach(self) -> Vec3 {
+    pub fn max_coordinate(self) -> Vec3 {
         each(max, self.high, -self.low)
     }
 
     /// How far outside the box rounding can put a hit on what it holds.
     #[inline(always)]
     pub fn margin(self) -> Vec3 {
-        self.reach() * COORDINATE_MARGIN + greatest(self.high - self.low) * T_MARGIN
+        self.max_coordinate() * COORDINATE_MARGIN + greatest(self.high - self.low) * T_MARGIN
     }
 
     /// The box that a tree stores in place of this one.
@@ -129,17 +129,18 @@ fn each(pick: impl Fn(f32, f32) -> f32, a: Vec3, b: Vec3) -> Vec3 {
     Vec3::new(pick(a.x, b.x), pick(a.y, b.y), pick(a.z, b.z))
 }
 
-/// One over a ray's direction for box tests, in a scene whose coordinates stay within `reach`.
+/// One over a ray's direction for box tests, in a scene whose coordinates stay within `max_coordinate`.
 ///
 /// Along an axis that the ray is parallel to, an infinity would turn into NaN and cull nothing. So
 /// this is the largest value whose products with coordinates stay finite. The ray then seems to
 /// drift sideways, by far less than the boxes are widened.
 #[inline(always)]
-pub fn finite_inverse(ray: &Ray, reach: f32) -> Vec3 {
-    // 2^116: a wide node's planes are measured from up to 2^9 times `reach` away.
+pub fn finite_inverse(ray: &Ray, max_coordinate: f32) -> Vec3 {
+    // 2^116: a wide node's planes are measured from up to 2^9 times `max_coordinate` away.
     const PRODUCT_EXPONENT: u32 = 116;
-    let reach = max(greatest(ray.origin.abs()), max(reach, 1.0));
+    let max_coordinate = max(greatest(ray.origin.abs()), max(max_coordinate, 1.0));
     // Subtracting exponents divides, closely enough.
-    let limit = f32::from_bits(((PRODUCT_EXPONENT + 2 * 127) << 23).wrapping_sub(reach.to_bits()));
+    let limit =
+        f32::from_bits(((PRODUCT_EXPONENT + 2 * 127) << 23).wrapping_sub(max_coordinate.to_bits()));
     each(max, each(min, 1.0 / ray.direction, Vec3::splat(limit)), Vec3::splat(-limit))
 }

@@ -31,7 +31,7 @@ pub struct Bvh<'a> {
     /// Three rows for each triangle.
     pub rows: ReadOnly<'a, TriangleRow>,
     /// No coordinate is larger than this.
-    pub reach: f32,
+    pub max_coordinate: f32,
 }
 
 /// One axis of a triangle.
@@ -166,7 +166,7 @@ impl WideNode {
     pub fn around(all: Aabb, contents: Contents) -> Self {
         let all = all.widened();
         // The grid begins a step early and ends a step late, however `origin` is rounded.
-        let rounding = all.reach() * COORDINATE_MARGIN;
+        let rounding = all.max_coordinate() * COORDINATE_MARGIN;
         let low = all.low - rounding;
         let least_step = ((all.high - low + rounding) * (1.0 / 253.0)).max(Vec3::splat(1e-30));
         let high_half = |step: f32| step.to_bits().div_ceil(1 << 16);

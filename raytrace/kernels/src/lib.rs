@@ -17,6 +17,7 @@
 
 pub mod bounds;
 pub mod build;
+pub mod events;
 pub mod layout;
 pub mod placement;
 pub mod points;

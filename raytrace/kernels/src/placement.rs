@@ -31,14 +31,19 @@ impl Placement {
     pub const WORLD: Self =
         Self { rows: Vec3::AXES, shift: Vec3::ZERO, margin: Vec3::ZERO, tree: 0 };
 
-    /// For a mesh whose coordinates are within `reach`, and which fills the box `world`.
-    pub fn new(Transform(transform): &Transform, reach: Vec3, world: Aabb, tree: u32) -> Self {
+    /// For a mesh whose coordinates are within `max_coordinate`, and which fills the box `world`.
+    pub fn new(
+        Transform(transform): &Transform,
+        max_coordinate: Vec3,
+        world: Aabb,
+        tree: u32,
+    ) -> Self {
         // Rounding the matrix, three sums and the world's vertices costs under 4 ulps, and a flat
         // tree's boxes are widened by 4 more.
         const ROUNDING: f32 = 12.0 * f32::EPSILON;
         let (linear, shift): (Mat3, _) =
             (transform.matrix3.as_mat3(), transform.translation.as_vec3());
-        let margin = (linear.abs() * reach + shift.abs()) * ROUNDING
+        let margin = (linear.abs() * max_coordinate + shift.abs()) * ROUNDING
             + greatest(world.high - world.low) * T_MARGIN;
         Self { rows: [linear.row(0), linear.row(1), linear.row(2)], shift, margin, tree }
     }

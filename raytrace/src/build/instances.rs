@@ -29,7 +29,7 @@ pub(crate) fn top_level(
         let tree = tree_of(instancing.mesh_ids[instance]);
         Placement::new(
             &instancing.transforms[instance],
-            instancing.mesh(instance).reach(),
+            instancing.mesh(instance).max_coordinate(),
             world,
             tree,
         )

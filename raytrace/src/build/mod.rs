@@ -16,7 +16,7 @@ use lanepipe_device::{Result, profile};
 use lanepipe_intrinsics::ReadOnly;
 use lanepipe_raytrace_kernels::bounds::Aabb;
 use lanepipe_raytrace_kernels::build::Mesh;
-use lanepipe_raytrace_kernels::build::tree::{Fork, LEAF, Subtree};
+use lanepipe_raytrace_kernels::build::tree::{InnerNode, LEAF, Subtree};
 use lanepipe_raytrace_kernels::layout::MAX_DEPTH;
 
 use crate::Builder;
@@ -49,11 +49,11 @@ impl Leaves {
 
 /// A binary tree of one or more triangles.
 pub(crate) struct Tree {
-    /// Its root is the first fork.
+    /// Its root is the first inner node.
     pub(crate) bounds: Aabb,
-    forks: Pages<Fork>,
+    inner_nodes: Pages<InnerNode>,
     packs: Pages<[u32; PACK]>,
-    fork_count: usize,
+    inner_count: usize,
     pack_count: usize,
 }
 
@@ -79,23 +79,26 @@ impl Tree {
     /// Splits `all` down to leaves, of which there are at most `most`.
     fn grow(all: impl Group, leaves: Leaves, most: usize) -> Result<Self> {
         // One more than a tree has, since the root is copied to the front.
-        let mut forks = Pages::zeroed(most + 1)?;
+        let mut inner_nodes = Pages::zeroed(most + 1)?;
         let mut packs = Pages::zeroed(if leaves == Leaves::Packs { most } else { 0 })?;
-        let grower =
-            Grower { leaves, forks: Arena::new(&mut forks, 1), packs: Arena::new(&mut packs, 0) };
+        let grower = Grower {
+            leaves,
+            inner_nodes: Arena::new(&mut inner_nodes, 1),
+            packs: Arena::new(&mut packs, 0),
+        };
         let root = grower.grow(all, 0);
-        let (fork_count, pack_count) = (grower.forks.len(), grower.packs.len());
-        forks[0] = if root.link & LEAF == 0 {
-            forks[root.link as usize]
+        let (inner_count, pack_count) = (grower.inner_nodes.len(), grower.packs.len());
+        inner_nodes[0] = if root.link & LEAF == 0 {
+            inner_nodes[root.link as usize]
         } else {
-            // A fork has two children, so a lone leaf gets a twin that no ray can meet.
+            // An inner node has two children, so a lone leaf gets a twin that no ray can meet.
             Subtree::join(&root, &Subtree::leaf(Aabb::EMPTY, root.link, PACK as u32), 0).1
         };
-        Ok(Self { bounds: root.bounds, forks, packs, fork_count, pack_count })
+        Ok(Self { bounds: root.bounds, inner_nodes, packs, inner_count, pack_count })
     }
 
-    pub(crate) fn forks(&self) -> &[Fork] {
-        &self.forks[..self.fork_count]
+    pub(crate) fn inner_nodes(&self) -> &[InnerNode] {
+        &self.inner_nodes[..self.inner_count]
     }
 
     /// The ids in each leaf, if they are [`Leaves::Packs`].
@@ -132,7 +135,7 @@ trait Group: Sized + Send {
 
 struct Grower<'a> {
     leaves: Leaves,
-    forks: Arena<'a, Fork>,
+    inner_nodes: Arena<'a, InnerNode>,
     packs: Arena<'a, [u32; PACK]>,
 }
 
@@ -144,7 +147,7 @@ impl Grower<'_> {
         let [left, right] = group.split_within_cap(self.leaves, depth);
         let (left, right) =
             rayon::join(|| self.grow(left, depth + 1), || self.grow(right, depth + 1));
-        let (index, room) = self.forks.take(1);
+        let (index, room) = self.inner_nodes.take(1);
         let parent;
         (parent, room[0]) = Subtree::join(&left, &right, index);
         parent
@@ -152,16 +155,19 @@ impl Grower<'_> {
 
     /// Builds a subtree aside, since its size is not known, and then moves it into the arenas.
     fn run_task(&self, group: impl Group, depth: u32) -> Subtree {
-        let mut task =
-            Task { leaves: self.leaves, forks: Vec::with_capacity(group.len()), packs: Vec::new() };
+        let mut task = Task {
+            leaves: self.leaves,
+            inner_nodes: Vec::with_capacity(group.len()),
+            packs: Vec::new(),
+        };
         let mut root = task.grow(group, depth);
-        let (first_fork, forks) = self.forks.take(task.forks.len());
+        let (first_inner, inner_nodes) = self.inner_nodes.take(task.inner_nodes.len());
         let (first_pack, packs) = self.packs.take(task.packs.len());
-        let links = task.forks.iter_mut().flat_map(|fork| &mut fork.links);
+        let links = task.inner_nodes.iter_mut().flat_map(|inner| &mut inner.links);
         for link in links.chain([&mut root.link]) {
-            *link += if *link & LEAF == 0 { first_fork } else { first_pack };
+            *link += if *link & LEAF == 0 { first_inner } else { first_pack };
         }
-        forks.copy_from_slice(&task.forks);
+        inner_nodes.copy_from_slice(&task.inner_nodes);
         packs.copy_from_slice(&task.packs);
         root
     }
@@ -169,7 +175,7 @@ impl Grower<'_> {
 
 struct Task {
     leaves: Leaves,
-    forks: Vec<Fork>,
+    inner_nodes: Vec<InnerNode>,
     packs: Vec<[u32; PACK]>,
 }
 
@@ -180,8 +186,8 @@ impl Task {
         }
         let [left, right] = group.split_within_cap(self.leaves, depth);
         let (left, right) = (self.grow(left, depth + 1), self.grow(right, depth + 1));
-        let (parent, fork) = Subtree::join(&left, &right, self.forks.len() as u32);
-        self.forks.push(fork);
+        let (parent, inner) = Subtree::join(&left, &right, self.inner_nodes.len() as u32);
+        self.inner_nodes.push(inner);
         parent
     }
 

@@ -7,26 +7,26 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
 use lanepipe_raytrace_kernels::bounds::Aabb;
-use lanepipe_raytrace_kernels::build::tree::{Fork, LEAF, Subtree};
+use lanepipe_raytrace_kernels::build::tree::{InnerNode, LEAF, Subtree};
 use lanepipe_raytrace_kernels::layout::MAX_DEPTH;
 
-/// Only the forks of the greatest area are opened, since most rays pass through those.
-const MOST_FORKS: usize = 1 << 15;
+/// Only the inner nodes of the greatest area are opened, since most rays pass through those.
+const MOST_INNER_NODES: usize = 1 << 15;
 /// A subtree can find a better place after others have moved.
 const ROUNDS: usize = 3;
 /// A move must lower the area that a subtree adds to this share of it, so that rounding moves none.
 const WORTH_MOVING: f32 = 0.999;
 const NONE: usize = usize::MAX;
 
-/// Rearranges `forks`, whose first is the root. Each leaf counts as `leaf_size` triangles.
-pub(super) fn improve(forks: &mut [Fork], leaf_size: u32) {
-    let mut top = Top::of(forks, leaf_size);
+/// Rearranges `inner_nodes`, whose first is the root. Each leaf counts as `leaf_size` triangles.
+pub(super) fn improve(inner_nodes: &mut [InnerNode], leaf_size: u32) {
+    let mut top = Top::of(inner_nodes, leaf_size);
     for _ in 0..ROUNDS {
         // They were opened in order of area.
         (0..top.nodes.len()).for_each(|node| top.reinsert(node));
     }
     if top.nodes[top.root].height <= MAX_DEPTH {
-        top.write(top.root, forks, &mut top.places.clone());
+        top.write(top.root, inner_nodes, &mut top.places.clone());
     }
 }
 
@@ -46,22 +46,22 @@ enum Kind {
 struct Top {
     nodes: Vec<Node>,
     root: usize,
-    /// The indices of the forks that were opened.
+    /// The indices of the inner nodes that were opened.
     places: Vec<u32>,
 }
 
 impl Top {
-    fn of(forks: &[Fork], leaf_size: u32) -> Self {
-        let mut links = vec![(forks[0].boxes[0].union(forks[0].boxes[1]), 0, NONE)];
+    fn of(inner_nodes: &[InnerNode], leaf_size: u32) -> Self {
+        let mut links = vec![(inner_nodes[0].boxes[0].union(inner_nodes[0].boxes[1]), 0, NONE)];
         let (mut children, mut places) = (vec![None], Vec::new());
         let mut largest = BinaryHeap::from([(0, 0)]);
-        while places.len() < MOST_FORKS
+        while places.len() < MOST_INNER_NODES
             && let Some((_, node)) = largest.pop()
         {
             places.push(links[node].1);
-            let fork = &forks[links[node].1 as usize];
+            let inner = &inner_nodes[links[node].1 as usize];
             children[node] = Some([links.len(), links.len() + 1]);
-            for (bounds, link) in fork.boxes.into_iter().zip(fork.links) {
+            for (bounds, link) in inner.boxes.into_iter().zip(inner.links) {
                 if link & LEAF == 0 {
                     largest.push((bounds.half_area().to_bits(), links.len()));
                 }
@@ -73,7 +73,7 @@ impl Top {
             let (kind, height) = match children {
                 Some(children) => (Kind::Open(children), 0),
                 None => {
-                    let (subtree, height) = summarise(forks, bounds, link, leaf_size);
+                    let (subtree, height) = summarise(inner_nodes, bounds, link, leaf_size);
                     (Kind::Closed(subtree), height)
                 }
             };
@@ -153,14 +153,14 @@ impl Top {
     }
 
     /// Takes `places` from the end. The root is written last, and so gets the first.
-    fn write(&self, node: usize, forks: &mut [Fork], places: &mut Vec<u32>) -> Subtree {
+    fn write(&self, node: usize, inner_nodes: &mut [InnerNode], places: &mut Vec<u32>) -> Subtree {
         match self.nodes[node].kind {
             Kind::Closed(subtree) => subtree,
             Kind::Open(children) => {
-                let [left, right] = children.map(|child| self.write(child, forks, places));
-                let place = places.pop().expect("as many forks are written as were opened");
+                let [left, right] = children.map(|child| self.write(child, inner_nodes, places));
+                let place = places.pop().expect("as many inner_nodes are written as were opened");
                 let subtree;
-                (subtree, forks[place as usize]) = Subtree::join(&left, &right, place);
+                (subtree, inner_nodes[place as usize]) = Subtree::join(&left, &right, place);
                 subtree
             }
         }
@@ -168,12 +168,13 @@ impl Top {
 }
 
 /// What the builder knew of a subtree, and its height.
-fn summarise(forks: &[Fork], bounds: Aabb, link: u32, leaf_size: u32) -> (Subtree, u32) {
+fn summarise(inner_nodes: &[InnerNode], bounds: Aabb, link: u32, leaf_size: u32) -> (Subtree, u32) {
     if link & LEAF != 0 {
         return (Subtree::leaf(bounds, link, leaf_size), 0);
     }
-    let Fork { boxes, links, .. } = forks[link as usize];
-    let [left, right] = [0, 1].map(|side| summarise(forks, boxes[side], links[side], leaf_size));
+    let InnerNode { boxes, links, .. } = inner_nodes[link as usize];
+    let [left, right] =
+        [0, 1].map(|side| summarise(inner_nodes, boxes[side], links[side], leaf_size));
     (Subtree::join(&left.0, &right.0, link).0, left.1.max(right.1) + 1)
 }
 
@@ -191,10 +192,11 @@ mod tests {
         };
         let (left, right) =
             (Subtree::join(&leaf(0), &leaf(1), 1), Subtree::join(&leaf(2), &leaf(3), 2));
-        let mut forks = [Subtree::join(&left.0, &right.0, 0).1, left.1, right.1];
-        improve(&mut forks, 1);
+        let mut inner_nodes = [Subtree::join(&left.0, &right.0, 0).1, left.1, right.1];
+        improve(&mut inner_nodes, 1);
 
-        let mut pairs = forks[0].links.map(|link| forks[link as usize].links.map(|it| it & !LEAF));
+        let mut pairs =
+            inner_nodes[0].links.map(|link| inner_nodes[link as usize].links.map(|it| it & !LEAF));
         pairs.iter_mut().for_each(|pair| pair.sort_unstable());
         pairs.sort_unstable();
         assert_eq!(pairs, [[0, 2], [1, 3]]);

@@ -24,9 +24,9 @@ pub(super) fn build(mesh: &Mesh, leaves: Leaves) -> Result<Tree> {
     let most = (2 * references.len()).min(MOST_REFERENCES);
     let budget = most - references.len();
     let mut tree = Tree::grow(Pieces { mesh, references, budget, least_overlap }, leaves, most)?;
-    if tree.fork_count > 2 {
+    if tree.inner_count > 2 {
         let leaf_size = if leaves == Leaves::Packs { PACK as u32 } else { 1 };
-        reinsert::improve(&mut tree.forks[..tree.fork_count], leaf_size);
+        reinsert::improve(&mut tree.inner_nodes[..tree.inner_count], leaf_size);
     }
     Ok(tree)
 }

@@ -53,8 +53,8 @@ enum Side {
 
 impl Slabs {
     #[inline(always)]
-    pub(super) fn new(ray: &Ray, reach: f32) -> Self {
-        let inverse = finite_inverse(ray, reach);
+    pub(super) fn new(ray: &Ray, max_coordinate: f32) -> Self {
+        let inverse = finite_inverse(ray, max_coordinate);
         let side = |is_high: bool| if is_high { Side::High } else { Side::Low };
         let sides = |along: f32| [side(along.is_sign_negative()), side(along.is_sign_positive())];
         Self { inverse, offset: ray.origin * inverse, sides: inverse.to_array().map(sides) }
@@ -70,7 +70,7 @@ impl Slabs {
 }
 
 /// The children that a ray meets. If they are sorted, the farthest is first.
-pub(super) struct Met {
+pub(super) struct Entered {
     pub(super) count: u32,
     pub(super) links: [u32; WIDTH],
     /// The bits of the `t` at which the ray enters each, with its slot in place of the lowest three.
@@ -80,7 +80,7 @@ pub(super) struct Met {
 const SLOT: i32 = WIDTH as i32 - 1;
 
 pub(super) trait Simd: Copy {
-    fn meet(self, node: &Node, slabs: &Slabs, tmin: f32, tmax: f32, sorted: bool) -> Met;
+    fn intersect(self, node: &Node, slabs: &Slabs, tmin: f32, tmax: f32, sorted: bool) -> Entered;
 
     /// A bit for each triangle that the ray's line may pass through.
     fn candidates(self, pack: &Pack, ray: &ShearedRay) -> u32;
@@ -104,7 +104,7 @@ pub(super) struct Plain;
 
 impl Simd for Plain {
     #[inline(always)]
-    fn meet(self, node: &Node, slabs: &Slabs, tmin: f32, tmax: f32, sorted: bool) -> Met {
+    fn intersect(self, node: &Node, slabs: &Slabs, tmin: f32, tmax: f32, sorted: bool) -> Entered {
         let (mut from, mut until) =
             ([tmin.to_bits() as i32; WIDTH], [tmax.to_bits() as i32; WIDTH]);
         for axis in 0..3 {
@@ -127,7 +127,7 @@ impl Simd for Plain {
             distances[..count].sort_unstable_by_key(|&distance| std::cmp::Reverse(distance));
         }
         let links = distances.map(|key| node.links[key as usize % WIDTH]);
-        Met { count: count as u32, links, distances }
+        Entered { count: count as u32, links, distances }
     }
 
     #[inline(always)]
@@ -140,7 +140,7 @@ impl Simd for Plain {
 #[cfg(target_arch = "x86_64")]
 impl Simd for pulp::x86::V3 {
     #[inline(always)]
-    fn meet(self, node: &Node, slabs: &Slabs, tmin: f32, tmax: f32, sorted: bool) -> Met {
+    fn intersect(self, node: &Node, slabs: &Slabs, tmin: f32, tmax: f32, sorted: bool) -> Entered {
         use bytemuck::cast;
         let Self { avx, avx2, fma, .. } = self;
         let (mut from, mut until) = (cast([tmin; WIDTH]), cast([tmax; WIDTH]));
@@ -155,7 +155,7 @@ impl Simd for pulp::x86::V3 {
         }
         let missed =
             avx2._mm256_cmpgt_epi32(from, avx2._mm256_add_epi32(until, cast([MARGIN_ULPS; WIDTH])));
-        let met = !(avx._mm256_movemask_ps(cast(missed)) as u8);
+        let entered = !(avx._mm256_movemask_ps(cast(missed)) as u8);
         let keys = if sorted {
             let slots = cast(std::array::from_fn::<_, WIDTH, _>(|slot| slot as i32));
             let keys = avx2._mm256_and_si256(from, cast([!SLOT; WIDTH]));
@@ -163,10 +163,10 @@ impl Simd for pulp::x86::V3 {
             let keys = avx2._mm256_or_si256(avx2._mm256_or_si256(keys, slots), missed);
             sort_descending(self, keys)
         } else {
-            avx2._mm256_cvtepu8_epi32(cast([SLOTS_OF[usize::from(met)], [0; WIDTH]]))
+            avx2._mm256_cvtepu8_epi32(cast([SLOTS_OF[usize::from(entered)], [0; WIDTH]]))
         };
-        Met {
-            count: met.count_ones(),
+        Entered {
+            count: entered.count_ones(),
             links: cast(avx2._mm256_permutevar8x32_epi32(cast(node.links), keys)),
             distances: cast(keys),
         }

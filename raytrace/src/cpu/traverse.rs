@@ -47,7 +47,7 @@ pub(super) fn trace<A: Answer>(
             let lane = &mut lanes[at];
             let ray = *ray;
             lane.search = Search::new(&ray, index as u32);
-            lane.slabs = Slabs::new(&ray, bvh.reach);
+            lane.slabs = Slabs::new(&ray, bvh.max_coordinate);
             lane.top = lane.floor + u32::from(Search::can_hit(&ray));
             busy |= 1 << at;
         }
@@ -111,7 +111,7 @@ fn prefetch(simd: impl Simd, nodes: &[Node], packs: &[Pack], link: u32) {
 /// lies [`NO_CHILD`], which ends its search.
 struct Stacks<'a> {
     links: &'a mut [u32],
-    /// As [`Met::distances`](super::simd::Met::distances).
+    /// As [`Entered::distances`](super::simd::Met::distances).
     distances: &'a mut [u32],
 }
 
@@ -140,12 +140,12 @@ impl Lane {
         let Self { search, slabs, top, .. } = self;
         search.steps.nodes += u32::from(A::USES_STEPS);
         let row = *top as usize..*top as usize + WIDTH;
-        let met = simd.meet(node, slabs, search.tmin, search.best.t, !A::ANY_HIT);
-        stacks.links[row.clone()].copy_from_slice(&met.links);
+        let entered = simd.intersect(node, slabs, search.tmin, search.best.t, !A::ANY_HIT);
+        stacks.links[row.clone()].copy_from_slice(&entered.links);
         if !A::ANY_HIT {
-            stacks.distances[row].copy_from_slice(&met.distances);
+            stacks.distances[row].copy_from_slice(&entered.distances);
         }
-        *top = *top + met.count - 1;
+        *top = *top + entered.count - 1;
     }
 
     /// Pops a pack, and says whether the ray may hit any of its triangles.

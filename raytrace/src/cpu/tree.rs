@@ -5,7 +5,7 @@ use std::ops::Range;
 use lanepipe_device::{Result, profile};
 use lanepipe_raytrace_kernels::bounds::Aabb;
 use lanepipe_raytrace_kernels::build::Mesh;
-use lanepipe_raytrace_kernels::build::tree::{Fork, LEAF};
+use lanepipe_raytrace_kernels::build::tree::{InnerNode, LEAF};
 use lanepipe_raytrace_kernels::layout::WIDTH;
 use rayon::prelude::*;
 
@@ -24,7 +24,7 @@ pub(super) struct WideTree {
     pub levels: Vec<Range<usize>>,
     pub packs: Pages<Pack>,
     /// No coordinate is larger than this.
-    pub reach: f32,
+    pub max_coordinate: f32,
 }
 
 impl WideTree {
@@ -42,11 +42,12 @@ impl WideTree {
     /// Its packs are still to be filled.
     pub fn collapsed(tree: Option<&Tree>) -> Result<Self> {
         profile::stage("collapse");
-        let (forks, packs) = tree.map(|tree| (tree.forks(), tree.packs())).unwrap_or_default();
-        let mut nodes = Pages::zeroed(forks.len())?;
-        let levels = collapse(forks, &mut nodes);
-        let reach = tree.map_or(0.0, |tree| tree.bounds.reach().max_element());
-        Ok(Self { nodes, levels, packs: Pages::zeroed(packs.len())?, reach })
+        let (inner_nodes, packs) =
+            tree.map(|tree| (tree.inner_nodes(), tree.packs())).unwrap_or_default();
+        let mut nodes = Pages::zeroed(inner_nodes.len())?;
+        let levels = collapse(inner_nodes, &mut nodes);
+        let max_coordinate = tree.map_or(0.0, |tree| tree.bounds.max_coordinate().max_element());
+        Ok(Self { nodes, levels, packs: Pages::zeroed(packs.len())?, max_coordinate })
     }
 
     pub fn refit(&mut self, mesh: &Mesh) {
@@ -65,21 +66,22 @@ impl WideTree {
             let nodes = upper[level.start..].par_iter_mut().with_min_len(CHUNK);
             nodes.for_each(|node| *node = Node::new(node.links.map(bounds), node.links));
         }
-        self.reach = self.nodes.first().map_or(0.0, |root| root.bounds.reach().max_element());
+        self.max_coordinate =
+            self.nodes.first().map_or(0.0, |root| root.bounds.max_coordinate().max_element());
     }
 }
 
 /// Makes the nodes of a binary tree, and says where each level of them lies.
-fn collapse(forks: &[Fork], nodes: &mut [Node]) -> Vec<Range<usize>> {
+fn collapse(inner_nodes: &[InnerNode], nodes: &mut [Node]) -> Vec<Range<usize>> {
     let mut levels = Vec::new();
-    let mut sources = vec![0; forks.len().min(1)];
+    let mut sources = vec![0; inner_nodes.len().min(1)];
     let mut level = 0..sources.len();
     while !level.is_empty() {
         let made = &mut nodes[level.clone()];
         let work = made.par_iter_mut().zip(&sources).with_min_len(CHUNK);
         work.for_each_init(Vec::new, |children, (node, &source)| {
             let (mut boxes, mut links) = ([Aabb::EMPTY; WIDTH], [NO_CHILD; WIDTH]);
-            open(forks, (Aabb::EMPTY, source), WIDTH as u32, children);
+            open(inner_nodes, (Aabb::EMPTY, source), WIDTH as u32, children);
             // A search for any hit takes the last slot first, and a large child is the best bet.
             children.sort_by_key(|(bounds, _)| bounds.half_area().to_bits());
             for (slot, child) in children.drain(..).enumerate() {
@@ -87,7 +89,7 @@ fn collapse(forks: &[Fork], nodes: &mut [Node]) -> Vec<Range<usize>> {
             }
             *node = Node::new(boxes, links);
         });
-        // The links to forks become links to the next level, which is made from those forks.
+        // The links to inner nodes become links to the next level, which is made from those inner nodes.
         sources.clear();
         for link in made.iter_mut().flat_map(|node| &mut node.links) {
             if *link != NO_CHILD && *link & LEAF == 0 {
@@ -101,12 +103,17 @@ fn collapse(forks: &[Fork], nodes: &mut [Node]) -> Vec<Range<usize>> {
 }
 
 /// Lists the boxes and links that a subtree puts into `share` slots of a wide node.
-fn open(forks: &[Fork], subtree: (Aabb, u32), share: u32, children: &mut Vec<(Aabb, u32)>) {
-    let fork = (subtree.1 & LEAF == 0).then(|| &forks[subtree.1 as usize]);
-    match fork.map(|fork| (fork, fork.left_share(share))) {
-        Some((fork, left_share @ 1..)) => {
-            open(forks, (fork.boxes[0], fork.links[0]), left_share, children);
-            open(forks, (fork.boxes[1], fork.links[1]), share - left_share, children);
+fn open(
+    inner_nodes: &[InnerNode],
+    subtree: (Aabb, u32),
+    share: u32,
+    children: &mut Vec<(Aabb, u32)>,
+) {
+    let inner = (subtree.1 & LEAF == 0).then(|| &inner_nodes[subtree.1 as usize]);
+    match inner.map(|inner| (inner, inner.left_share(share))) {
+        Some((inner, left_share @ 1..)) => {
+            open(inner_nodes, (inner.boxes[0], inner.links[0]), left_share, children);
+            open(inner_nodes, (inner.boxes[1], inner.links[1]), share - left_share, children);
         }
         _ => children.push(subtree),
     }

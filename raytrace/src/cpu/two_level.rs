@@ -68,7 +68,8 @@ impl Traversal for Forest {
     ) {
         let (mut outer, mut inner) = (Stack::new(), Stack::new());
         for ((index, ray), answer) in (0..).zip(rays).zip(answers) {
-            let (mut search, slabs) = (Search::new(ray, index), Slabs::new(ray, self.top.reach));
+            let (mut search, slabs) =
+                (Search::new(ray, index), Slabs::new(ray, self.top.max_coordinate));
             if Search::can_hit(ray) {
                 let walker = Walker { simd, slabs: &slabs, is_any_hit: A::ANY_HIT };
                 walker.walk(
@@ -136,8 +137,11 @@ impl<S: Simd> Walker<'_, S> {
                     }
                     None => stored,
                 };
-                let met = self.simd.meet(node, self.slabs, search.tmin, search.best.t, true);
-                stack.extend(met.links.into_iter().zip(met.distances).take(met.count as usize));
+                let entered =
+                    self.simd.intersect(node, self.slabs, search.tmin, search.best.t, true);
+                stack.extend(
+                    entered.links.into_iter().zip(entered.distances).take(entered.count as usize),
+                );
             } else {
                 at_leaf(search, (link - LEAF) as usize);
                 if self.is_any_hit && search.best.is_hit() {

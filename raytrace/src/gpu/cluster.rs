@@ -6,7 +6,7 @@ use lanepipe_primitives::Sorter;
 use lanepipe_raytrace_kernels::build::Mesh;
 use lanepipe_raytrace_kernels::build::cluster::{Cluster, Clustering, cluster_triangles};
 use lanepipe_raytrace_kernels::build::morton::{self, Encode, Measure, centre_bounds, morton_keys};
-use lanepipe_raytrace_kernels::build::tree::Fork;
+use lanepipe_raytrace_kernels::build::tree::InnerNode;
 
 /// The memory for building trees of one number of triangles, which is at least two.
 #[derive(Debug)]
@@ -16,7 +16,7 @@ pub(super) struct Clusterer {
     sorter: Sorter,
     meetings: Buffer<u32>,
     clusters: Buffer<Cluster>,
-    forks: Buffer<Fork>,
+    inner_nodes: Buffer<InnerNode>,
 }
 
 impl Clusterer {
@@ -27,12 +27,12 @@ impl Clusterer {
             sorter: Sorter::new(gpu)?,
             meetings: gpu.alloc(triangles)?,
             clusters: gpu.alloc(triangles)?,
-            forks: gpu.alloc(triangles)?,
+            inner_nodes: gpu.alloc(triangles)?,
         })
     }
 
-    /// The forks of the mesh's tree, the root first.
-    pub(super) fn build(&mut self, mesh: Mesh) -> Result<ReadOnly<'_, Fork>> {
+    /// The inner nodes of the mesh's tree, the root first.
+    pub(super) fn build(&mut self, mesh: Mesh) -> Result<ReadOnly<'_, InnerNode>> {
         let (gpu, triangles) = (self.keys.gpu().clone(), mesh.triangles.len());
 
         profile::stage("morton");
@@ -57,9 +57,9 @@ impl Clusterer {
             keys: self.keys.view(),
             meetings: self.meetings.view_mut(),
             clusters: self.clusters.view_mut(),
-            forks: self.forks.view_mut(),
+            inner_nodes: self.inner_nodes.view_mut(),
         };
         gpu.launch_for(cluster_triangles(), triangles, &clustering)?;
-        Ok(self.forks.view())
+        Ok(self.inner_nodes.view())
     }
 }

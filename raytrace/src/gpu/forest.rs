@@ -22,7 +22,7 @@ pub(super) struct Forest {
     nodes: Buffer<BinaryNode>,
     roots: Vec<u32>,
     placements: Buffer<Placement>,
-    reach: f32,
+    max_coordinate: f32,
 }
 
 impl Forest {
@@ -41,7 +41,8 @@ impl Forest {
         profile::stage("upload");
         let (nodes, placements) = (gpu.upload(&nodes)?, gpu.alloc(instancing.spans.len())?);
         let (geometry, instancing) = (held(gpu, geometry)?, instancing.clone());
-        let mut forest = Self { geometry, instancing, nodes, roots, placements, reach: 0.0 };
+        let mut forest =
+            Self { geometry, instancing, nodes, roots, placements, max_coordinate: 0.0 };
         forest.build_top_level().map(|()| forest)
     }
 
@@ -63,7 +64,7 @@ impl Forest {
 
     fn build_top_level(&mut self) -> Result<()> {
         let (tree, placements) = top_level(&self.instancing, |mesh| self.roots[mesh as usize])?;
-        self.reach = tree.bounds.reach().max_element();
+        self.max_coordinate = tree.bounds.max_coordinate().max_element();
         profile::stage("upload");
         self.nodes.write(&binary_nodes(&tree, 0).collect::<Vec<_>>())?;
         self.placements.write(&placements)
@@ -75,7 +76,7 @@ impl Forest {
             nodes,
             placements,
             mesh: self.geometry.view().mesh(),
-            reach: self.reach,
+            max_coordinate: self.max_coordinate,
         }
     }
 }
@@ -87,5 +88,7 @@ fn held(gpu: &Gpu, geometry: &Geometry) -> Result<Geometry<'static>> {
 /// The nodes of a tree whose root is to be stored at `root`.
 fn binary_nodes(tree: &Tree, root: u32) -> impl Iterator<Item = BinaryNode> {
     let link = move |link: u32| if link & LEAF == 0 { root + link } else { link };
-    tree.forks().iter().map(move |fork| BinaryNode::new(fork.boxes, [0; 2], fork.links.map(link)))
+    tree.inner_nodes()
+        .iter()
+        .map(move |inner| BinaryNode::new(inner.boxes, [0; 2], inner.links.map(link)))
 }

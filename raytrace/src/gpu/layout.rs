@@ -6,12 +6,12 @@ use lanepipe_primitives::Tallies;
 use lanepipe_raytrace_kernels::bounds::Aabb;
 use lanepipe_raytrace_kernels::build::collapse::{Collapse, collapse_tree};
 use lanepipe_raytrace_kernels::build::refit::{Refit, refit_tree};
-use lanepipe_raytrace_kernels::build::tree::Fork;
+use lanepipe_raytrace_kernels::build::tree::InnerNode;
 use lanepipe_raytrace_kernels::build::{Mesh, Output, Progress, octet};
 use lanepipe_raytrace_kernels::layout::{self, BinaryNode, SPLITS, TriangleRow, WideNode};
 
-/// A wide node takes the place of more forks than this in most trees. Others are collapsed twice.
-const FORKS_PER_NODE: u32 = 6;
+/// A wide node takes the place of more inner nodes than this in most trees. Others are collapsed twice.
+const INNER_NODES_PER_WIDE: u32 = 6;
 
 #[derive(Debug)]
 pub(super) struct Layout {
@@ -46,26 +46,26 @@ impl Layout {
             wide: self.wide.view().slice(0, self.nodes),
             binary: self.binary.view(),
             rows: self.rows.view(),
-            reach: self.bounds.reach().max_element(),
+            max_coordinate: self.bounds.max_coordinate().max_element(),
         }
     }
 
-    /// Becomes the tree of `forks`, whose first is the root.
-    pub(super) fn collapse(&mut self, mesh: Mesh, forks: ReadOnly<Fork>) -> Result<()> {
+    /// Becomes the tree of `inner_nodes`, whose first is the root.
+    pub(super) fn collapse(&mut self, mesh: Mesh, inner_nodes: ReadOnly<InnerNode>) -> Result<()> {
         profile::stage("collapse");
         let gpu = self.wide.gpu().clone();
         let most_threads = gpu.resident_blocks(collapse_tree())? * collapse_tree().threads();
-        // Builders leave a fork for each leaf, and a lone leaf has a twin.
-        let leaves = forks.len().max(2);
+        // Builders leave an inner node for each leaf, and a lone leaf has a twin.
+        let leaves = inner_nodes.len().max(2);
         self.nodes = 0;
         self.rows.resize(3 * leaves as usize)?;
-        let mut room = (leaves / FORKS_PER_NODE + octet::LANES).max(self.wide.len() as u32);
+        let mut room = (leaves / INNER_NODES_PER_WIDE + octet::LANES).max(self.wide.len() as u32);
         loop {
             self.wide.resize(room as usize)?;
             self.boxes.resize(room as usize)?;
             self.binary.resize(room as usize * SPLITS as usize)?;
             let threads = room.saturating_mul(octet::LANES).min(most_threads);
-            let job = Collapse { mesh, forks, output: self.output(room)? };
+            let job = Collapse { mesh, inner_nodes, output: self.output(room)? };
             gpu.launch_for(collapse_tree(), threads, &job)?;
             let head = self.progress.finish(Progress::HEAD as usize)?;
             if Progress::nodes(head) <= room {

@@ -77,7 +77,7 @@ impl GpuBvh {
                 };
                 let tree = geometry.with_host_mesh(build).map_err(of_scenes)??;
                 profile::stage("upload");
-                bvh.layout.collapse(mesh, gpu.upload(tree.forks())?.view())?;
+                bvh.layout.collapse(mesh, gpu.upload(tree.inner_nodes())?.view())?;
             }
         }
         Ok(bvh)
@@ -94,6 +94,13 @@ impl GpuBvh {
     /// The device that holds it.
     pub fn gpu(&self) -> &Gpu {
         &self.gpu
+    }
+
+    #[doc(hidden)]
+    pub fn wide_nodes(
+        &self,
+    ) -> lanepipe_intrinsics::ReadOnly<'_, lanepipe_raytrace_kernels::layout::WideNode> {
+        self.layout.view().wide
     }
 
     pub(crate) fn triangle_count(&self) -> usize {

@@ -99,20 +99,20 @@ impl Arrays {
         Some(Child { link: (self.packs.len() as u32 - 1) | LEAF, bounds, cluster })
     }
 
-    /// The node of a fork's grandchildren. There is none if it holds nothing that can be hit.
+    /// The node of an inner node's grandchildren. There is none if it holds nothing that can be hit.
     fn add_node(
         &mut self,
         tree: &Tree,
-        fork: u32,
+        inner: u32,
         add_leaf: &impl Fn(&mut Self, u32, Aabb) -> Option<Child>,
     ) -> Option<Child> {
-        let open = |fork: u32| {
-            let fork = &tree.forks()[fork as usize];
+        let open = |inner: u32| {
+            let inner = &tree.inner_nodes()[inner as usize];
             [0, 1].map(|side| {
-                Some((fork.links[side], fork.boxes[side])).filter(|(_, it)| it.low.x <= it.high.x)
+                Some((inner.links[side], inner.boxes[side])).filter(|(_, it)| it.low.x <= it.high.x)
             })
         };
-        let children = open(fork).into_iter().flatten();
+        let children = open(inner).into_iter().flatten();
         let below = children.flat_map(|child| {
             if child.0 & LEAF == 0 { open(child.0) } else { [Some(child), None] }
         });

@@ -67,7 +67,7 @@ impl StoredMesh {
     }
 
     /// The largest magnitude of a coordinate, along each axis.
-    pub fn reach(&self) -> Vec3 {
+    pub fn max_coordinate(&self) -> Vec3 {
         let Bounds { min, max } =
             self.points.world_box(&Transform(DAffine3::IDENTITY)).unwrap_or_default();
         min.abs().max(max.abs())

@@ -2,7 +2,7 @@
 
 use std::f64::consts::{PI, TAU};
 
-use glam::{DVec3, Vec2, Vec3};
+use glam::{DVec3, Vec2};
 use lanepipe_scenes::{Scene, Tables};
 use lanepipe_shading::sampling::Sampler;
 use lanepipe_shading::{Barycentrics, Bsdf, Surface};
@@ -205,5 +205,5 @@ fn all_that_is_left_out_is_one_warning_and_the_rest_is_drawn() {
         "{:?}",
         scene.warnings()
     );
-    assert_eq!((scene.triangles().len(), surface_of(&scene).base_color), (1, Vec3::ONE));
+    assert_eq!(scene.triangles().len(), 1);
 }

@@ -88,6 +88,10 @@ pub fn run(args: Args) -> Result<()> {
     }
     let Tally { passed, failed, skipped, not_run, only, .. } = tally;
     ensure!(passed + failed + skipped > 0, "--only: no check's name contains {only:?}");
+    let unchecked = lanepipe_device::unchecked_kernels();
+    if !unchecked.is_empty() && only.is_empty() && args.scene.is_none() {
+        note!("these kernels did not run under the checks: {}", unchecked.join(", "));
+    }
     if not_run > 0 {
         say!("skipped  the {not_run} later checks: they cannot run after that error")?;
     }

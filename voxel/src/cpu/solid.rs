@@ -13,7 +13,7 @@ use lanepipe_scenes::memory::zeros;
 use lanepipe_voxel_kernels::layout::{Region, TILE, TILE_SHIFT, bit, word_in_tile};
 use lanepipe_voxel_kernels::rules::crossing::{Axis, Projection, centres, cross_far_row, rays};
 use lanepipe_voxel_kernels::rules::lattice::Triangle;
-use lanepipe_voxel_kernels::rules::parity::{Ballot, Faces, in_grid, running_xor, vote};
+use lanepipe_voxel_kernels::rules::parity::{AxisVotes, Faces, in_grid, running_xor, vote};
 use lanepipe_voxel_kernels::stages::Input;
 use rayon::prelude::*;
 
@@ -79,7 +79,7 @@ impl Crossings<'_> {
     fn add_triangle(&self, id: u32) {
         let Input { lattice, slab, .. } = self.input;
         let triangle = self.input.triangle(id);
-        let centres = centres(triangle.reach(lattice, Mode::Solid), slab.voxels);
+        let centres = centres(triangle.voxel_bounds(lattice, Mode::Solid), slab.voxels);
         for axis in Axis::ALL {
             let (rows, columns) = rays(centres, axis);
             if rows.is_empty() || !triangle.is_drawn(lattice) {
@@ -183,14 +183,14 @@ fn fill_tile(
                 (crossed[1][y], crossed[2][y]) = (along_y, flipped(2));
             }
         }
-        let face = |axis: usize, u: usize| Ballot {
+        let face = |axis: usize, u: usize| AxisVotes {
             inside: faces[axis][0][u],
             abstains: faces[axis][1][u],
         };
         for (y, word) in slice.iter_mut().enumerate() {
             let crossed = [crossed[0][y], crossed[1][y], running_xor(crossed[2][y])];
             let verdict =
-                vote(Ballot::of_word([face(0, y), face(1, x), face(2, x)], y as u32, crossed));
+                vote(AxisVotes::of_word([face(0, y), face(1, x), face(2, x)], y as u32, crossed));
             let in_grid = in_grid(voxels, x as u32, y as u32);
             *word = verdict.inside & in_grid;
             disputed |= verdict.disputed & in_grid;

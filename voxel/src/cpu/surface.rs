@@ -65,13 +65,13 @@ fn for_each_whole_span(input: &Input, visit: impl Fn(u32, Span) + Sync) {
 #[inline(always)]
 fn scan_triangle(input: &Input, id: u32, visit: &(impl Fn(u32, Span) + Sync)) {
     let triangle = input.triangle(id);
-    let reach = triangle.reach(&input.lattice, input.mode);
-    let voxels = reach.within(input.slab.voxels);
+    let voxel_bounds = triangle.voxel_bounds(&input.lattice, input.mode);
+    let voxels = voxel_bounds.within(input.slab.voxels);
     if voxels.is_empty() || !triangle.is_drawn(&input.lattice) {
         return;
     }
     // A triangle within one column of voxels, or two voxels side by side, touches them all.
-    if input.mode == Mode::Conservative && reach.size().element_sum() <= 1 + 1 + 2 {
+    if input.mode == Mode::Conservative && voxel_bounds.size().element_sum() <= 1 + 1 + 2 {
         visit(id, Span { first: voxels.first, last_z: voxels.last.z });
         if voxels.last.truncate() != voxels.first.truncate() {
             visit(id, Span { first: voxels.last, last_z: voxels.last.z });

@@ -80,7 +80,7 @@ fn z_of(crossing: u64) -> i32 {
 fn for_each_crossing(input: &Input, id: u32, axis: Axis, mut visit: impl FnMut(IVec3, bool)) {
     let (triangle, lattice) = (input.triangle(id), &input.lattice);
     let (rows, columns) =
-        rays(centres(triangle.reach(lattice, Mode::Solid), input.slab.voxels), axis);
+        rays(centres(triangle.voxel_bounds(lattice, Mode::Solid), input.slab.voxels), axis);
     if rows.is_empty() || !triangle.is_drawn(lattice) {
         return;
     }

@@ -1,11 +1,10 @@
 //! `prmt`.
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use lanepipe_explain::story::{Cell, Diagram, Story};
+use lanepipe_first_steps::Lab;
 use lanepipe_intrinsics::bits::prmt;
 use lanepipe_shading::sampling::hash;
-
-use super::counting;
 
 /// The inputs' bytes, highest first, over the result's.
 fn diagram(low: u32, high: u32, selector: u32) -> Diagram {
@@ -47,20 +46,17 @@ pub fn example() -> Result<Story> {
     Ok(story)
 }
 
-pub fn check(answer: fn([u32; 4]) -> [u32; 4]) -> Result<()> {
+pub fn check(answer: fn([u32; 4]) -> [u32; 4], lab: &mut Lab) -> Result<()> {
     let pixels = [0, 1, 2, 3].map(|index| hash(1, index));
-    let (results, counters) = counting(|gpu| gpu.sketch(1, 32, |()| answer(pixels)))?;
-    let expected = [0, 1, 2, 3]
+    let planes = [0, 1, 2, 3]
         .map(|channel| u32::from_le_bytes(pixels.map(|pixel| pixel.to_le_bytes()[channel])));
-    ensure!(
-        results[0] == expected,
-        "{pixels:08x?} should become {expected:08x?}, not {:08x?}",
-        results[0]
-    );
-    let used = counters.get("prmt:lanes") / 32;
-    ensure!(
-        (1..=8).contains(&used),
-        "the planes are right, but took {used} prmt; eight are enough"
-    );
+    let hexadecimal = |planes: [u32; 4]| planes.map(|plane| format!("{plane:08x}"));
+    lab.compare(
+        "plane",
+        &hexadecimal(planes),
+        |_| None,
+        |gpu| Ok(hexadecimal(gpu.sketch(1, 32, |()| answer(pixels))?[0]).into()),
+    )?;
+    lab.budget("prmt in 32 lanes", "prmt:lanes", 1..=8 * 32);
     Ok(())
 }

@@ -1,8 +1,9 @@
 //! Warps and lane masks.
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use lanepipe_explain::story::{Diagram, Story};
-use lanepipe_intrinsics::{LaneMask, lane, warp};
+use lanepipe_first_steps::Lab;
+use lanepipe_intrinsics::{LaneMask, lane, thread, warp};
 use lanepipe_shading::sampling::hash;
 
 use super::counting;
@@ -41,20 +42,24 @@ pub fn example() -> Result<Story> {
     Ok(story)
 }
 
-pub fn check(answer: fn(bool) -> u32) -> Result<()> {
-    for seed in 0..20 {
-        let goes_first = |lane: u32| hash(seed, lane) % 19 < seed;
-        let (places, _) = counting(|gpu| gpu.sketch(1, 32, |()| answer(goes_first(lane::id()))))?;
-        let mut order = Vec::from_iter(0..32);
-        order.sort_by_key(|&lane| !goes_first(lane));
-        for (expected, lane) in (0..).zip(order) {
-            let (found, first) =
-                (places[lane as usize], Vec::from_iter((0..32).filter(|&lane| goes_first(lane))));
-            ensure!(
-                found == expected,
-                "if lanes {first:?} go first, lane {lane} belongs at {expected}, not {found}"
-            );
-        }
-    }
+pub fn check(answer: fn(bool) -> u32, lab: &mut Lab) -> Result<()> {
+    const WARPS: u32 = 20;
+    let goes_first = |warp: u32, lane: u32| hash(warp, lane) % 19 < warp;
+    let place = |thread: u32| {
+        let key = |lane: u32| (!goes_first(thread / 32, lane), lane);
+        (0..32).filter(|&other| key(other) < key(thread % 32)).count() as u32
+    };
+    lab.compare(
+        "the place of thread",
+        &Vec::from_iter((0..WARPS * 32).map(place)),
+        |_| None,
+        |gpu| gpu.sketch(WARPS, 32, |()| answer(goes_first(thread::block_index(), lane::id()))),
+    )?;
+    lab.budget("collectives", "collective:warps", 0..=2 * u64::from(WARPS));
+    lab.budget(
+        "reads of a lane mask",
+        "lanemask:lanes",
+        32 * u64::from(WARPS)..=96 * u64::from(WARPS),
+    );
     Ok(())
 }

@@ -31,14 +31,14 @@ impl Edges {
         Self::widened(corners, origin, 0)
     }
 
-    /// Edges that cover a point if the triangle may cover one within `reach` subpixels of it.
+    /// Edges that cover a point if the triangle may cover one within `max_offset` subpixels of it.
     #[inline(always)]
-    pub fn widened(corners: [IVec2; 3], origin: IVec2, reach: i32) -> Self {
+    pub fn widened(corners: [IVec2; 3], origin: IVec2, max_offset: i32) -> Self {
         Self::with(
             corners,
             #[inline(always)]
             |from, step| {
-                let margin = i64::from(reach as u32 * step.abs().element_sum() as u32);
+                let margin = i64::from(max_offset as u32 * step.abs().element_sum() as u32);
                 let (x, y) = (i64::from(origin.x - from.x), i64::from(origin.y - from.y));
                 let exact = i64::from(step.x) * x
                     + (i64::from(step.y) * y + (margin + i64::from(bias(step))));

@@ -12,7 +12,7 @@ use super::{BIN, MAX_BINS, SUBPIXEL_BITS, SUBPIXELS, TILE, TILE_PIXELS};
 pub struct SamplePattern {
     pub count: u32,
     /// No sample lies more subpixels than this from the centre, on either axis.
-    pub reach: i32,
+    pub max_offset: i32,
     /// A signed byte for each sample.
     xs: [u32; 2],
     ys: [u32; 2],
@@ -27,10 +27,11 @@ impl SamplePattern {
             8 => &[(1, -3), (-1, 3), (5, 1), (-3, -5), (-5, 5), (-7, -1), (3, 7), (7, -7)],
             _ => &[(0, 0)],
         };
-        let mut pattern = Self { count: sixteenths.len() as u32, reach: 0, xs: [0; 2], ys: [0; 2] };
+        let mut pattern =
+            Self { count: sixteenths.len() as u32, max_offset: 0, xs: [0; 2], ys: [0; 2] };
         for (i, &(x, y)) in sixteenths.iter().enumerate() {
             let offset = IVec2::new(x.into(), y.into()) * (SUBPIXELS / 16);
-            pattern.reach = pattern.reach.max(offset.abs().max_element());
+            pattern.max_offset = pattern.max_offset.max(offset.abs().max_element());
             pattern.xs[i / 4] |= u32::from(offset.x as u8) << (i % 4 * 8);
             pattern.ys[i / 4] |= u32::from(offset.y as u8) << (i % 4 * 8);
         }
@@ -116,8 +117,8 @@ impl Strip {
     /// The first and the last of those pixels. If there are none, they are out of order.
     #[inline(always)]
     pub fn pixel_range(&self, [a, b, c]: [IVec2; 3]) -> (IVec2, IVec2) {
-        let low = a.min(b).min(c) - (self.origin + self.samples.reach - (SUBPIXELS - 1));
-        let high = a.max(b).max(c) - (self.origin - self.samples.reach);
+        let low = a.min(b).min(c) - (self.origin + self.samples.max_offset - (SUBPIXELS - 1));
+        let high = a.max(b).max(c) - (self.origin - self.samples.max_offset);
         let first = (low >> SUBPIXEL_BITS).max(IVec2::ZERO);
         let last = (high >> SUBPIXEL_BITS).min(self.size.as_ivec2() - 1);
         (first, last)

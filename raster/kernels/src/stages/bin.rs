@@ -11,6 +11,7 @@ use lanepipe_intrinsics::warp::Spread;
 use lanepipe_intrinsics::{LaneMask, Shared, WARP_SIZE, kernel, lane, probe, shared, thread, warp};
 
 use super::queues::{Entry, Queues};
+use crate::events::Binned;
 use crate::rules::{BIN, MAX_BINS, PixelBox};
 
 pub const WARPS: u32 = 2;
@@ -114,7 +115,12 @@ fn append(
     warp::sync(LaneMask::ALL);
     if has_one {
         place(first.wrapping_add(peers.rank()), Entry { slot, bin: pack_halves(bin.x, bin.y) });
-        probe::event("entry", || [slot, bin.x, bin.y + queues.strip.top / BIN, first, peers.0]);
+        probe::report(|| Binned {
+            slot,
+            bin: bin + UVec2::Y * (queues.strip.top / BIN),
+            first,
+            peers: peers.0,
+        });
         if lane::id() == peers.last() {
             cursors.store(index, first.wrapping_add(peers.count()));
         }
@@ -138,8 +144,11 @@ fn append_alone(
             let position = cursors.load(index);
             cursors.store(index, position.wrapping_add(1));
             place(position, Entry { slot, bin: pack_halves(x, y) });
-            probe::event("entry", || {
-                [slot, x, y + queues.strip.top / BIN, position, 1 << lane::id()]
+            probe::report(|| Binned {
+                slot,
+                bin: UVec2::new(x, y + queues.strip.top / BIN),
+                first: position,
+                peers: 1 << lane::id(),
             });
         }
     }

@@ -9,6 +9,7 @@ use lanepipe_intrinsics::{WARP_SIZE, kernel, lane, probe, thread, warp};
 
 use super::queues::{Entry, Queues};
 use super::spans::Spans;
+use crate::events::Tiles;
 use crate::rules::{BIN, BIN_TILES, Edges, TILE};
 
 kernel! { pub fn raster_coarse(Queues<'a>) = run, threads = 256, min_blocks = 3 }
@@ -19,7 +20,7 @@ fn run(queues: &Queues) {
     for index in thread::grid_stride(entries.next_multiple_of(WARP_SIZE)) {
         let tiles =
             if index < entries { touched_tiles(queues, queues.entries.load(index)) } else { 0 };
-        probe::event("tiles", || [index, tiles as u32, (tiles >> 32) as u32]);
+        probe::report(|| Tiles { entry: index, mask: bytemuck::cast(tiles) });
         for half in 0..2 {
             let touching = warp::transpose_bits((tiles >> (half * WARP_SIZE)) as u32);
             let tile = half * WARP_SIZE + lane::id();
@@ -42,6 +43,6 @@ fn touched_tiles(queues: &Queues, Entry { slot, bin }: Entry) -> u64 {
         return columns << (first.y * BIN_TILES) | columns << ((end.y - 1) * BIN_TILES);
     }
     let (strip, corners) = (&queues.strip, queues.triangles.load(slot).corners);
-    let edges = Edges::widened(corners, strip.centre(corner), strip.samples.reach);
+    let edges = Edges::widened(corners, strip.centre(corner), strip.samples.max_offset);
     Spans::new(edges.of_tiles()).coverage(first.y..end.y) & (columns * 0x0101_0101_0101_0101)
 }

@@ -7,6 +7,7 @@ use lanepipe_intrinsics::{LaneMask, ReadOnly, Shared, WARP_SIZE, kernel, probe, 
 use super::queues::Queues;
 use super::target::Target;
 use super::walk::{HALVES, RING, THREADS, WARPS, Walk, farthest};
+use crate::events::DepthTest;
 use crate::rules::{Key, KeyPlane, Painter, SamplePattern, Strip, TILE_PIXELS};
 use crate::{FragmentShader, VertexShader};
 
@@ -99,9 +100,13 @@ fn draw(walk: &mut Walk, strip: &Strip, tile: Shared<u64>, alpha_test: &impl Alp
                 let wins =
                     key > visible && alpha_test.passes(key, pixel, &strip.samples, walk.sample);
                 probe::count("fragments", 1);
-                probe::event("depth test", || {
-                    let (depth, other) = (key.depth() as u32, visible.depth() as u32);
-                    [pixel.x, pixel.y, key.id(), depth, visible.id(), other, wins.into()]
+                probe::report(|| DepthTest {
+                    pixel,
+                    id: key.id(),
+                    depth: key.depth() as u32,
+                    other: visible.id(),
+                    other_depth: visible.depth() as u32,
+                    wins: wins.into(),
                 });
                 visible = select(wins, key, visible);
             }

@@ -7,7 +7,7 @@
 //! | [`clip`] | warp cuts a triangle that leaves the view | its pieces, in its place in that queue |
 //! | [`bin`] | warp sorts a slice of that queue | a queue for each bin of 64 x 64 pixels |
 //! | [`coarse`] | thread finds a triangle's tiles in a bin | a queue for each tile of 8 x 8 pixels |
-//! | [`fine`], [`blend`], [`census`] | warp [`walk`]s a tile's queue | its samples |
+//! | [`fine`], [`blend`], [`overdraw`] | warp [`walk`]s a tile's queue | its samples |
 //! | [`resolve`] | thread finishes a pixel | the images |
 //!
 //! All those queues keep the order of submission. Opaque triangles need no order, and the hybrid
@@ -24,13 +24,13 @@
 
 pub mod bin;
 pub mod blend;
-pub mod census;
 pub mod clip;
 pub mod coarse;
 pub mod fine;
 pub mod hybrid;
 pub mod instances;
 pub mod large;
+pub mod overdraw;
 pub mod peel;
 pub mod queues;
 pub mod resolve;

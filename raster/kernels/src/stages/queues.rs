@@ -9,6 +9,7 @@ use lanepipe_intrinsics::memory::policy::Cached;
 use lanepipe_intrinsics::queue::AppendQueue;
 use lanepipe_intrinsics::{Atomic, Coherent, probe};
 
+use crate::events::SetUp;
 use crate::rules::{PixelBox, Strip, Triangle};
 
 #[derive(Clone, Copy)]
@@ -106,11 +107,12 @@ impl<'a> Queues<'a> {
         if slot < self.triangles.len() {
             self.triangles.store(slot, triangle);
             self.boxes.store(slot, pixels);
-            probe::event("triangle", || {
-                let [ax, ay, bx, by, cx, cy] = bytemuck::cast(triangle.corners);
-                let (first, last) = (pixels.first(), pixels.last());
-                let (top, bottom) = (first.y + self.strip.top, last.y + self.strip.top);
-                [slot, triangle.id, first.x, top, last.x, bottom, ax, ay, bx, by, cx, cy]
+            probe::report(|| SetUp {
+                slot,
+                id: triangle.id,
+                first_pixel: self.strip.in_image(pixels.first()),
+                last_pixel: self.strip.in_image(pixels.last()),
+                corners: triangle.corners,
             });
         }
     }

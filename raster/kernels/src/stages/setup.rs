@@ -13,6 +13,7 @@ use lanepipe_intrinsics::{
 
 use super::instances::{Group, Source};
 use super::queues::{Queues, ToClip};
+use crate::events::Ranked;
 use crate::rules::{
     ClipMesh, ClipVertex, Cull, MAX_PIECES, PixelBox, Projection, ScreenVertex, Selection, Strip,
     Triangle,
@@ -193,7 +194,12 @@ impl Claims {
         let slot = first_slot + self.rank();
         if self.whole.contains(lane::id()) {
             queues.put(slot, triangle, pixels);
-            probe::event("slot", || [slot, first_slot, self.whole.0, self.clipped.0]);
+            probe::report(|| Ranked {
+                slot,
+                first_slot,
+                whole: self.whole.0,
+                clipped: self.clipped.0,
+            });
         }
         if !self.clipped.is_empty() {
             let to_clip = self.clipped.contains(lane::id()).then_some(ToClip { number, slot });

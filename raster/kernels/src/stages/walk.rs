@@ -15,6 +15,7 @@ use lanepipe_intrinsics::{Coherent, LaneMask, Shared, WARP_SIZE, lane, probe, th
 
 use super::queues::Queues;
 use super::spans::Spans;
+use crate::events::Coverage;
 use crate::rules::{
     BIN, BIN_TILES, Edges, Key, KeyPlane, SUBPIXEL_BITS, SUBPIXELS, TILE, TILE_PIXELS, Triangle,
 };
@@ -102,10 +103,12 @@ impl<'a> Walk<'a> {
                 };
                 self.planes.store(lane::id(), plane);
             }
-            probe::event("coverage", || {
-                let UVec2 { x, y } = self.queues.strip.in_image(self.first_pixel);
-                let (low, high) = (coverage as u32, (coverage >> 32) as u32);
-                [x, y, entry, low, high, nearest as u32, farthest as u32]
+            probe::report(|| Coverage {
+                first_pixel: self.queues.strip.in_image(self.first_pixel),
+                entry,
+                mask: bytemuck::cast(coverage),
+                nearest: nearest as u32,
+                farthest: farthest as u32,
             });
         }
         warp::sync(LaneMask::ALL);

@@ -1,7 +1,7 @@
 //! Builds the binary tree in one launch, by hierarchical locally-ordered clustering (H-PLOC:
 //! Benthin and others, 2024).
 //!
-//! In: the sorted keys of two or more triangles. Out: a fork for each pair that was merged.
+//! In: the sorted keys of two or more triangles. Out: an inner node for each pair that was merged.
 //!
 //! A thread starts at each key and climbs the keys' radix tree. Of the two threads that come to a
 //! node, an atomic swap stops the first and tells the second the node's range (Apetrei, 2014). The
@@ -15,7 +15,7 @@ use lanepipe_intrinsics::{
     warp,
 };
 
-use super::tree::{Fork, Subtree};
+use super::tree::{InnerNode, Subtree};
 use super::{Mesh, morton};
 use crate::layout::MAX_DEPTH;
 
@@ -34,8 +34,8 @@ const NONE: u32 = u32::MAX;
 #[repr(C, align(16))]
 pub struct Cluster {
     subtree: Subtree,
-    /// A fork index that it owns and has not used. Each triangle brings one, and each merge uses
-    /// one, so forks are placed with no atomic.
+    /// An inner node index that it owns and has not used. Each triangle brings one, and each merge uses
+    /// one, so inner nodes are placed with no atomic.
     spare: u32,
     height: u32,
     padding: [u32; 3],
@@ -53,8 +53,8 @@ pub struct Clustering<'a> {
     pub meetings: Atomic<'a, u32>,
     /// Room for a cluster for each key. A long range keeps its own at its start.
     pub clusters: Coherent<'a, Cluster>,
-    /// Room for a fork for each key. The root will be the first.
-    pub forks: Global<'a, Fork>,
+    /// Room for an inner node for each key. The root will be the first.
+    pub inner_nodes: Global<'a, InnerNode>,
 }
 
 shared! {
@@ -172,8 +172,8 @@ impl Clustering<'_> {
     #[inline(always)]
     fn join(&self, left: &Cluster, right: &Cluster, is_root: bool) -> Cluster {
         let index = if is_root { 0 } else { right.spare };
-        let (subtree, fork) = Subtree::join(&left.subtree, &right.subtree, index);
-        self.forks.store(index, fork);
+        let (subtree, inner) = Subtree::join(&left.subtree, &right.subtree, index);
+        self.inner_nodes.store(index, inner);
         Cluster { subtree, height: left.height.max(right.height) + 1, ..*left }
     }
 }

@@ -1,9 +1,9 @@
 //! Turns a binary tree into the layouts, from the root down, in one launch.
 //!
-//! In: forks, the root first. Out: wide nodes, their binary nodes, and the triangles.
+//! In: inner nodes, the root first. Out: wide nodes, their binary nodes, and the triangles.
 //!
-//! An [`octet`] of lanes makes one wide node. It waits until the node's parent names its fork, opens
-//! that fork, gives each child a slot, and takes room for the child nodes and the triangles. If the
+//! An [`octet`] of lanes makes one wide node. It waits until the node's parent names its inner node, opens
+//! that inner node, gives each child a slot, and takes room for the child nodes and the triangles. If the
 //! nodes outgrow the output, the launch ends early, so that the host can make room and run again.
 
 use glam::Vec3;
@@ -11,7 +11,7 @@ use lanepipe_intrinsics::{
     LaneMask, ReadOnly, Shared, WARP_SIZE, kernel, lane, shared, thread, warp,
 };
 
-use super::tree::{Fork, LEAF};
+use super::tree::{InnerNode, LEAF};
 use super::{Mesh, Output, Progress, octet};
 use crate::bounds::{Aabb, max};
 use crate::layout::{BinaryNode, Contents, SPLITS, TriangleRow, WIDTH};
@@ -19,8 +19,8 @@ use crate::layout::{BinaryNode, Contents, SPLITS, TriangleRow, WIDTH};
 const THREADS: u32 = 128;
 const ALL: LaneMask = LaneMask::ALL;
 
-/// Stands for the fork of a node that its parent has not named yet.
-const NO_FORK: u32 = u32::MAX;
+/// Stands for the inner node of a node that its parent has not named yet.
+const NO_NODE: u32 = u32::MAX;
 
 /// The parameters of [`collapse_tree`].
 #[derive(Clone, Copy, Debug)]
@@ -29,7 +29,7 @@ pub struct Collapse<'a> {
     /// The triangles.
     pub mesh: Mesh<'a>,
     /// The binary tree.
-    pub forks: ReadOnly<'a, Fork>,
+    pub inner_nodes: ReadOnly<'a, InnerNode>,
     /// Where the tree goes. It has rows for exactly the binary tree's leaves.
     pub output: Output<'a>,
 }
@@ -55,10 +55,10 @@ fn collapse(job: &Collapse, scratch: Scratch) {
         if !warp::any(ALL, is_waiting) {
             (node, is_waiting) = (progress.take_tickets(), true);
         }
-        let fork = octet::read(if is_waiting { job.fork_of(node) } else { NO_FORK }, 0);
-        if warp::any(ALL, fork != NO_FORK) {
-            job.make_node(node, fork, links);
-            is_waiting &= fork == NO_FORK;
+        let inner = octet::read(if is_waiting { job.inner_node_of(node) } else { NO_NODE }, 0);
+        if warp::any(ALL, inner != NO_NODE) {
+            job.make_node(node, inner, links);
+            is_waiting &= inner == NO_NODE;
         } else if warp::any(ALL, progress.0.load(Progress::FINISHED) != 0) {
             return;
         } else {
@@ -70,25 +70,25 @@ fn collapse(job: &Collapse, scratch: Scratch) {
 impl Collapse<'_> {
     /// A parent leaves it in the node's word. That is never 0, which is the root's.
     #[inline(always)]
-    fn fork_of(&self, node: u32) -> u32 {
+    fn inner_node_of(&self, node: u32) -> u32 {
         let words = self.output.progress.of_nodes();
         match if node < words.len() { words.load(node) } else { 0 } {
-            0 if node != 0 => NO_FORK,
-            fork => fork,
+            0 if node != 0 => NO_NODE,
+            inner => inner,
         }
     }
 
-    /// An octet with [`NO_FORK`] keeps in step, and writes nothing.
+    /// An octet with [`NO_NODE`] keeps in step, and writes nothing.
     #[inline(always)]
-    fn make_node(&self, node: u32, fork: u32, links: Shared<u32>) {
-        let (child, split) = open(self.forks, fork);
+    fn make_node(&self, node: u32, inner: u32, links: Shared<u32>) {
+        let (child, split) = open(self.inner_nodes, inner);
         let all = octet::reduce(child.bounds, Aabb::union);
         let seat = Seat::assign(&child, all);
         let contents = self.take_room(child.nibble << (4 * seat.slot));
         if child.nibble != 0 {
             links.store(child.side, self.place(&child, contents, seat.slot));
         }
-        let node = (fork != NO_FORK).then_some(node);
+        let node = (inner != NO_NODE).then_some(node);
         self.output.store_wide(node, all, octet::read(child.bounds, seat.tenant), contents);
 
         let slot_bit = u32::from(child.nibble != 0) << seat.slot;
@@ -123,7 +123,7 @@ impl Collapse<'_> {
         }
     }
 
-    /// Names a child node's fork, or copies a leaf's triangles. Gives the binary traversal's link.
+    /// Names a child node's inner node, or copies a leaf's triangles. Gives the binary traversal's link.
     #[inline(always)]
     fn place(&self, child: &Child, contents: Contents, slot: u32) -> u32 {
         if let Some(node) = contents.node(slot) {
@@ -132,14 +132,14 @@ impl Collapse<'_> {
             }
             return SPLITS * node;
         }
-        // Three triangles or fewer form a chain: every fork has a leaf on one side.
+        // Three triangles or fewer form a chain: every inner node has a leaf on one side.
         let places = contents.triangles(slot);
         let mut rest = child.link;
         for place in places.clone() {
             let tag = if rest & LEAF != 0 {
                 rest & !LEAF | TriangleRow::LAST
             } else {
-                let [left, right] = self.forks.load(rest).links;
+                let [left, right] = self.inner_nodes.load(rest).links;
                 rest = left.min(right);
                 left.max(right) & !LEAF
             };
@@ -151,7 +151,7 @@ impl Collapse<'_> {
     /// Writes the binary nodes of a wide node, its topmost split first.
     #[inline(always)]
     fn store_splits(&self, node: u32, split: &Split, slot_bit: u32, links: Shared<u32>) {
-        let is_lower = split.fork != NO_FORK && split.side != Split::TOP;
+        let is_lower = split.inner != NO_NODE && split.side != Split::TOP;
         let lower_before = (octet::ballot(is_lower) & ((1 << octet::member()) - 1)).count_ones();
         let index = SPLITS * node + if is_lower { 1 + lower_before } else { 0 };
         if is_lower {
@@ -162,9 +162,9 @@ impl Collapse<'_> {
         let left = before - octet::read(before, split.first);
         let right = octet::read(before + slot_bit, split.last) - before;
         warp::sync(ALL);
-        if split.fork != NO_FORK {
+        if split.inner != NO_NODE {
             let children = [links.load(2 * octet::member()), links.load(2 * octet::member() + 1)];
-            let boxes = self.forks.load(split.fork).boxes;
+            let boxes = self.inner_nodes.load(split.inner).boxes;
             self.output.binary.store(index, BinaryNode::new(boxes, [left, right], children));
         }
         warp::sync(ALL);
@@ -182,9 +182,9 @@ struct Child {
     side: u32,
 }
 
-/// A fork inside a wide node. It belongs to the first member on its right side.
+/// An inner node inside a wide node. It belongs to the first member on its right side.
 struct Split {
-    fork: u32,
+    inner: u32,
     /// The first and the last member under it.
     first: u32,
     last: u32,
@@ -196,32 +196,32 @@ impl Split {
     const TOP: u32 = 0;
 }
 
-/// Follows the collapse's choices down from a fork. Each fork shares its members between its sides,
+/// Follows the collapse's choices down from an inner node. Each inner node shares its members between its sides,
 /// and a lane goes where it is sent. The first of those that end at a child stands for it.
 #[inline(always)]
-fn open(forks: ReadOnly<Fork>, top: u32) -> (Child, Split) {
+fn open(inner_nodes: ReadOnly<InnerNode>, top: u32) -> (Child, Split) {
     let member = octet::member();
     let (mut first, mut last) = (0, octet::LANES - 1);
     let mut child = Child { bounds: Aabb::EMPTY, link: top, nibble: 1, side: Split::TOP };
-    let mut split = Split { fork: NO_FORK, first, last, side: Split::TOP };
+    let mut split = Split { inner: NO_NODE, first, last, side: Split::TOP };
     while child.link & LEAF == 0 {
-        let fork = forks.load(child.link);
-        let middle = first + fork.left_share(last + 1 - first);
+        let inner = inner_nodes.load(child.link);
+        let middle = first + inner.left_share(last + 1 - first);
         if middle == first {
-            child.nibble = if fork.as_leaf == 0 { 8 } else { (1 << fork.as_leaf) - 1 };
+            child.nibble = if inner.as_leaf == 0 { 8 } else { (1 << inner.as_leaf) - 1 };
             break;
         }
         if member == middle {
-            split = Split { fork: child.link, first, last, side: child.side };
+            split = Split { inner: child.link, first, last, side: child.side };
         }
         if member < middle {
-            (child.bounds, child.link, last) = (fork.boxes[0], fork.links[0], middle - 1);
+            (child.bounds, child.link, last) = (inner.boxes[0], inner.links[0], middle - 1);
         } else {
-            (child.bounds, child.link, first) = (fork.boxes[1], fork.links[1], middle);
+            (child.bounds, child.link, first) = (inner.boxes[1], inner.links[1], middle);
         }
         child.side = 2 * middle + u32::from(member >= middle);
     }
-    if member != first || top == NO_FORK {
+    if member != first || top == NO_NODE {
         child.nibble = 0;
     }
     (child, split)

@@ -3,7 +3,7 @@
 //! | stage | in | out |
 //! | --- | --- | --- |
 //! | [`morton`] | triangles | keys that sort them along a space-filling curve |
-//! | [`cluster`] | sorted keys | a binary [`tree`], each fork knowing how best to collapse |
+//! | [`cluster`] | sorted keys | a binary [`tree`], each inner node knowing how best to collapse |
 //! | [`collapse`] | a binary tree, from here or from the host | the [`layout`](crate::layout) |
 //! | [`refit`] | the layout and moved triangles | the same tree with new boxes |
 //!

@@ -34,6 +34,8 @@ fn refit(&Refit { mesh, ref output }: &Refit) {
     let fitted = output.progress.of_nodes();
     let mut node = output.wide.len().checked_sub(output.progress.take_tickets() + 1);
     let contents = node.map_or(Contents::zeroed(), |node| output.wide.load(node).contents);
+    // One lane overwrites the node that all eight have read, and votes do not order memory.
+    warp::sync(ALL);
 
     let mut bounds = Aabb::EMPTY;
     for place in contents.triangles(octet::member()) {

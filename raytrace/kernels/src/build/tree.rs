@@ -2,7 +2,7 @@
 //!
 //! The collapse is the dynamic programme of Ylitie, Karras and Laine (2017). On the way up, a
 //! [`Subtree`] knows its least SAH cost when it may fill one to seven slots of a wide node, and its
-//! [`Fork`] keeps the choices that reach those costs. On the way down, the collapse follows them.
+//! [`InnerNode`] keeps the choices that reach those costs. On the way down, the collapse follows them.
 
 use bytemuck::{Pod, Zeroable};
 
@@ -15,17 +15,17 @@ pub const LEAF: u32 = 1 << 31;
 /// A triangle test, in visits of a wide node.
 const TRIANGLE_COST: f32 = 1.0;
 
-/// The bits of one of a fork's choices.
+/// The bits of one of an inner node's choices.
 const CHOICE_BITS: u32 = 3;
 const CHOICE: u32 = (1 << CHOICE_BITS) - 1;
 
 /// An inner node of the binary tree.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C, align(16))]
-pub struct Fork {
+pub struct InnerNode {
     /// The children's boxes.
     pub boxes: [Aabb; 2],
-    /// For each child, a fork's index or a [`LEAF`].
+    /// For each child, an inner node's index or a [`LEAF`].
     pub links: [u32; 2],
     /// For each share of 2 to 8 slots, how many go to the left child; 0 to stay whole, in one slot.
     choices: u32,
@@ -33,8 +33,8 @@ pub struct Fork {
     pub as_leaf: u32,
 }
 
-impl Fork {
-    /// How many of `share` slots go to the left child; 0 if the fork stays whole.
+impl InnerNode {
+    /// How many of `share` slots go to the left child; 0 if the inner node stays whole.
     #[inline(always)]
     pub fn left_share(&self, share: u32) -> u32 {
         self.choices >> (CHOICE_BITS * share) & CHOICE
@@ -47,7 +47,7 @@ impl Fork {
 pub struct Subtree {
     /// Its box.
     pub bounds: Aabb,
-    /// Its fork's index, or a [`LEAF`].
+    /// Its inner node's index, or a [`LEAF`].
     pub link: u32,
     triangles: u32,
     /// Its least cost in at most `i + 1` slots.
@@ -62,9 +62,9 @@ impl Subtree {
         Self { bounds, link: link | LEAF, triangles, costs: [cost; _] }
     }
 
-    /// The parent of two subtrees, and the fork to be stored at `index` for it.
+    /// The parent of two subtrees, and the inner node to be stored at `index` for it.
     #[inline(always)]
-    pub fn join(left: &Self, right: &Self, index: u32) -> (Self, Fork) {
+    pub fn join(left: &Self, right: &Self, index: u32) -> (Self, InnerNode) {
         let bounds = left.bounds.union(right.bounds);
         let triangles = left.triangles.saturating_add(right.triangles);
         let (opened, widest) = Self::divide(left, right, WIDTH);
@@ -83,13 +83,13 @@ impl Subtree {
             costs[share - 1] = cost;
             choices |= choice << (CHOICE_BITS * share as u32);
         }
-        let fork = Fork {
+        let inner = InnerNode {
             boxes: [left.bounds, right.bounds],
             links: [left.link, right.link],
             choices,
             as_leaf: if is_leaf { triangles } else { 0 },
         };
-        (Self { bounds, link: index, triangles, costs }, fork)
+        (Self { bounds, link: index, triangles, costs }, inner)
     }
 
     /// The least cost of two subtrees in `share` slots, and how many of them the left one gets.

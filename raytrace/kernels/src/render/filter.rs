@@ -110,18 +110,18 @@ fn area_vector([a, b, c]: [Vec3; 3]) -> Vec3 {
     (b - a).cross(c - a)
 }
 
-/// Whether `met` is the reverse of the face that a ray has `left`. The two are often cut into
+/// Whether `entered` is the reverse of the face that a ray has `left`. The two are often cut into
 /// triangles differently, and one then bulges through the other.
 #[inline(always)]
-fn is_other_side(left: [Vec3; 3], met: [Vec3; 3]) -> bool {
+fn is_other_side(left: [Vec3; 3], entered: [Vec3; 3]) -> bool {
     const OPPOSED_COSINE: f32 = -0.97;
     /// The bulge of a face that was flat before its corners were printed, relative to its size.
     const FLATNESS: f32 = 1e-4;
     let normal = normalize(area_vector(left));
     let is_corner = |p: Vec3| (p == left[0]) | (p == left[1]) | (p == left[2]);
-    let touches = is_corner(met[0]) | is_corner(met[1]) | is_corner(met[2]);
-    let (gap, extent) = (met[0] - left[0], max_component((left[1] - left[0]).abs()));
-    normal.dot(normalize(area_vector(met))) < OPPOSED_COSINE
+    let touches = is_corner(entered[0]) | is_corner(entered[1]) | is_corner(entered[2]);
+    let (gap, extent) = (entered[0] - left[0], max_component((left[1] - left[0]).abs()));
+    normal.dot(normalize(area_vector(entered))) < OPPOSED_COSINE
         && (touches || normal.dot(gap).abs() <= FLATNESS * (extent + length(gap)))
 }
 

@@ -83,7 +83,7 @@ fn trace_warp<A: Answer, F: HitFilter>(
 ) -> u32 {
     let ray = batch.load_ray(index);
     let mut search = Search::new(&ray, index);
-    let slabs = Slabs::new(&ray, batch.bvh.reach);
+    let slabs = Slabs::new(&ray, batch.bvh.max_coordinate);
 
     let is_node = |link: u32| link & BinaryNode::LEAF == 0;
     let mut at = if (index < count) & batch.can_hit(&ray) { 0 } else { DONE };
@@ -145,12 +145,12 @@ pub(super) fn descend<const DEPTH: usize>(
     search: &Search,
     stack: &mut stack::Stack<u32, THREADS, DEPTH>,
 ) -> u32 {
-    let (meets_left, left_t) = slabs.meet(node.centres[0], node.half_sizes[0], search);
-    let (meets_right, right_t) = slabs.meet(node.centres[1], node.half_sizes[1], search);
+    let (enters_left, left_t) = slabs.intersect(node.centres[0], node.half_sizes[0], search);
+    let (enters_right, right_t) = slabs.intersect(node.centres[1], node.half_sizes[1], search);
     let [left, right] = node.children;
-    let right_first = meets_right & (right_t < select(meets_left, left_t, f32::INFINITY));
+    let right_first = enters_right & (right_t < select(enters_left, left_t, f32::INFINITY));
     let (first, second) = select(right_first, (right, left), (left, right));
-    stack.go_on(second, meets_left & meets_right, first, meets_left | meets_right)
+    stack.go_on(second, enters_left & enters_right, first, enters_left | enters_right)
 }
 
 /// Whether any triangle of a leaf became the best hit.
@@ -175,14 +175,14 @@ pub(super) struct Slabs {
 
 impl Slabs {
     #[inline(always)]
-    pub(super) fn new(ray: &Ray, reach: f32) -> Self {
-        let inverse = finite_inverse(ray, reach);
+    pub(super) fn new(ray: &Ray, max_coordinate: f32) -> Self {
+        let inverse = finite_inverse(ray, max_coordinate);
         Self { inverse, offset: -ray.origin * inverse }
     }
 
     /// Whether the ray meets a box, and when it enters.
     #[inline(always)]
-    fn meet(&self, centre: Vec3, half_size: Vec3, search: &Search) -> (bool, f32) {
+    fn intersect(&self, centre: Vec3, half_size: Vec3, search: &Search) -> (bool, f32) {
         let (mut enter, mut leave) = ([0.0; 3], [0.0; 3]);
         for axis in 0..3 {
             let middle = fma(centre[axis], self.inverse[axis], self.offset[axis]);

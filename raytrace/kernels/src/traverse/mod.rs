@@ -25,6 +25,7 @@ use lanepipe_intrinsics::{ReadOnly, Streaming, kernel, probe};
 
 pub use self::queue::RayQueue;
 use self::two_level::Forest;
+use crate::events::{TriangleTest, Visit};
 use crate::layout::{Bvh, TriangleRow};
 use crate::triangle::Search;
 use crate::{Hit, HitFilter, Opaque, Ray, Steps};
@@ -102,14 +103,14 @@ impl<A, F: HitFilter> Batch<'_, A, F> {
 fn note_triangle(search: &mut Search, id: u32, won: bool) {
     search.steps.triangles += 1;
     probe::count("triangles", 1);
-    probe::event("triangle", || [search.index, id, won.into(), search.best.t.to_bits()]);
+    probe::report(|| TriangleTest { ray: search.index, id, is_best: won.into(), t: search.best.t });
 }
 
 #[inline(always)]
 fn note_visit(search: &mut Search, node: u32) {
     search.steps.nodes += 1;
     probe::count("nodes", 1);
-    probe::event("node", || [search.index, node]);
+    probe::report(|| Visit { ray: search.index, node });
 }
 
 /// When a ray is inside all three slabs of a box and within `tmin..=tmax`: from and until.

@@ -66,8 +66,8 @@ impl Axis {
 
 impl Slabs {
     #[inline(always)]
-    pub fn new(ray: &Ray, reach: f32) -> Self {
-        let inverse = finite_inverse(ray, reach);
+    pub fn new(ray: &Ray, max_coordinate: f32) -> Self {
+        let inverse = finite_inverse(ray, max_coordinate);
         let axes = [
             Axis::new(inverse.x, 0x0f0f_0f0f),
             Axis::new(inverse.y, 0x00ff_00ff),
@@ -78,7 +78,7 @@ impl Slabs {
 
     /// A nibble for each slot: all ones if the ray meets its box, else zero.
     #[inline(always)]
-    pub fn meet(&self, node: &WideNode, search: &Search) -> u32 {
+    pub fn intersect(&self, node: &WideNode, search: &Search) -> u32 {
         let per_step = node.step() * self.inverse;
         let at_origin = (node.origin - self.origin) * self.inverse;
         // A slot's gap is negative if the ray misses its box.

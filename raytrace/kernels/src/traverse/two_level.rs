@@ -34,7 +34,7 @@ pub struct Forest<'a> {
     /// The triangles.
     pub mesh: Mesh<'a>,
     /// No coordinate in the world is larger than this.
-    pub reach: f32,
+    pub max_coordinate: f32,
 }
 
 /// Launch it as [`binary::trace`](super::binary::trace).
@@ -61,7 +61,7 @@ fn trace_ray<A: Answer, F: HitFilter>(
     mut stack: Stack<u32, THREADS, DEPTH>,
 ) -> u32 {
     let (forest, ray) = (&batch.bvh, batch.load_ray(index));
-    let (mut search, slabs) = (Search::new(&ray, index), Slabs::new(&ray, forest.reach));
+    let (mut search, slabs) = (Search::new(&ray, index), Slabs::new(&ray, forest.max_coordinate));
     let (mut instance, mut placement) = (NO_INSTANCE, Placement::WORLD);
     let mut at = if Search::can_hit(&ray) { 0 } else { DONE };
     while at != DONE {

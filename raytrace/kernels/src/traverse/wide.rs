@@ -17,6 +17,7 @@ use lanepipe_intrinsics::{LaneMask, WARP_SIZE, probe, shared, warp};
 use super::slabs::Slabs;
 use super::stack::{self, Overflow};
 use super::{Batch, Quorum, note_visit};
+use crate::events::Slots;
 use crate::layout::Contents;
 use crate::triangle::Search;
 use crate::{Answer, Hit, HitFilter, Ray, Steps};
@@ -138,7 +139,7 @@ impl Walk {
             (index, Hit::MISS, Steps::default());
         if (index < count) & batch.can_hit(&ray) {
             self.search = Search::new(&ray, index);
-            self.slabs = Slabs::new(&ray, batch.bvh.reach);
+            self.slabs = Slabs::new(&ray, batch.bvh.max_coordinate);
             self.nodes = Nodes::ROOT;
         }
     }
@@ -162,12 +163,17 @@ impl Walk {
         let index = self.nodes.take(slot);
         let node = batch.bvh.wide.load(index);
         note_visit(&mut self.search, index);
-        let met = self.slabs.meet(&node, &self.search) & node.contents.bits;
-        probe::event("slots", || [self.search.index, index, node.contents.bits, met]);
+        let entered = self.slabs.intersect(&node, &self.search) & node.contents.bits;
+        probe::report(|| Slots {
+            ray: self.search.index,
+            node: index,
+            contents: node.contents.bits,
+            entered,
+        });
 
-        let children = Nodes::new(node.contents, met);
+        let children = Nodes::new(node.contents, entered);
         self.nodes = stack.go_on(self.nodes, self.nodes.any(), children, children.any());
-        self.postponed = Triangles::new(node.contents, met);
+        self.postponed = Triangles::new(node.contents, entered);
         self.bring_forward();
     }
 
@@ -175,7 +181,7 @@ impl Walk {
     fn test_triangle<A: Answer, F: HitFilter>(&mut self, batch: &Batch<A, F>) {
         let (won, _) = batch.test_triangle(&mut self.search, self.triangles.take());
         if A::ANY_HIT && won {
-            (self.nodes.bits, self.triangles.met, self.postponed.met) = (0, 0, 0);
+            (self.nodes.bits, self.triangles.entered, self.postponed.entered) = (0, 0, 0);
         }
         self.bring_forward();
     }
@@ -186,9 +192,9 @@ impl Walk {
         self.triangles = Triangles {
             first: select(is_free, self.postponed.first, self.triangles.first),
             present: select(is_free, self.postponed.present, self.triangles.present),
-            met: select(is_free, self.postponed.met, self.triangles.met),
+            entered: select(is_free, self.postponed.entered, self.triangles.entered),
         };
-        self.postponed.met = select(is_free, 0, self.postponed.met);
+        self.postponed.entered = select(is_free, 0, self.postponed.entered);
     }
 
     #[inline(always)]
@@ -217,8 +223,8 @@ impl Nodes {
     const PRESENT: u32 = Contents::NODES >> 1;
 
     #[inline(always)]
-    fn new(contents: Contents, met: u32) -> Self {
-        let bits = met & Contents::NODES | contents.bits >> 1 & Self::PRESENT;
+    fn new(contents: Contents, entered: u32) -> Self {
+        let bits = entered & Contents::NODES | contents.bits >> 1 & Self::PRESENT;
         Self { first: contents.first_node, bits }
     }
 
@@ -240,31 +246,31 @@ impl Nodes {
 struct Triangles {
     first: u32,
     present: u32,
-    met: u32,
+    entered: u32,
 }
 
 impl Triangles {
-    const NONE: Self = Self { first: 0, present: 0, met: 0 };
+    const NONE: Self = Self { first: 0, present: 0, entered: 0 };
 
     #[inline(always)]
-    fn new(contents: Contents, met: u32) -> Self {
+    fn new(contents: Contents, entered: u32) -> Self {
         Self {
             first: contents.first_triangle,
             present: contents.bits,
-            met: met & Contents::TRIANGLES,
+            entered: entered & Contents::TRIANGLES,
         }
     }
 
     #[inline(always)]
     fn any(self) -> bool {
-        self.met != 0
+        self.entered != 0
     }
 
     /// Removes the lowest triangle, and gives its index.
     #[inline(always)]
     fn take(&mut self) -> u32 {
-        let below = (self.met - 1) & !self.met;
-        self.met &= self.met - 1;
+        let below = (self.entered - 1) & !self.entered;
+        self.entered &= self.entered - 1;
         self.first + (self.present & Contents::TRIANGLES & below).count_ones()
     }
 }

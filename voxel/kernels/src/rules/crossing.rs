@@ -44,10 +44,10 @@ impl Axis {
     }
 }
 
-/// The voxels of `window` whose centres lie within the bounds of a triangle with this `reach`.
+/// The voxels of `window` whose centres lie within the bounds of a triangle with this `voxel_bounds`.
 #[inline(always)]
-pub fn centres(reach: Region, window: Region) -> Region {
-    Region { last: reach.last - 1, ..reach }.within(window)
+pub fn centres(voxel_bounds: Region, window: Region) -> Region {
+    Region { last: voxel_bounds.last - 1, ..voxel_bounds }.within(window)
 }
 
 /// The `u` and the `v` of the rays along `axis` through `centres`. No row is without rays.

@@ -144,7 +144,7 @@ impl Triangle {
     /// For a solid, `last` is the first voxel whose centre lies past the triangle: a crossing can
     /// flip that voxel, but no ray through its centre meets the triangle sideways.
     #[inline(always)]
-    pub fn reach(&self, lattice: &Lattice, mode: Mode) -> Region {
+    pub fn voxel_bounds(&self, lattice: &Lattice, mode: Mode) -> Region {
         let voxel = |bits: IVec3, steps: i32| (bits + (steps - lattice.zero)) >> lattice.shift;
         // Voxels are closed, and snapping may have moved a vertex one whole step off a voxel plane.
         let touched = Region { first: voxel(self.low, -2), last: voxel(self.high, 1) };

@@ -100,15 +100,15 @@ pub fn in_grid(voxels: Region, x: u32, y: u32) -> u32 {
 
 /// What the rays along one axis say of a word of voxels.
 #[derive(Clone, Copy, Debug)]
-pub struct Ballot {
+pub struct AxisVotes {
     /// The parity of the crossings before each centre.
     pub inside: u32,
     /// The parity of all the crossings of each centre's ray.
     pub abstains: u32,
 }
 
-impl Ballot {
-    /// The three ballots for the word at `(x, y)` of a tile. `faces` are words `y`, `x` and `x` of
+impl AxisVotes {
+    /// The three axes' votes for the word at `(x, y)` of a tile. `faces` are words `y`, `x` and `x` of
     /// the tile's faces, and `crossed` the parities of the crossings within the tile.
     #[inline(always)]
     pub fn of_word([along_x, along_y, along_z]: [Self; 3], y: u32, crossed: [u32; 3]) -> [Self; 3] {
@@ -135,9 +135,9 @@ pub struct Verdict {
 
 /// A voxel is inside if more rays say so than deny it.
 #[inline(always)]
-pub fn vote([x, y, z]: [Ballot; 3]) -> Verdict {
-    let yes = |ballot: Ballot| ballot.inside & !ballot.abstains;
-    let no = |ballot: Ballot| !ballot.inside & !ballot.abstains;
+pub fn vote([x, y, z]: [AxisVotes; 3]) -> Verdict {
+    let yes = |votes: AxisVotes| votes.inside & !votes.abstains;
+    let no = |votes: AxisVotes| !votes.inside & !votes.abstains;
     let two_say_yes = yes(x) & yes(y) | yes(z) & (yes(x) | yes(y));
     let unopposed = (yes(x) | yes(y) | yes(z)) & !(no(x) | no(y) | no(z));
     let differ = x.inside ^ y.inside | x.inside ^ z.inside;

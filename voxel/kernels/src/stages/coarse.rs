@@ -11,6 +11,7 @@ use lanepipe_intrinsics::{LaneMask, WARP_SIZE, kernel, lane, probe, thread, warp
 
 use super::{Bins, Counter, Input, Job, MEDIUM_QUEUES, Medium, PackedTile};
 use crate::Mode;
+use crate::events::Pair;
 use crate::layout::Region;
 use crate::rules::crossing::Axis;
 
@@ -89,7 +90,12 @@ fn pair_medium<const STORE: bool>(Coarse { input, bins }: &Coarse, has_one: bool
             if STORE {
                 let first = warp::shuffle(LaneMask::ALL, first, peers.first());
                 if share.is_some {
-                    probe::event("pair", || [medium.triangle, tile, first, peers.0]);
+                    probe::report(|| Pair {
+                        triangle: medium.triangle,
+                        tile,
+                        first,
+                        peers: peers.0,
+                    });
                     store_pair(bins, first.wrapping_add(peers.rank()), medium.triangle);
                 }
             }
@@ -102,15 +108,20 @@ fn pair_large<const STORE: bool, const NEAR: bool>(Coarse { input, bins }: &Coar
     let pair = |tile: IVec3| {
         let place = bins.cursors().fetch_add(input.slab.tile_index(tile), 1);
         if STORE {
-            probe::event("pair", || [id, input.slab.tile_index(tile), place, 0]);
+            probe::report(|| Pair {
+                triangle: id,
+                tile: input.slab.tile_index(tile),
+                first: place,
+                peers: 0,
+            });
             store_pair(bins, place, id);
         }
     };
     let triangle = input.triangle_if::<NEAR>(id);
-    let reach = triangle.reach(&input.lattice, input.mode);
-    let mut tiles = reach.clamped_to(input.slab.voxels).tiles();
+    let voxel_bounds = triangle.voxel_bounds(&input.lattice, input.mode);
+    let mut tiles = voxel_bounds.clamped_to(input.slab.voxels).tiles();
     if input.mode == Mode::Solid {
-        tiles = peel_rim(tiles, reach, input.slab.voxels, pair);
+        tiles = peel_rim(tiles, voxel_bounds, input.slab.voxels, pair);
         if tiles.is_empty() {
             return;
         }
@@ -122,11 +133,11 @@ fn pair_large<const STORE: bool, const NEAR: bool>(Coarse { input, bins }: &Coar
 }
 
 /// Crossings outside the slab count too, and fall to its outermost tiles. So on each side where a
-/// triangle's `reach` sticks out, this pairs it with that whole layer. It returns the other tiles.
+/// triangle's `voxel_bounds` sticks out, this pairs it with that whole layer. It returns the other tiles.
 #[inline(always)]
-fn peel_rim(mut tiles: Region, reach: Region, slab: Region, pair: impl Fn(IVec3)) -> Region {
-    let mut sides =
-        reach.first.cmplt(slab.first).bitmask() | reach.last.cmpgt(slab.last + 1).bitmask() << 3;
+fn peel_rim(mut tiles: Region, voxel_bounds: Region, slab: Region, pair: impl Fn(IVec3)) -> Region {
+    let mut sides = voxel_bounds.first.cmplt(slab.first).bitmask()
+        | voxel_bounds.last.cmpgt(slab.last + 1).bitmask() << 3;
     while sides != 0 && !tiles.is_empty() {
         let side = lanepipe_intrinsics::bits::lowest_set(sides);
         sides &= sides - 1;

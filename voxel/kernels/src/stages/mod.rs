@@ -117,7 +117,7 @@ impl<'a> Input<'a> {
     /// The box of a triangle's voxels in the whole grid, for a surface.
     #[inline(always)]
     pub fn voxels_of(&self, triangle: &Triangle) -> Region {
-        triangle.reach(&self.lattice, self.mode).within(self.lattice.voxels())
+        triangle.voxel_bounds(&self.lattice, self.mode).within(self.lattice.voxels())
     }
 }
 
@@ -288,5 +288,11 @@ pub struct Job {
 #[track_caller]
 fn report_span(route: &'static str, triangle: u32, first: IVec3, len: u32) {
     probe::count("fragments", len);
-    probe::event(route, || [triangle, first.x as u32, first.y as u32, first.z as u32, len]);
+    probe::event(route, || {
+        bytemuck::cast::<_, [u32; 5]>(crate::events::Span {
+            triangle,
+            first: first.as_uvec3(),
+            len,
+        })
+    });
 }

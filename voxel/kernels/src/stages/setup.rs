@@ -87,12 +87,13 @@ fn draw_or_queue<const FLAT: bool>(params: &Setup, memory: Memory) {
 #[inline(always)]
 fn draw_or_queue_unless_small(params: &Setup, id: u32, triangle: &Triangle) -> bool {
     let Setup { input, bins, small_side, .. } = params;
-    let reach = triangle.reach(&input.lattice, input.mode);
-    let voxels = reach.within(input.slab.voxels);
+    let voxel_bounds = triangle.voxel_bounds(&input.lattice, input.mode);
+    let voxels = voxel_bounds.within(input.slab.voxels);
     let is_seen = (id < params.ids[1]) & !voxels.is_empty() & triangle.is_drawn(&input.lattice);
-    let is_direct =
-        triangle.is_near(&input.lattice) & (reach.size().max_element() <= *small_side as i32);
-    let is_speck = (input.mode == Mode::Conservative) & (reach.size().element_sum() <= 1 + 1 + 2);
+    let is_direct = triangle.is_near(&input.lattice)
+        & (voxel_bounds.size().max_element() <= *small_side as i32);
+    let is_speck =
+        (input.mode == Mode::Conservative) & (voxel_bounds.size().element_sum() <= 1 + 1 + 2);
     if is_seen & is_direct & is_speck {
         draw_speck(params, id, voxels);
     }
@@ -139,15 +140,16 @@ fn draw_small(Setup { input, words, .. }: &Setup, id: u32, triangle: Triangle) {
 fn queue_all(Setup { input, bins, ids: [first, end], .. }: &Setup) {
     let id = first + thread::global_index();
     let triangle = input.triangle(id.min(end - 1));
-    let (reach, slab) = (triangle.reach(&input.lattice, input.mode), input.slab.voxels);
+    let (voxel_bounds, slab) =
+        (triangle.voxel_bounds(&input.lattice, input.mode), input.slab.voxels);
     let is_seen = if input.mode == Mode::Solid {
         // A ray can meet it if it spans centres on two axes. It may lie before or after the slab.
-        centres(reach, slab).size().cmpgt(IVec3::ZERO).bitmask().count_ones() >= 2
+        centres(voxel_bounds, slab).size().cmpgt(IVec3::ZERO).bitmask().count_ones() >= 2
     } else {
-        !reach.within(slab).is_empty()
+        !voxel_bounds.within(slab).is_empty()
     };
     let is_queued = (id < *end) & is_seen & triangle.is_drawn(&input.lattice);
-    queue(bins, id, is_queued, reach.clamped_to(slab));
+    queue(bins, id, is_queued, voxel_bounds.clamped_to(slab));
 }
 
 /// Queues some of the warp's 32 consecutive triangles, whose boxes are `voxels`.

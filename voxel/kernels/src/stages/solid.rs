@@ -21,7 +21,7 @@ use super::{Bins, Counter, Input, Job};
 use crate::Mode;
 use crate::layout::{Region, Slab, TILE, TILE_WORDS, bit};
 use crate::rules::crossing::{Axis, Projection, centres, cross_far_row, rays};
-use crate::rules::parity::{Ballot, Faces, in_grid, running_xor, vote};
+use crate::rules::parity::{AxisVotes, Faces, in_grid, running_xor, vote};
 
 /// A triangle, set up for one tile.
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -71,7 +71,7 @@ fn for_each_row<const NEAR: bool>(
     let window = Region::of_tile(job.tile.tile()).within(input.slab.voxels);
     let set_up = |id: u32| {
         let triangle = input.triangle_if::<NEAR>(id);
-        let centres = centres(triangle.reach(&input.lattice, Mode::Solid), window);
+        let centres = centres(triangle.voxel_bounds(&input.lattice, Mode::Solid), window);
         let rows = |axis: u32| rays(centres, Axis(axis)).0.len() as u32;
         let record = Record {
             corners: triangle.near_corners(&input.lattice),
@@ -330,13 +330,13 @@ fn write_slices(
     let (layout, y) = (Faces(input.slab), lane::id());
     let voxels = Region::of_tile(tile).within(input.slab.voxels);
     let words = words.slice(input.slab.tile_index(tile) * TILE_WORDS, TILE_WORDS);
-    let face = |axis: u32, u: u32| Ballot {
+    let face = |axis: u32, u: u32| AxisVotes {
         inside: faces.load(layout.entry(Axis(axis), tile) + u),
         abstains: faces.load(layout.end(Axis(axis), tile) + u),
     };
     let mut disputed = 0;
     for x in slices {
-        let verdict = vote(Ballot::of_word([face(0, y), face(1, x), face(2, x)], y, crossed(x)));
+        let verdict = vote(AxisVotes::of_word([face(0, y), face(1, x), face(2, x)], y, crossed(x)));
         words.store(x * TILE + y, verdict.inside & in_grid(voxels, x, y));
         disputed |= verdict.disputed & in_grid(voxels, x, y);
     }

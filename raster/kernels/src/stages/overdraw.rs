@@ -21,7 +21,7 @@ shared! {
     }
 }
 
-kernel! { pub fn raster_census(Job<'a>) = run, threads = THREADS, shared = Scratch }
+kernel! { pub fn raster_overdraw(Job<'a>) = run, threads = THREADS, shared = Scratch }
 
 #[inline(always)]
 fn run(Job { queues, overdraw, tile_load }: &Job, scratch: Scratch) {

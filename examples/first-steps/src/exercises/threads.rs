@@ -1,0 +1,14 @@
+//! Paint 16 x 16 pixels, with a thread for each.
+
+use lanepipe_intrinsics::{Global, thread};
+
+use crate::lessons::given::gradient;
+
+/// 256 threads run this, each with its own `thread::index()`.
+pub fn kernel(image: Global<u32>) {
+    let index = thread::index();
+    // This paints only the top row. Find each thread's x and y.
+    if index < 16 {
+        image.store(index, gradient(index, 0));
+    }
+}

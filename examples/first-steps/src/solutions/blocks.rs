@@ -1,0 +1,13 @@
+//! Paint a picture that is larger than a block.
+
+use lanepipe_intrinsics::{Global, thread};
+
+use crate::lessons::given::{WIDTH, mandelbrot};
+
+/// 35 blocks of 256 threads run this. That is a few more threads than `image.len()`.
+pub fn kernel(image: Global<u32>) {
+    let index = thread::block_index() * thread::block_size() + thread::index();
+    if index < image.len() {
+        image.store(index, mandelbrot(index % WIDTH, index / WIDTH));
+    }
+}

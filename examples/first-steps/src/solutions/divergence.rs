@@ -1,0 +1,9 @@
+//! Give a warp pixels that take about equally long.
+
+use crate::lessons::given::WIDTH;
+
+/// The x and y of a thread's pixel. Each 32 threads in a row are a warp. The picture is 104 x 84.
+pub fn pixel_of(thread: u32) -> [u32; 2] {
+    let (warp, lane, tiles_across) = (thread / 32, thread % 32, WIDTH / 8);
+    [warp % tiles_across * 8 + lane % 8, warp / tiles_across * 4 + lane / 8]
+}

@@ -1,0 +1,75 @@
+//! Project 2: a voxelizer. `docs/lessons/voxelizer.md` explains each stage.
+
+use glam::{UVec3, Vec3};
+use lanepipe_intrinsics::{Atomic, Global, ReadOnly, Shared, block, thread};
+
+use crate::projects::voxelizer::{SIDE, TILE, number_of, voxels_near};
+
+/// Whether no axis separates the triangle from a shape at the origin, which extends `radius` along each.
+fn overlaps([a, b, c]: [Vec3; 3], radius: fn(Vec3) -> f32) -> bool {
+    let of_edges = [b - a, c - b, a - c].map(|edge| Vec3::AXES.map(|axis| edge.cross(axis)));
+    let mut axes =
+        Vec3::AXES.into_iter().chain([(b - a).cross(c - a)]).chain(of_edges.into_iter().flatten());
+    axes.all(|axis| {
+        let along = Vec3::new(a.dot(axis), b.dot(axis), c.dot(axis));
+        along.min_element() <= radius(axis) && along.max_element() >= -radius(axis)
+    })
+}
+
+/// Stage 1. Whether the triangle touches the voxel, which is a cube of side 1.
+pub fn conservative(triangle: [Vec3; 3], voxel: UVec3) -> bool {
+    let centred = triangle.map(|corner| corner - (voxel.as_vec3() + 0.5));
+    overlaps(centred, |axis| 0.5 * axis.abs().element_sum())
+}
+
+/// Stage 2. The same test, for the octahedron between the centres of the voxel's faces.
+pub fn thin(triangle: [Vec3; 3], voxel: UVec3) -> bool {
+    let centred = triangle.map(|corner| corner - (voxel.as_vec3() + 0.5));
+    overlaps(centred, |axis| 0.5 * axis.abs().max_element())
+}
+
+/// Stage 3, with a block of 64 threads for each tile: the 8 x 8 columns from `corner` on. Sets the
+/// conservative voxels of the triangles in the tile's `queue`. Voxel (x, y, z) is bit z of word
+/// `x * SIDE + y` in `grid`, which starts at zero. `tile` is 64 words of shared memory.
+pub fn tile(queue: ReadOnly<[Vec3; 3]>, corner: UVec3, grid: Atomic<u32>, tile: Shared<u32>) {
+    let index = thread::index();
+    tile.store(index, 0);
+    block::sync();
+    for entry in thread::block_stride(queue.len()) {
+        let triangle = queue.load(entry);
+        for voxel in voxels_near(triangle) {
+            let [x, y, z] = voxel.wrapping_sub(corner).to_array();
+            if x < TILE && y < TILE && conservative(triangle, voxel) {
+                tile.fetch_or(x * TILE + y, 1 << z);
+            }
+        }
+    }
+    block::sync();
+    grid.store((corner.x + index / TILE) * SIDE + corner.y + index % TILE, tile.load(index));
+}
+
+/// Stage 4 has three launches. The first has a thread for each triangle, and counts each voxel's fragments.
+pub fn count(triangle: [Vec3; 3], counts: Atomic<u32>) {
+    for voxel in voxels_near(triangle).filter(|&voxel| conservative(triangle, voxel)) {
+        counts.fetch_add(number_of(voxel), 1);
+    }
+}
+
+/// The second is one block of 256 threads. It replaces each count by the sum of those before it, which is
+/// where that voxel's list starts. `scratch` is for `block::exclusive_sum`.
+pub fn scan(counts: Global<u32>, scratch: Shared<u32>) {
+    let mut sum = 0;
+    for index in thread::block_stride(counts.len()) {
+        let prefix = block::exclusive_sum(scratch, counts.load(index));
+        counts.store(index, sum + prefix.before);
+        sum += prefix.total;
+    }
+}
+
+/// The third is like the first. It writes `id` into each voxel's list in `fragments`, and leaves each of
+/// `starts` at the end of its list.
+pub fn fill(id: u32, triangle: [Vec3; 3], starts: Atomic<u32>, fragments: Global<u32>) {
+    for voxel in voxels_near(triangle).filter(|&voxel| conservative(triangle, voxel)) {
+        fragments.store(starts.fetch_add(number_of(voxel), 1), id);
+    }
+}
