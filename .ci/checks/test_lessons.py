@@ -35,3 +35,10 @@ def test_the_handout_has_no_solutions() -> None:
     assert [it.name for it in left] == ["mod.rs"] * 2 and not Path("course/.git").exists()
     assert all("fn " not in it.read_text() for it in left)
     assert Path("course/examples/lessons/src/exercises/tracer.rs").exists()
+
+
+def test_every_shipped_kernel_runs_under_the_race_checks() -> None:
+    only_on_a_card = {"apply_scalars", "sample_textures", "time_chain", "write_surfaces"}
+    never_launched = {"stay_convergent", "StandardShader_vertex"}
+    note = run(f"{BUILT}/lanepipe verify --device emu --checks").stderr.strip()
+    assert set(note.split("under the checks: ")[1].split(", ")) == only_on_a_card | never_launched

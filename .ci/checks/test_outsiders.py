@@ -31,7 +31,7 @@ def test_trimesh_finds_the_voxels_where_the_mesh_was() -> None:
 
 def test_llvmpipe_and_embree_agree() -> None:
     scenes = "builtin:showcase builtin:knot builtin:stadium"
-    report = run(f"{BUILT}/lanepipe-peers {scenes} --size 480x270 --runs 1").stdout
+    report = run(f"{BUILT}/lanepipe-peers {scenes} --size 480x272 --runs 1").stdout
     assert report.count("agreement") == 15
 
 

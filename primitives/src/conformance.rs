@@ -5,6 +5,7 @@ use lanepipe_device::conformance::{Case, Effort, Failure, same};
 
 use lanepipe_primitives_kernels::mesh::{Check, Findings, check_mesh};
 
+use crate::convert::{Destination, Number, Strided};
 use crate::{Scanner, Sorter};
 
 /// The checks of this crate.
@@ -13,11 +14,41 @@ pub const CASES: &[Case] = &[
     Case { name: "compaction", run: compaction },
     Case { name: "radix sort", run: radix_sort },
     Case { name: "a mesh's indices and bounds", run: mesh_check },
+    Case { name: "strided arrays of each width", run: conversion },
 ];
 
 /// Around a warp and a tile, past the 32 tiles of one look-back, and then shorter again.
 fn lengths(effort: Effort) -> [u32; 8] {
     [0, 1, 33, 2047, 2048, 2049, effort.pick(70_000, 1_500_000), 5000]
+}
+
+fn conversion(gpu: &Gpu, _: Effort) -> Result<(), Failure> {
+    for bytes in [1, 2, 4, 8] {
+        let numbers =
+            Vec::from_iter((-50..50_i64).flat_map(|it| it.to_le_bytes().into_iter().take(bytes)));
+        let (from, mut to) = (gpu.upload(&numbers)?, gpu.zeroed(100)?);
+        let (address, bits) = (from.as_ptr().addr(), 8 * bytes as u8);
+        let transposed = Strided {
+            address,
+            constant: [0.0; 3],
+            number: Number::Signed,
+            bits,
+            shape: vec![50, 2],
+            strides: vec![1, 50],
+        };
+        // SAFETY: both buffers outlive the read below, and hold 100 numbers.
+        unsafe {
+            transposed.copy(
+                gpu,
+                Destination::Field { records: to.view_mut(), record_len: 2, field: 0..2 },
+            )
+        }?;
+        let expected = Vec::from_iter(
+            (0..50_i8).flat_map(|it| [it - 50, it]).map(|it| f32::from(it).to_bits()),
+        );
+        same("converted numbers", &expected, &to.read()?)?;
+    }
+    Ok(())
 }
 
 fn mesh_check(gpu: &Gpu, effort: Effort) -> Result<(), Failure> {

@@ -32,6 +32,7 @@ pub const CASES: &[Case] = &[
             compare_scene(gpu, &hostile_instances(1, effort.pick(40, 1000))?, effort.pick(48, 256))
         },
     },
+    Case { name: "every built-in shader", run: every_shader },
     Case { name: "ray-marched picture", run: picture },
 ];
 
@@ -122,8 +123,32 @@ fn a_buffer(gpu: &Gpu, effort: Effort) -> Outcome {
     let mixed = soup(3, effort.pick(100, 5_000))?;
     let grid = Grid::new(DVec3::ZERO, DVec3::ONE, effort.pick([40, 20, 33], [300, 200, 256]))?;
     let (tables, mut both) = (Tables::new(&mixed)?, Both::new(gpu)?);
-    both.fragments(&tables, &grid, Mode::Conservative)?;
-    both.fragments(&tables, &grid, Mode::Thin)
+    both.fragments(&tables, &grid, Mode::Conservative, &Normal)?;
+    both.fragments(&tables, &grid, Mode::Thin, &Normal)
+}
+
+/// Each shader has its own kernels, for a flat scene and for instances.
+fn every_shader(gpu: &Gpu, effort: Effort) -> Outcome {
+    fn check(
+        both: &mut Both,
+        tables: &Tables,
+        grid: &Grid,
+        shader: &impl ShaderKernels,
+    ) -> Outcome {
+        both.values("values", tables, grid, Mode::Thin, shader)?;
+        both.fragments(tables, grid, Mode::Thin, shader)
+    }
+    let (instanced, both) =
+        (lanepipe_scenes::hostile_instances(1, effort.pick(6, 100))?, &mut Both::new(gpu)?);
+    let grid = &Grid::around(instanced.bounds(), [effort.pick(8, 100); 3])?;
+    for scene in [instanced.clone().expanded()?, instanced] {
+        let tables = &Tables::new(&scene)?;
+        check(both, tables, grid, &TriangleId)?;
+        check(both, tables, grid, &FragmentCount)?;
+        check(both, tables, grid, &Normal)?;
+        check(both, tables, grid, &MaterialColor)?;
+    }
+    Ok(())
 }
 
 fn alpha_test(gpu: &Gpu, effort: Effort) -> Outcome {
@@ -145,7 +170,7 @@ fn alpha_test(gpu: &Gpu, effort: Effort) -> Outcome {
     let mut both = Both(Both::new(gpu)?.0.map(|voxelizer| voxelizer.with_alpha_test(true)));
     both.occupancy("voxels", &tables, &grid, Mode::Conservative)?;
     both.values("colours", &tables, &grid, Mode::Thin, &MaterialColor)?;
-    both.fragments(&tables, &grid, Mode::Thin)
+    both.fragments(&tables, &grid, Mode::Thin, &Normal)
 }
 
 fn rows<T: Value>(fragments: &[ShadedFragment<T>]) -> Vec<[u32; 5]> {
@@ -189,9 +214,15 @@ impl Both {
         same_voxels(what, &expected?, &found?).replayed_by(|at| replay(tables, grid, mode, at))
     }
 
-    fn fragments(&mut self, tables: &Tables, grid: &Grid, mode: Mode) -> Outcome {
+    fn fragments(
+        &mut self,
+        tables: &Tables,
+        grid: &Grid,
+        mode: Mode,
+        shader: &impl ShaderKernels,
+    ) -> Outcome {
         let [expected, found] =
-            self.0.each_mut().map(|it| it.fragments(tables, grid, mode, &Normal));
+            self.0.each_mut().map(|it| it.fragments(tables, grid, mode, shader));
         same("fragments", &rows(&expected?), &rows(&found?))
     }
 

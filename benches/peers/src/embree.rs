@@ -1,4 +1,4 @@
-//! Embree 3 with its default settings and single rays, loaded at run time.
+//! Embree 4 with its default tree, loaded at run time. It takes single rays, and a camera's in packets.
 
 use std::ffi::c_void;
 use std::mem::ManuallyDrop;
@@ -11,7 +11,8 @@ use libloading::Library;
 use rayon::prelude::*;
 
 type Handle = *mut c_void;
-type Query = unsafe extern "C" fn(Handle, *mut IntersectContext, *mut RayHit);
+type Query = unsafe extern "C" fn(Handle, *mut RayHit, Handle);
+type PacketQuery = unsafe extern "C" fn(*const Row, Handle, *mut [Row; FIELDS], *mut Arguments);
 
 /// As many rays at a time as lanepipe's threads take.
 const CHUNK: usize = 2048;
@@ -20,13 +21,24 @@ const VERTEX_BUFFER: u32 = 1;
 const UINT3: u32 = 0x5003;
 const FLOAT3: u32 = 0x9003;
 
+const COHERENT: u32 = 1 << 16;
+/// The words of a `RayHit`, and the pixels along a packet.
+const FIELDS: usize = 24;
+const SIDE: usize = 4;
+
 #[repr(C)]
-struct IntersectContext {
+struct Arguments {
     flags: u32,
-    filter: Handle,
-    instance: u32,
+    features: u32,
+    unused: [usize; 4],
 }
 
+/// One word of each of a packet's rays.
+#[derive(Clone, Copy)]
+#[repr(C, align(64))]
+struct Row([u32; SIDE * SIDE]);
+
+#[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
 #[repr(C, align(16))]
 struct RayHit {
     origin_and_near: [f32; 4],
@@ -36,7 +48,22 @@ struct RayHit {
     normal: [f32; 3],
     uv: [f32; 2],
     triangle: u32,
-    geometry_and_instance: [u32; 2],
+    geometry_and_instance: [u32; 6],
+}
+
+impl RayHit {
+    fn new(ray: &Ray) -> Self {
+        Self {
+            origin_and_near: ray.origin.extend(ray.tmin).to_array(),
+            direction_and_time: ray.direction.extend(0.0).to_array(),
+            far: ray.tmax,
+            mask_id_and_flags: [u32::MAX, 0, 0],
+            normal: [0.0; 3],
+            uv: [0.0; 2],
+            triangle: u32::MAX,
+            geometry_and_instance: [u32::MAX; 6],
+        }
+    }
 }
 
 pub struct Embree {
@@ -50,6 +77,7 @@ pub struct Tree<'a> {
     scene: usize,
     /// For the closest hit, and for any.
     queries: [Query; 2],
+    packet_query: PacketQuery,
 }
 
 /// Calls one of Embree's functions. The caller vouches for its signature and its arguments.
@@ -61,10 +89,12 @@ macro_rules! call {
 
 impl Embree {
     pub fn load() -> Result<Self> {
-        // SAFETY: the signatures, here and below, are those of `embree3/rtcore.h`.
+        // SAFETY: the signatures, here and below, are those of `embree4/rtcore.h`.
         unsafe {
-            let library = Library::new("libembree3.so.3")
-                .context("install Embree 3 (Debian's libembree3-3)")?;
+            let library = Library::new(
+                std::env::var_os("EMBREE_LIBRARY").unwrap_or("libembree4.so.4".into()),
+            )
+            .context("install Embree 4, or name its library in EMBREE_LIBRARY")?;
             let device = call!(library, rtcNewDevice(ptr::null_mut() => Handle) -> Handle);
             ensure!(!device.is_null(), "Embree did not start");
             Ok(Self { library: ManuallyDrop::new(library), device })
@@ -94,7 +124,12 @@ impl Embree {
             call!(library, rtcCommitScene(scene => Handle));
             let queries =
                 [*library.get::<Query>("rtcIntersect1")?, *library.get::<Query>("rtcOccluded1")?];
-            Ok(Tree { embree: self, scene: scene as usize, queries })
+            Ok(Tree {
+                embree: self,
+                scene: scene as usize,
+                queries,
+                packet_query: *library.get("rtcIntersect16")?,
+            })
         }
     }
 }
@@ -103,24 +138,40 @@ impl Tree<'_> {
     pub fn trace(&self, rays: &[Ray], any_hit: bool, hits: &mut [Hit]) {
         let (scene, query) = (self.scene, self.queries[usize::from(any_hit)]);
         hits.par_chunks_mut(CHUNK).zip(rays.par_chunks(CHUNK)).for_each(|(hits, rays)| {
-            let mut context =
-                IntersectContext { flags: 0, filter: ptr::null_mut(), instance: u32::MAX };
             for (hit, ray) in hits.iter_mut().zip(rays) {
-                let mut record = RayHit {
-                    origin_and_near: ray.origin.extend(ray.tmin).to_array(),
-                    direction_and_time: ray.direction.extend(0.0).to_array(),
-                    far: ray.tmax,
-                    mask_id_and_flags: [u32::MAX, 0, 0],
-                    normal: [0.0; 3],
-                    uv: [0.0; 2],
-                    triangle: u32::MAX,
-                    geometry_and_instance: [u32::MAX; 2],
-                };
+                let mut record = RayHit::new(ray);
                 // SAFETY: the scene is committed, and a ray is the start of a `RayHit`.
-                unsafe { query(scene as Handle, &mut context, &mut record) };
+                unsafe { query(scene as Handle, &mut record, ptr::null_mut()) };
                 // An occluded ray is marked by a negative length.
                 let id = if record.far < 0.0 { 0 } else { record.triangle };
                 *hit = Hit { t: record.far, id, u: record.uv[0], v: record.uv[1] };
+            }
+        });
+    }
+
+    /// The closest hits of an image's rays, in packets of 4 x 4 pixels. Its sides are multiples of 4.
+    pub fn trace_image(&self, rays: &[Ray], width: usize, hits: &mut [Hit]) {
+        let (scene, query, band) = (self.scene, self.packet_query, SIDE * width);
+        hits.par_chunks_mut(band).zip(rays.par_chunks(band)).for_each(|(hits, rays)| {
+            let mut arguments = Arguments { flags: COHERENT, features: u32::MAX, unused: [0; 4] };
+            let all = Row([u32::MAX; SIDE * SIDE]);
+            for left in (0..width).step_by(SIDE) {
+                let (mut packet, pixel) =
+                    ([all; FIELDS], |lane: usize| lane / SIDE * width + left + lane % SIDE);
+                for lane in 0..SIDE * SIDE {
+                    let words: [u32; FIELDS] = bytemuck::cast(RayHit::new(&rays[pixel(lane)]));
+                    (0..12).for_each(|field| packet[field].0[lane] = words[field]);
+                }
+                // SAFETY: the scene is committed, and a packet is a `RayHit` with a row for each word.
+                unsafe { query(&all, scene as Handle, &mut packet, &mut arguments) };
+                for lane in 0..SIDE * SIDE {
+                    let found: RayHit =
+                        bytemuck::cast(std::array::from_fn::<_, FIELDS, _>(|field| {
+                            packet[field].0[lane]
+                        }));
+                    hits[pixel(lane)] =
+                        Hit { t: found.far, id: found.triangle, u: found.uv[0], v: found.uv[1] };
+                }
             }
         });
     }

@@ -120,7 +120,12 @@ fn rays(args: &Args, scene: &Scene, camera: Camera) -> Result<()> {
         let rays = set.rays(&bvh, scene, &camera.view(args.size))?;
         let mut theirs = vec![Hit::MISS; rays.len()];
         let mut trace_theirs = || {
-            peer.trace(&rays, set.is_any_hit(), &mut theirs);
+            let [width, height] = [args.size.width(), args.size.height()];
+            if set == RaySet::Primary && (width | height) % 4 == 0 {
+                peer.trace_image(&rays, width as usize, &mut theirs);
+            } else {
+                peer.trace(&rays, set.is_any_hit(), &mut theirs);
+            }
             Ok(())
         };
         let name = format!("{set}, {} rays", rays.len());

@@ -38,13 +38,13 @@ impl Lab {
         draw: impl Fn(&[T]) -> Option<Picture>,
         work: impl Fn(&Gpu) -> lanepipe_device::Result<Vec<T>>,
     ) -> Result<()> {
-        let shuffled = work(&Gpu::emu_with(EmuOptions::default().schedule_seed(1)))?;
-        self.pictures = draw(&shuffled).zip(draw(expected));
+        let shuffled = work(&Gpu::emu_with(EmuOptions::default().schedule_seed(1)));
+        self.pictures = shuffled.as_deref().ok().and_then(&draw).zip(draw(expected));
 
         let gpu = Gpu::emu_with(EmuOptions::default().checks(true).counters(true));
         let (counted, profile) = profile::record(&gpu.clone().into(), || work(&gpu))?;
         self.counters = profile.counters;
-        for found in [counted?, shuffled] {
+        for found in [counted?, shuffled?] {
             if let Some(index) =
                 found.iter().zip(expected).position(|(found, right)| found != right)
             {

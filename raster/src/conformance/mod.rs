@@ -28,6 +28,7 @@ pub const CASES: &[Case] = &[
     Case { name: "high triangle ids", run: high_ids },
     Case { name: "colour and multisampling", run: color_and_multisampling },
     Case { name: "alpha test, blending and culling", run: transparency },
+    Case { name: "a frame that is split for a watchdog", run: watchdog },
     Case { name: "instances", run: instances },
     Case { name: "finishes, a shifted lens and surface data", run: finishes },
 ];
@@ -85,6 +86,17 @@ fn compare_scene(
 }
 
 /// Some of them lie outside the view, and they come in several groups.
+fn watchdog(gpu: &Gpu, _: Effort) -> Result<(), Failure> {
+    let scene = Scene::load("builtin:huge:64")?;
+    compare_scene(
+        &gpu.with_launch_budget(1 << 15),
+        &scene,
+        own_shot(&scene, 48, 40)?,
+        Options::default().outputs(VISIBILITY),
+    )
+    .map(drop)
+}
+
 fn instances(gpu: &Gpu, effort: Effort) -> Result<(), Failure> {
     let gpu = &gpu.tuned(Tuning { group_vertices: effort.pick(300, 2000), ..*gpu.tuning() });
     let scene = hostile_instances(1, effort.pick(40, 1000))?;
@@ -93,7 +105,7 @@ fn instances(gpu: &Gpu, effort: Effort) -> Result<(), Failure> {
         Options::default().outputs(Outputs::all()),
     );
     let opaque = Options::default().outputs(VISIBILITY).transparency(Transparency::Opaque);
-    for options in [opaque, all.blend(BlendOrder::Sorted)] {
+    for options in [opaque, all, all.blend(BlendOrder::Sorted)] {
         let found = compare_scene(gpu, &scene, shot, options)?;
         let mut rasterizer = Rasterizer::of(&Tables::new(&scene)?.geometry().expanded()?)?;
         let expected = rasterizer.draw(&shot.view(), &options)?;

@@ -86,7 +86,7 @@ impl Aabb {
 /// The lesser value, or `b` if `a` is NaN. Each form is one instruction on its processor; they
 /// differ only if `b` is NaN, and in the sign of a zero.
 #[inline(always)]
-pub(crate) fn min(a: f32, b: f32) -> f32 {
+pub fn min(a: f32, b: f32) -> f32 {
     match cfg!(target_arch = "x86_64") {
         true if a < b => a,
         true => b,
@@ -96,7 +96,7 @@ pub(crate) fn min(a: f32, b: f32) -> f32 {
 
 /// The greater value, as [`min`] gives the lesser.
 #[inline(always)]
-pub(crate) fn max(a: f32, b: f32) -> f32 {
+pub fn max(a: f32, b: f32) -> f32 {
     match cfg!(target_arch = "x86_64") {
         true if a > b => a,
         true => b,

@@ -49,7 +49,7 @@ pub struct ShearedRay {
     /// The direction's x and y per unit of z.
     pub slope: Vec2,
     /// One over the direction: infinite along an axis that the ray is parallel to.
-    inverse: Vec3,
+    pub inverse: Vec3,
 }
 
 impl ShearedRay {
@@ -80,10 +80,10 @@ impl ShearedRay {
     pub fn intersect<R: Default>(
         &self,
         id: u32,
-        [xs, ys, zs]: [Vec3; 3],
+        rows: [Vec3; 3],
         take: impl FnOnce(Hit) -> R,
     ) -> R {
-        let rows = [xs - self.origin.x, ys - self.origin.y, zs - self.origin.z];
+        let rows = self.relative(rows);
         let vertices = self.project(rows);
         let mut weights = edge_functions(vertices);
         if is_outside(weights) {
@@ -95,6 +95,32 @@ impl ShearedRay {
         }
         let (hit, is_valid) = self.locate(id, rows, weights);
         if is_valid { take(hit) } else { R::default() }
+    }
+
+    /// Whether [`Self::intersect`] gets past its first test.
+    #[inline(always)]
+    pub fn may_pass_through(&self, rows: [Vec3; 3]) -> bool {
+        !is_outside(edge_functions(self.project(self.relative(rows))))
+    }
+
+    /// [`Self::intersect`] with no branch, for a processor's SIMD lanes: the hit, whether it is one, and
+    /// whether both are unsure because the weights need refining.
+    #[inline(always)]
+    pub fn intersect_roughly(&self, id: u32, rows: [Vec3; 3]) -> (Hit, bool, bool) {
+        let rows = self.relative(rows);
+        let vertices = self.project(rows);
+        let weights = edge_functions(vertices);
+        let (is_inside, (hit, is_valid)) = (!is_outside(weights), self.locate(id, rows, weights));
+        (
+            hit,
+            is_inside & is_valid,
+            is_inside & (least(weights.abs()) <= EDGE_ON * largest_product(vertices)),
+        )
+    }
+
+    #[inline(always)]
+    fn relative(&self, [xs, ys, zs]: [Vec3; 3]) -> [Vec3; 3] {
+        [xs - self.origin.x, ys - self.origin.y, zs - self.origin.z]
     }
 
     /// A triangle's vertices as the ray sees them: it runs through the origin of their plane.

@@ -47,6 +47,7 @@ pub const CASES: &[Case] = &[
     Case { name: "point queries among instances", run: points::instanced },
     Case { name: "ray queue", run: ray_queue },
     Case { name: "pictures from primary rays", run: pictures::primary },
+    Case { name: "counts of steps", run: pictures::steps },
     Case { name: "ambient occlusion", run: pictures::occlusion },
     Case { name: "path tracing", run: pictures::paths },
     Case { name: "finishes, lenses and the ground", run: pictures::figures },

@@ -1,6 +1,7 @@
 //! The CPU's ray tracer: an 8-wide tree of full floats, whose leaves are packs of four triangles.
 
 mod layout;
+mod packet;
 mod simd;
 mod traverse;
 mod tree;
@@ -144,6 +145,7 @@ impl Traversal for WideTree {
         answers: &mut [A],
         filter: &impl HitFilter,
     ) {
-        traverse::trace(simd, self, rays, answers, filter);
+        let left = packet::trace(self, rays, answers, filter);
+        traverse::trace(simd, self, rays, &left, answers, filter);
     }
 }

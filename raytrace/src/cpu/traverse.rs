@@ -5,6 +5,8 @@
 //! ballot would, and does each kind of step for all that need it, with no branch that depends on the
 //! ray. What a ray needs next is fetched while the others take their turns.
 
+use std::ops::Range;
+
 use lanepipe_intrinsics::bits::set_bits;
 use lanepipe_raytrace_kernels::build::tree::LEAF;
 use lanepipe_raytrace_kernels::layout::WIDTH;
@@ -18,14 +20,19 @@ use crate::{Answer, Hit, HitFilter, Ray};
 
 pub(super) const LANES: usize = 32;
 
+/// Answers the rays in `runs`.
 #[inline(always)]
 pub(super) fn trace<A: Answer>(
     simd: impl Simd,
     bvh: &WideTree,
     rays: &[Ray],
+    runs: &[Range<usize>],
     answers: &mut [A],
     filter: &impl HitFilter,
 ) {
+    if runs.is_empty() {
+        return;
+    }
     let (nodes, packs) = (&*bvh.nodes, &*bvh.packs);
     let (Some(root), Some(first)) = (nodes.first().filter(|_| !packs.is_empty()), rays.first())
     else {
@@ -40,12 +47,12 @@ pub(super) fn trace<A: Answer>(
     let mut lanes: [Lane; LANES] = std::array::from_fn(|at| Lane::idle(first, at % count * height));
     let mut hits = [None; LANES];
 
-    let mut waiting = rays.iter().enumerate();
+    let mut waiting = runs.iter().cloned().flatten();
     let (mut busy, mut idle) = (0u32, u32::MAX >> (LANES - count));
     loop {
-        for (at, (index, ray)) in lanes_in(idle).zip(&mut waiting) {
+        for (at, index) in lanes_in(idle).zip(&mut waiting) {
             let lane = &mut lanes[at];
-            let ray = *ray;
+            let ray = rays[index];
             lane.search = Search::new(&ray, index as u32);
             lane.slabs = Slabs::new(&ray, bvh.max_coordinate);
             lane.top = lane.floor + u32::from(Search::can_hit(&ray));
@@ -111,7 +118,7 @@ fn prefetch(simd: impl Simd, nodes: &[Node], packs: &[Pack], link: u32) {
 /// lies [`NO_CHILD`], which ends its search.
 struct Stacks<'a> {
     links: &'a mut [u32],
-    /// As [`Entered::distances`](super::simd::Met::distances).
+    /// As [`Entered::distances`](super::simd::Entered::distances).
     distances: &'a mut [u32],
 }
 

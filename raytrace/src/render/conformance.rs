@@ -1,7 +1,7 @@
 //! Pictures from the kernels against the cpu's, bit for bit.
 
 use glam::{Vec2, Vec3, vec3};
-use lanepipe_device::conformance::{Annotate, Effort, Failure, same_grid};
+use lanepipe_device::conformance::{Annotate, Effort, Failure, same, same_grid};
 use lanepipe_device::{Device, Gpu};
 use lanepipe_scenes::{
     AlphaMode, Camera, CameraFile, Environment, Light, LightKind, Lighting, Material, Scene, Size,
@@ -11,7 +11,9 @@ use lanepipe_shading::sampling::{hash, unit_float};
 use lanepipe_shading::{Distortion, Lens, Rgba, ShadeMode, ToneMap};
 
 use super::{Backend, Cull, Mode, Renderer, Settings};
-use crate::{Builder, Bvh};
+use crate::conformance::{COHERENCES, launch};
+use crate::sets::RaySet;
+use crate::{Builder, Bvh, Hit, Steps};
 
 pub fn primary(gpu: &Gpu, effort: Effort) -> Result<(), Failure> {
     use ShadeMode::{Depth, Id, Lit, Normal, Uv, Wire};
@@ -41,9 +43,39 @@ pub fn figures(gpu: &Gpu, effort: Effort) -> Result<(), Failure> {
 }
 
 pub fn instances(gpu: &Gpu, effort: Effort) -> Result<(), Failure> {
-    let settings =
-        [Mode::Primary, Mode::Path].map(|mode| Settings { bounces: 3, ..Settings::new(mode) });
+    let settings = [Mode::Primary, Mode::AmbientOcclusion, Mode::Path]
+        .map(|mode| Settings { bounces: 3, ..Settings::new(mode) });
     compare(gpu, effort, &hostile_instances(3, 24)?, Lighting::Auto, &settings)
+}
+
+/// The cpu's tree takes other steps. But a ray that hits has visited a node and tested a triangle.
+pub fn steps(gpu: &Gpu, _: Effort) -> Result<(), Failure> {
+    for scene in [medley()?, hostile_instances(3, 24)?] {
+        let (view, tables) =
+            (Camera::framing(&scene, 1.0).view(Size::new(16, 16)?), Tables::new(&scene)?);
+        let bvh = Bvh::build(&gpu.clone().into(), &scene, Builder::Sah)?;
+        let rays = RaySet::Primary.rays(&bvh, &scene, &view)?;
+        let (Bvh::Gpu(kernels), hits) = (&bvh, bvh.closest(&rays)?) else {
+            unreachable!("it is on a GPU")
+        };
+        for coherence in COHERENCES {
+            let steps: Vec<Steps> = launch(kernels, coherence, &rays)?;
+            let is_idle = |(hit, steps): (&Hit, &Steps)| {
+                u32::from(hit.is_hit() && steps.nodes.min(steps.triangles) == 0)
+            };
+            same(
+                "hits with no steps",
+                &vec![0; hits.len()],
+                &Vec::from_iter(hits.iter().zip(&steps).map(is_idle)),
+            )?;
+        }
+        let mut renderer = Renderer::new(&tables, bvh)?;
+        renderer.start(&view, &Settings::new(Mode::Steps))?;
+        renderer.add_samples(1)?;
+        let map = renderer.read_srgba8()?;
+        same("the heat map's variety", &[1], &[u32::from(map.iter().any(|&it| it != map[0]))])?;
+    }
+    Ok(())
 }
 
 pub fn occlusion(gpu: &Gpu, effort: Effort) -> Result<(), Failure> {

@@ -3,7 +3,7 @@
 use lanepipe_device::conformance::same;
 use lanepipe_device::{Device, EmuOptions, Gpu, profile};
 use lanepipe_raytrace::conformance::{self, COHERENCES, brute_force, check, launch, trials};
-use lanepipe_raytrace::{Builder, Bvh, Hit, Opaque};
+use lanepipe_raytrace::{Builder, Bvh, Hit, Opaque, Ray};
 
 use crate::devices;
 
@@ -23,6 +23,24 @@ fn soups_give_the_hits_of_brute_force() {
 fn overlapping_surfaces_at_grazing_angles_give_the_hits_of_brute_force() {
     for device in devices() {
         seeds(&device).for_each(|seed| check(&device, &trials::grazing(seed, 400)).unwrap());
+    }
+}
+
+#[test]
+fn packets_give_the_hits_of_brute_force() {
+    let all = [trials::soup(3, 700), trials::grazing(3, 400), trials::lattice()];
+    for mut trial in all.into_iter().chain(trials::hostile(500)) {
+        // Each ray leads a fan, from a few ulps wide to a twentieth of its length.
+        let mut random = trials::Random::new(1);
+        let fan = |(number, ray): (usize, &Ray)| {
+            let width = [2e-7, 1e-4, 0.025][number % 3] * ray.direction.abs().max_element();
+            let bend = |lane: u8| random.point() * width * f32::from(lane.min(1));
+            Vec::from_iter(
+                (0..16).map(bend).map(|bend| Ray { direction: ray.direction + bend, ..*ray }),
+            )
+        };
+        trial.rays = trial.rays.iter().take(600).enumerate().flat_map(fan).collect();
+        check(&Device::Cpu, &trial).unwrap();
     }
 }
 

@@ -25,7 +25,7 @@ pub fn thin(triangle: [Vec3; 3], voxel: UVec3) -> bool {
 /// `x * SIDE + y` in `grid`, which starts at zero. `tile` is 64 words of shared memory.
 pub fn tile(queue: ReadOnly<[Vec3; 3]>, corner: UVec3, grid: Atomic<u32>, tile: Shared<u32>) {
     // This takes a global atomic for each voxel. Draw into `tile`, and then store each word once.
-    for entry in thread::block_stride(queue.len()) {
+    for entry in (thread::index()..queue.len()).step_by(64) {
         let triangle = queue.load(entry);
         for voxel in voxels_near(triangle) {
             let [x, y, z] = voxel.wrapping_sub(corner).to_array();

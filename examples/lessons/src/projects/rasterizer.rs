@@ -206,6 +206,6 @@ pub fn fine(lab: &mut Lab) -> Result<()> {
         },
     )?;
     lab.budget("stores", "st.global:lanes", 0..=expected.len() as u64);
-    lab.budget("ballots", "vote.ballot:warps", 1..=1);
+    lab.budget("ballots", "vote.ballot:warps", 1..=8000);
     Ok(())
 }

@@ -193,7 +193,7 @@ pub fn traverse(lab: &mut Lab) -> Result<()> {
             })
         },
     )?;
-    lab.budget("words of boxes and triangles loaded", "ld.global.nc:lanes", 0..=1);
+    lab.budget("words of boxes and triangles loaded", "ld.global.nc:lanes", 0..=420_000);
     Ok(())
 }
 

@@ -35,7 +35,7 @@ pub fn tile(queue: ReadOnly<[Vec3; 3]>, corner: UVec3, grid: Atomic<u32>, tile: 
     let index = thread::index();
     tile.store(index, 0);
     block::sync();
-    for entry in thread::block_stride(queue.len()) {
+    for entry in (thread::index()..queue.len()).step_by(64) {
         let triangle = queue.load(entry);
         for voxel in voxels_near(triangle) {
             let [x, y, z] = voxel.wrapping_sub(corner).to_array();
@@ -59,7 +59,7 @@ pub fn count(triangle: [Vec3; 3], counts: Atomic<u32>) {
 /// where that voxel's list starts. `scratch` is for `block::exclusive_sum`.
 pub fn scan(counts: Global<u32>, scratch: Shared<u32>) {
     let mut sum = 0;
-    for index in thread::block_stride(counts.len()) {
+    for index in (thread::index()..counts.len()).step_by(256) {
         let prefix = block::exclusive_sum(scratch, counts.load(index));
         counts.store(index, sum + prefix.before);
         sum += prefix.total;
