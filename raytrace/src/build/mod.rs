@@ -24,7 +24,7 @@ use crate::pages::Pages;
 
 /// The triangles that the CPU tests at once.
 pub(crate) const PACK: usize = 4;
-/// Fills a pack of fewer.
+/// Pads a pack that has fewer triangles.
 pub(crate) const NO_ID: u32 = u32::MAX;
 
 /// One thread builds a subtree of this many triangles, which fit its cache.
@@ -49,7 +49,7 @@ impl Leaves {
 
 /// A binary tree of one or more triangles.
 pub(crate) struct Tree {
-    /// Its root is the first inner node.
+    /// The box of the root, which is the first inner node.
     pub(crate) bounds: Aabb,
     inner_nodes: Pages<InnerNode>,
     packs: Pages<[u32; PACK]>,
@@ -91,7 +91,8 @@ impl Tree {
         inner_nodes[0] = if root.link & LEAF == 0 {
             inner_nodes[root.link as usize]
         } else {
-            // An inner node has two children, so a lone leaf gets a twin that no ray can meet.
+            // An inner node has two children, so a lone leaf gets a sibling with an empty box, which no ray
+            // intersects.
             Subtree::join(&root, &Subtree::leaf(Aabb::EMPTY, root.link, PACK as u32), 0).1
         };
         Ok(Self { bounds: root.bounds, inner_nodes, packs, inner_count, pack_count })
@@ -126,7 +127,7 @@ trait Group: Sized + Send {
     /// A split into halves.
     fn halve(self) -> [Self; 2];
 
-    /// Halves as soon as nothing else is sure to reach the leaves within [`MAX_DEPTH`].
+    /// The builder's own split, or a split into halves once only those are sure to keep within [`MAX_DEPTH`].
     fn split_within_cap(self, leaves: Leaves, depth: u32) -> [Self; 2] {
         let halvings = self.len().next_power_of_two().ilog2();
         if depth + halvings < MAX_DEPTH { self.split(leaves) } else { self.halve() }

@@ -8,7 +8,7 @@ use rayon::prelude::*;
 /// Loops over more references than this are shared among threads.
 pub(super) const CHUNK: usize = 1 << 15;
 
-/// A box. The fourth lanes mean nothing.
+/// A box. The fourth SIMD lanes mean nothing.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C)]
 pub(super) struct Extent {

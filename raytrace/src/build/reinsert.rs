@@ -10,11 +10,13 @@ use lanepipe_raytrace_kernels::bounds::Aabb;
 use lanepipe_raytrace_kernels::build::tree::{InnerNode, LEAF, Subtree};
 use lanepipe_raytrace_kernels::layout::MAX_DEPTH;
 
-/// Only the inner nodes of the greatest area are opened, since most rays pass through those.
+/// Only this many inner nodes, those of the greatest area, are opened so that their children can move. Most
+/// rays pass through those.
 const MOST_INNER_NODES: usize = 1 << 15;
 /// A subtree can find a better place after others have moved.
 const ROUNDS: usize = 3;
-/// A move must lower the area that a subtree adds to this share of it, so that rounding moves none.
+/// A subtree moves only if the area that it adds falls below this share of what it was, so that rounding
+/// alone moves none.
 const WORTH_MOVING: f32 = 0.999;
 const NONE: usize = usize::MAX;
 
@@ -85,7 +87,7 @@ impl Top {
         top
     }
 
-    /// Takes `node` out with its parent, which then joins it to its best partner.
+    /// Takes `node` and its parent out of the tree, and reuses the parent to join `node` to its best sibling.
     fn reinsert(&mut self, node: usize) {
         let parent = self.nodes[node].parent;
         if parent == NONE {

@@ -1,5 +1,6 @@
-//! The binned SAH builder (Wald, 2007): drop the boxes' centres into bins along each axis, and split
-//! between the two bins where area times triangles, summed over both sides, is least.
+//! The binned surface area heuristic, or SAH (Wald, 2007). A ray hits a box about in proportion to its
+//! area. So drop the boxes' centres into bins along each axis, and split between the two bins where area
+//! times triangles, summed over both sides, is least.
 
 use glam::Vec4;
 use lanepipe_device::Result;
@@ -125,8 +126,8 @@ impl<const N: usize> Bins<N> {
         self
     }
 
-    /// The cheapest cut with something on both sides. The right side is counted by `ends`: the
-    /// references whose last bin each is.
+    /// The cheapest cut with something on both sides. The right side is counted from `ends`, which says for
+    /// each bin how many references end in it.
     #[inline(always)]
     pub(super) fn best_cut(&self, ends: &[[u32; N]; 3], leaves: Leaves) -> Option<Cut> {
         let cost = |extent: Extent, count: u32| {
@@ -136,7 +137,7 @@ impl<const N: usize> Bins<N> {
                 extent.half_area() * leaves.needed(count) as f32
             }
         };
-        // The place rides below the cost, so that one minimum finds both with no branch.
+        // The cut's index is packed below the cost, so that one minimum finds both with no branch.
         let mut best = u64::MAX;
         for (axis, boxes) in self.boxes.iter().enumerate() {
             let (mut right_costs, mut right, mut count) = ([0.0; N], Extent::EMPTY, 0);

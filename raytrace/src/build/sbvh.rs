@@ -52,7 +52,8 @@ impl Group for Pieces<'_> {
         self.references.iter().map(Reference::id)
     }
 
-    /// Cutting and the triangle test round at the scale of the whole triangle, not of the piece.
+    /// The boxes get a margin, since cutting and the triangle test round at the scale of the whole
+    /// triangle, not of the piece.
     fn bounds(&self) -> Aabb {
         self.references.iter().fold(Aabb::EMPTY, |all, reference| {
             let (piece, margin) = (reference.0.aabb(), self.mesh.bounds(reference.id()).margin());
@@ -128,7 +129,8 @@ impl Pieces<'_> {
         chopped
     }
 
-    /// A reference that spans the plane is cut, unless it costs less whole on one side.
+    /// A reference that spans the plane is cut, unless it costs less whole on one side (the paper's
+    /// unsplitting).
     fn distribute(
         &self,
         chopped: &Chopped,

@@ -75,7 +75,7 @@ fn draw(Picture { sight, pixels }: &Picture) {
 struct Ray {
     origin: Vec3,
     direction: Vec3,
-    /// No component is 0, so that every plane is met somewhere.
+    /// No component is 0, so that the ray crosses every plane somewhere.
     inverse: Vec3,
     rises: BVec3,
 }
@@ -87,13 +87,13 @@ impl Ray {
         Self { origin, direction, inverse: 1.0 / direction, rises: direction.cmpgt(Vec3::ZERO) }
     }
 
-    /// Where it meets the three planes through `corner`.
+    /// The `t` at which it crosses each of the three planes through `corner`.
     #[inline(always)]
     fn meets(&self, corner: IVec3) -> Vec3 {
         (corner.as_vec3() - self.origin) * self.inverse
     }
 
-    /// Its voxel at `t`, held to `region`.
+    /// Its voxel at `t`, clamped to `region`.
     #[inline(always)]
     fn voxel_at(&self, t: f32, region: Region) -> IVec3 {
         let at = self.origin + self.direction * t;
@@ -129,7 +129,7 @@ fn least(t: Vec3) -> (f32, Axis) {
 
 struct Hit {
     voxel: IVec3,
-    /// Of the face through which the ray came.
+    /// The axis of the face through which the ray entered.
     axis: Axis,
     t: f32,
 }

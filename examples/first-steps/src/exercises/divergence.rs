@@ -2,7 +2,7 @@
 
 use crate::lessons::given::WIDTH;
 
-/// The x and y of a thread's pixel. Each 32 threads in a row are a warp. The picture is 104 x 84.
+/// The x and y of a thread's pixel. Threads 0 to 31 are a warp, and so on. The picture is 104 x 84.
 pub fn pixel_of(thread: u32) -> [u32; 2] {
     // A warp gets a strip of 32 x 1 pixels, which reaches far across. Give it a tile of 8 x 4.
     [thread % WIDTH, thread / WIDTH]

@@ -2,8 +2,8 @@
 
 use lanepipe_intrinsics::{Atomic, Global, ReadOnly, Shared, thread};
 
-/// Each thread of four blocks takes one pixel. `counts` starts at zero. `own` is the block's shared
-/// memory, which is as long, and starts with anything in it.
+/// Four blocks of 1024 threads run this, a thread for each pixel. `counts` starts at zero. `own` is the
+/// block's shared memory: it has the same length, and starts with garbage in it.
 pub fn kernel(levels: ReadOnly<u32>, counts: Atomic<u32>, _own: Shared<u32>) {
     let level = levels.load(thread::global_index());
     // This is a race. Mend it with `counts.fetch_add`. Then count in `own` first.

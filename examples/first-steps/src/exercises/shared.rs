@@ -4,7 +4,8 @@ use lanepipe_intrinsics::{Global, ReadOnly, Shared, thread};
 
 use crate::lessons::given::SIDE;
 
-/// Each of four blocks takes 32 x 32 pixels. `tile` is its shared memory, with room for 32 x 33.
+/// Each of four blocks takes 32 x 32 pixels, with a thread for each. `tile` is its shared memory, with room
+/// for 32 x 33.
 pub fn kernel(photo: ReadOnly<u32>, transposed: Global<u32>, _tile: Shared<u32>) {
     let (left, top) = (thread::block_index() % 2 * 32, thread::block_index() / 2 * 32);
     let (x, y) = (thread::index() % 32, thread::index() / 32);

@@ -2,8 +2,8 @@
 
 use lanepipe_intrinsics::{Atomic, ReadOnly, Shared, block, thread};
 
-/// Each thread of four blocks takes one pixel. `counts` starts at zero. `own` is the block's shared
-/// memory, which is as long, and starts with anything in it.
+/// Four blocks of 1024 threads run this, a thread for each pixel. `counts` starts at zero. `own` is the
+/// block's shared memory: it has the same length, and starts with garbage in it.
 pub fn kernel(levels: ReadOnly<u32>, counts: Atomic<u32>, own: Shared<u32>) {
     let index = thread::index();
     if index < own.len() {

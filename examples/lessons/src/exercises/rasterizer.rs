@@ -14,14 +14,16 @@ const ALL: LaneMask = LaneMask::ALL;
 /// `queue`, in any order. `len[0]` is its length.
 pub fn setup(snapped: ReadOnly<[ScreenVertex; 3]>, queue: Global<Triangle>, len: Atomic<u32>) {
     let id = thread::global_index();
-    // This keeps all, with an atomic for each. With y down, a front has `(b - a).perp_dot(c - a) < 0`.
+    // This keeps all, with an atomic for each. With y down, a triangle faces the camera if
+    // `(b.at - a.at).perp_dot(c.at - a.at) < 0`.
     if id < snapped.len() {
         queue.store(len.fetch_add(0, 1), Triangle::unculled(id, snapped.load(id)));
     }
 }
 
-/// Stage 2, with a warp for each bin. Lists the places in `queue` of the triangles that [`touches`] finds
-/// in the bin at the pixel `corner`, in ascending order. All lanes return the list's length.
+/// Stage 2, with a warp for each bin. `corner` is the bin's first pixel. Fills `list` with the indices in
+/// `queue` of the triangles for which [`touches`] holds, in ascending order. All lanes return the list's
+/// length.
 pub fn bin(queue: ReadOnly<Triangle>, corner: IVec2, list: Global<u32>) -> u32 {
     let mut len = 0;
     // Every lane tests every triangle. Test 32 at a time, and let a ballot give each its place.
@@ -54,11 +56,12 @@ fn key(triangle: &Triangle, pixel: IVec2) -> Key {
     Key::new(triangle.plane.at(offset.x, offset.y), triangle.id)
 }
 
-/// Stage 4, with a warp for each tile. Writes the visible triangles' ids. `list` is that of the tile's bin.
+/// Stage 4, with a warp for each tile. Writes the visible triangles' ids. `list` is what stage 2 made for
+/// the tile's bin.
 pub fn fine(queue: ReadOnly<Triangle>, list: ReadOnly<u32>, corner: IVec2, ids: Global<u32>) {
     let (pixel, mut visible) = (own_pixel(corner), Key::NONE);
     // The last triangle wins here, where the nearest should. And most of a bin's triangles miss this
-    // tile: test 32 at a time with `touches`, and make only the others' coverage.
+    // tile: test 32 at a time with `touches`, and call `coverage` only for those that pass.
     for entry in 0..list.len() {
         let triangle = queue.load(list.load(entry));
         if coverage(&triangle, corner).contains(lane::id()) {

@@ -37,7 +37,7 @@ pub fn fit(boxes: Global<Aabb>, arrivals: Atomic<u32>) {
     }
 }
 
-/// Stage 4, with a thread for each ray. Its closest hit. Node `LEAVES + i` holds `leaves[i]`.
+/// Stage 4, with a thread for each ray. Returns its closest hit. Node `LEAVES + i` holds `leaves[i]`.
 pub fn traverse(ray: &Ray, boxes: ReadOnly<Aabb>, leaves: ReadOnly<Leaf>) -> Hit {
     let mut best = Hit::MISS;
     // This tests every triangle. Walk the tree with a stack, and visit the nearer child first.
@@ -48,7 +48,7 @@ pub fn traverse(ray: &Ray, boxes: ReadOnly<Aabb>, leaves: ReadOnly<Leaf>) -> Hit
 }
 
 /// Stage 5, with a thread for each path and a few to spare. A path that has missed ends: it stores its
-/// weight times the [`sky`] in its `sample`. The others [`scatter`], and go into the `next` queue.
+/// weight times the [`sky`] at `samples[path.sample]`. The others [`scatter`], and go into the `next` queue.
 pub fn shade(
     paths: ReadOnly<Path>,
     hits: ReadOnly<Hit>,

@@ -47,7 +47,7 @@ pub fn count(triangle: [Vec3; 3], counts: Atomic<u32>) {
 /// where that voxel's list starts. `scratch` is for `block::exclusive_sum`.
 pub fn scan(counts: Global<u32>, scratch: Shared<u32>) {
     let mut sum = 0;
-    // One thread does it all. Take 256 counts at a time.
+    // One thread does it all. Take 256 counts at a time, and carry their total to the next round.
     for index in (0..counts.len()).filter(|_| thread::index() == 0) {
         let count = counts.load(index);
         counts.store(index, sum);
@@ -58,5 +58,5 @@ pub fn scan(counts: Global<u32>, scratch: Shared<u32>) {
 /// The third is like the first. It writes `id` into each voxel's list in `fragments`, and leaves each of
 /// `starts` at the end of its list.
 pub fn fill(id: u32, triangle: [Vec3; 3], starts: Atomic<u32>, fragments: Global<u32>) {
-    // Yours to write.
+    // Loop as `count` does. `fetch_add` returns the old value, which is the fragment's place.
 }

@@ -3,6 +3,6 @@
 /// Bit `z` of `crossings` is set if the surface passes just before voxel `z`. A voxel is inside if
 /// an odd number of crossings lie at or below its bit.
 pub fn answer(crossings: u32) -> u32 {
-    // Now each bit knows of two crossings. Four more lines like this one make it 32.
+    // After this, each bit is the XOR of two: itself and the one below. Four more such steps make it 32.
     crossings ^ crossings << 1
 }

@@ -22,8 +22,9 @@ pub fn setup(snapped: ReadOnly<[ScreenVertex; 3]>, queue: Global<Triangle>, len:
     }
 }
 
-/// Stage 2, with a warp for each bin. Lists the places in `queue` of the triangles that [`touches`] finds
-/// in the bin at the pixel `corner`, in ascending order. All lanes return the list's length.
+/// Stage 2, with a warp for each bin. `corner` is the bin's first pixel. Fills `list` with the indices in
+/// `queue` of the triangles for which [`touches`] holds, in ascending order. All lanes return the list's
+/// length.
 pub fn bin(queue: ReadOnly<Triangle>, corner: IVec2, list: Global<u32>) -> u32 {
     let mut len = 0;
     for first in (0..queue.len()).step_by(32) {
@@ -60,7 +61,8 @@ fn key(triangle: &Triangle, pixel: IVec2) -> Key {
     Key::new(triangle.plane.at(offset.x, offset.y), triangle.id)
 }
 
-/// Stage 4, with a warp for each tile. Writes the visible triangles' ids. `list` is that of the tile's bin.
+/// Stage 4, with a warp for each tile. Writes the visible triangles' ids. `list` is what stage 2 made for
+/// the tile's bin.
 pub fn fine(queue: ReadOnly<Triangle>, list: ReadOnly<u32>, corner: IVec2, ids: Global<u32>) {
     let (pixel, mut visible) = (own_pixel(corner), Key::NONE);
     for first in (0..list.len()).step_by(32) {

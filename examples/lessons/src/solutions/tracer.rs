@@ -50,7 +50,7 @@ fn entry(ray: &Ray, tmax: f32, Aabb { low, high }: Aabb) -> Option<f32> {
     (enter <= to_low.max(to_high).min_element().min(tmax)).then_some(enter)
 }
 
-/// Stage 4, with a thread for each ray. Its closest hit. Node `LEAVES + i` holds `leaves[i]`.
+/// Stage 4, with a thread for each ray. Returns its closest hit. Node `LEAVES + i` holds `leaves[i]`.
 pub fn traverse(ray: &Ray, boxes: ReadOnly<Aabb>, leaves: ReadOnly<Leaf>) -> Hit {
     let mut best = Hit::MISS;
     // The tree has ten levels. Each entry is a node, and where the ray enters it.
@@ -78,7 +78,7 @@ pub fn traverse(ray: &Ray, boxes: ReadOnly<Aabb>, leaves: ReadOnly<Leaf>) -> Hit
 }
 
 /// Stage 5, with a thread for each path and a few to spare. A path that has missed ends: it stores its
-/// weight times the [`sky`] in its `sample`. The others [`scatter`], and go into the `next` queue.
+/// weight times the [`sky`] at `samples[path.sample]`. The others [`scatter`], and go into the `next` queue.
 pub fn shade(
     paths: ReadOnly<Path>,
     hits: ReadOnly<Hit>,

@@ -80,7 +80,8 @@ pub fn depth_plane(corners: [Point; 3]) -> DVec3 {
     (b.cross(c) * za + c.cross(a) * zb + a.cross(b) * zc) / a.dot(b.cross(c))
 }
 
-/// Sets up a triangle of the fan, with its parent's `plane`. A parent that is seen edge on has none.
+/// Sets up a triangle of the fan, with the unclipped triangle's depth `plane`. If that is not finite, since
+/// the triangle is seen edge on, the piece keeps its own.
 #[inline(always)]
 pub fn piece(id: u32, corners: [ScreenVertex; 3], cull: Cull, plane: DVec3) -> Option<Triangle> {
     let mut piece = Triangle::new(id, corners, cull)?;

@@ -8,7 +8,7 @@ use super::ClipVertex;
 /// Nearer to the eye than this, `1 / w` could overflow.
 const LEAST_W: f32 = 1e-30;
 
-/// Ids count from the last triangle, so that of equal depths the later one is visible.
+/// Ids count backwards from the last triangle, so that of equal depths the later one is visible.
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub struct ClipMesh<'a> {

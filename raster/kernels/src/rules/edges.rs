@@ -31,7 +31,8 @@ impl Edges {
         Self::widened(corners, origin, 0)
     }
 
-    /// Edges that cover a point if the triangle may cover one within `max_offset` subpixels of it.
+    /// Edges that are moved outwards: they cover every point that lies within `max_offset` subpixels of the
+    /// triangle.
     #[inline(always)]
     pub fn widened(corners: [IVec2; 3], origin: IVec2, max_offset: i32) -> Self {
         Self::with(
@@ -49,7 +50,7 @@ impl Edges {
     }
 
     /// Like [`new`](Self::new), if the corners and the origin lie within some 100 pixels of each
-    /// other. Then 32 bits hold the exact functions. Of other triangles it gives nonsense.
+    /// other. Then 32 bits hold the exact functions. For other triangles the result is meaningless.
     #[inline(always)]
     pub fn of_small(corners: [IVec2; 3], origin: IVec2) -> Self {
         Self::with(
@@ -92,7 +93,8 @@ impl Edges {
         Self::is_inside(Self { at_origin: self.at(corner), step_x, step_y }.at(size - 1))
     }
 
-    /// Edges with a sample for each tile, which is covered if the triangle may touch the tile.
+    /// The same edges in steps of a tile, each tested at the tile's innermost corner. So a tile counts as
+    /// covered if the triangle may touch it.
     #[inline(always)]
     pub fn of_tiles(&self) -> Self {
         let rise = self.step_x.max(IVec3::ZERO) + self.step_y.max(IVec3::ZERO);

@@ -39,6 +39,6 @@ pub const BIN_TILES: u32 = 8;
 pub const BIN: u32 = BIN_TILES * TILE;
 /// Bins in a strip: the bin stage keeps a counter for each in shared memory. 4K is one strip.
 pub const MAX_BINS: u32 = 2048;
-/// How far from the image's centre, in subpixels, a vertex may lie unclipped. It is twice the reach
-/// of the largest image, and small enough for 32-bit edge functions within a bin.
+/// How far from the image's centre, in subpixels, a vertex may lie unclipped. It is twice as far as the
+/// largest image's edge, and small enough for 32-bit edge functions within a bin.
 pub const GUARD_BAND: i32 = 1 << 22;

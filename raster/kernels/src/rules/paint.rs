@@ -34,7 +34,7 @@ impl Premultiplied {
         self.0 = self.0 + sample.0;
     }
 
-    /// The pixel whose `samples` samples add up to this.
+    /// A pixel's colour, if this is the sum of its `samples` samples.
     #[inline(always)]
     pub fn mean(self, samples: u32) -> Rgba {
         let Rgba { rgb, alpha } = self.0;
@@ -43,13 +43,14 @@ impl Premultiplied {
     }
 }
 
-/// A shader with all that it looks at. Like a GPU's, it shades at a pixel's centre for all samples.
+/// A shader, with the scene and the view that it reads. Like a hardware rasterizer, it shades at a pixel's
+/// centre for all samples.
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub struct Painter<'a, S> {
     pub scene: SceneView<'a>,
     pub view: View,
-    /// The lens's.
+    /// The lens shift, in pixels.
     pub shift: Vec2,
     pub shader: S,
 }

@@ -4,7 +4,7 @@ use lanepipe_intrinsics::ReadOnly;
 use lanepipe_shading::Cull;
 use lanepipe_shading::tables::{Material, Twins};
 
-/// A set of the ways in which a triangle can cover what lies behind it.
+/// A set of alpha modes: opaque, masked (alpha-tested) and blended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[repr(transparent)]
 pub struct Classes(pub u32);
@@ -61,7 +61,7 @@ impl Selection<'_> {
         self.by_material(triangle).map(|cull| cull.with_flags(self.twins.flags(triangle)))
     }
 
-    /// The same, whether or not it is a twin.
+    /// Like [`choose`](Self::choose), from the material alone: it ignores whether the triangle is a twin.
     #[inline(always)]
     pub fn by_material(&self, triangle: u32) -> Option<Cull> {
         if self.materials.is_empty() {

@@ -55,7 +55,7 @@ impl SamplePattern {
     }
 }
 
-/// Whole rows of an image, with at most [`MAX_BINS`] bins.
+/// A horizontal band of an image, with at most [`MAX_BINS`] bins. A larger image is drawn strip by strip.
 ///
 /// Buffers of samples hold sample 0 of every pixel, then sample 1, each tile by tile.
 #[derive(Clone, Copy, Debug)]
@@ -114,7 +114,7 @@ impl Strip {
             .then_some(PixelBox::new(first.as_uvec2(), last.as_uvec2()))
     }
 
-    /// The first and the last of those pixels. If there are none, they are out of order.
+    /// The first and the last of those pixels. If there are none, the first lies past the last on some axis.
     #[inline(always)]
     pub fn pixel_range(&self, [a, b, c]: [IVec2; 3]) -> (IVec2, IVec2) {
         let low = a.min(b).min(c) - (self.origin + self.samples.max_offset - (SUBPIXELS - 1));

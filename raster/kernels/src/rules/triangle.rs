@@ -56,7 +56,7 @@ impl Triangle {
         Self { corners: [a.at, b.at, c.at], id, plane }
     }
 
-    /// Its keys in the pixels from the one whose sample is `origin`.
+    /// Its depth plane and id, with pixels counted from the one whose sample is at `origin`.
     #[inline(always)]
     pub fn key_plane(&self, origin: IVec2) -> KeyPlane {
         KeyPlane {
@@ -67,7 +67,7 @@ impl Triangle {
     }
 }
 
-/// A processor could not predict a branch on these conditions.
+/// Selects with no branch, since a CPU could not predict these conditions.
 #[inline(always)]
 fn pick(condition: bool, yes: ScreenVertex, no: ScreenVertex) -> ScreenVertex {
     let at = IVec2::new(select(condition, yes.at.x, no.at.x), select(condition, yes.at.y, no.at.y));
@@ -87,7 +87,8 @@ pub struct DepthPlane {
     pub anchor: f32,
     /// Per subpixel.
     pub slope: Vec2,
-    /// The bits of the triangle's least and greatest depth. They bound a sliver's wild slope.
+    /// The bits of the triangle's least and greatest depth. Depths are clamped to them, since a sliver's
+    /// slope is imprecise.
     pub farthest: i32,
     pub nearest: i32,
 }
@@ -123,7 +124,7 @@ pub struct KeyPlane {
     /// From the triangle's first corner to the first pixel's sample. Offsets are whole numbers
     /// below 2^24, so adding them as floats is exact.
     to_origin: Vec2,
-    /// The low half of its keys.
+    /// The low half of its keys: `!id`.
     rank: u32,
 }
 

@@ -88,7 +88,7 @@ fn sort_slice(queues: &Queues, cursors: Shared<u32>, place: impl Fn(u32, Entry))
             |share| {
                 let pixels = warp::shuffle(LaneMask::ALL, pixels, share.owner);
                 let columns = bin_span(pixels).x;
-                // Most boxes that meet several bins meet two each way at most, and need no division.
+                // Most boxes that overlap several bins are at most two bins wide, and need no division.
                 let row =
                     if columns <= 2 { share.item >> (columns / 2) } else { share.item / columns };
                 let bin = pixels.first() / BIN + UVec2::new(share.item - row * columns, row);
@@ -155,7 +155,7 @@ fn append_alone(
     warp::sync(LaneMask::ALL);
 }
 
-/// The columns and rows of bins that a box meets: none for [`PixelBox::NONE`].
+/// The columns and rows of bins that a box overlaps: none for [`PixelBox::NONE`].
 #[inline(always)]
 fn bin_span(pixels: PixelBox) -> UVec2 {
     (pixels.last() / BIN + 1).saturating_sub(pixels.first() / BIN)

@@ -1,4 +1,4 @@
-//! The clip stage: a warp cuts one triangle, and fills the slots that setup kept for its pieces.
+//! The clip stage: a warp clips one triangle, and fills the slots that setup kept for its pieces.
 //!
 //! A lane holds one corner of the polygon. At each plane it keeps its corner or not, and may add
 //! the point where the edge before it crosses; two ballots rank those into the next polygon. At

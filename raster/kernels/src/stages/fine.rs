@@ -1,4 +1,5 @@
-//! The fine stage: a warp keeps one tile's keys in shared memory, and depth-tests its fragments.
+//! The fine stage: a warp keeps one tile's [`Key`]s (depth and id) in shared memory, and depth-tests its
+//! fragments.
 
 use glam::UVec2;
 use lanepipe_intrinsics::bits::select;

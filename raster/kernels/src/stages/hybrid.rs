@@ -23,7 +23,7 @@ use super::spans::Spans;
 use crate::rules::{Edges, Key, KeyPlane, SUBPIXEL_BITS, SUBPIXELS, Triangle};
 
 pub const THREADS: u32 = 128;
-/// Pixels across a small triangle, at most, so that its edge functions fit 32 bits.
+/// A small triangle is fewer pixels across than this, so that its edge functions fit 32 bits.
 const MOST_SIDE: u32 = 64;
 const ALL: LaneMask = LaneMask::ALL;
 
@@ -74,8 +74,9 @@ fn run<const FORM: u32>(job: &Job, scratch: Scratch) {
             number = survivors.pop().unwrap_or(batch.end);
         }
 
-        // In a dense mesh most triangles fall between the samples. The rest wait for a full warp,
-        // as numbers alone: projecting them again costs less than the shared memory to keep them.
+        // In a dense mesh most triangles fall between the samples. The rest are queued until they fill a
+        // warp. Only their numbers are kept: projecting them again costs less than the shared memory to
+        // keep them.
         let projected = batch.project::<FORM>(number, &queues.strip);
         let survives = projected.fate != Fate::Dropped;
         if is_fresh && warp::ballot(ALL, survives).count() < job.gather_below_lanes {

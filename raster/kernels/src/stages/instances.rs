@@ -3,7 +3,7 @@
 //! The host culls instances by their boxes, and lists the rest in groups. For each group a thread
 //! takes one vertex to world space, into a buffer that the next group uses again. That is one `f64`
 //! transform for each vertex, where setup would need three for each triangle. Setup then goes through
-//! the group's triangles by *number*, which leaves out the culled ones.
+//! the group's triangles by *number*. Unlike an id, a number counts only the triangles of visible instances.
 
 use bytemuck::{Pod, Zeroable};
 use glam::Vec3;

@@ -2,7 +2,7 @@
 //!
 //! In: an unordered list of triangles for each cell of 32 x 32 pixels. Out: the [`Target`].
 //!
-//! A block has a cell, and each of its warps a patch of 16 x 8 pixels, whose keys stay in registers.
+//! A block draws a cell, and each of its warps a patch of 16 x 8 pixels, whose keys stay in registers.
 //! First each lane sets up one triangle, and culls it against the patch. Then the warp goes through
 //! those that are left, and each lane tests its own four pixels.
 
@@ -23,7 +23,7 @@ use crate::rules::{Edges, Key, KeyPlane, PixelBox, Strip, TILE};
 
 /// Pixels along a cell.
 const CELL: u32 = 32;
-/// A triangle whose box meets more cells goes into the common list, which every cell reads.
+/// A triangle whose box overlaps more cells goes into the common list, which every cell reads.
 const MOST_CELLS: u32 = 64;
 /// A warp's pixels. It covers them two rows at a time.
 const PATCH: UVec2 = UVec2::new(2 * TILE, TILE);
@@ -38,7 +38,7 @@ const ALL: LaneMask = LaneMask::ALL;
 pub struct Lists<'a> {
     /// The length of each cell's list, which may be more than fits. They are zeros between passes.
     pub lengths: Atomic<'a, u32>,
-    /// `room` for each cell.
+    /// The cells' lists, end to end, with `room` entries for each.
     pub by_cell: Coherent<'a, u32>,
     pub room: u32,
     /// The largest triangles, and those that a cell had no room for. It has room for every slot.
@@ -52,7 +52,7 @@ impl Lists<'_> {
         (strip.size + (CELL - 1)) / CELL
     }
 
-    /// Lists the lanes' triangles in the cells that their boxes meet. All lanes must call it.
+    /// Lists the lanes' triangles in the cells that their boxes overlap. All lanes must call it.
     #[inline(always)]
     pub fn add(&self, queues: &Queues, has_one: bool, slot: u32, pixels: PixelBox) {
         let (columns, first) = (Self::cells(&queues.strip).x, pixels.first() / CELL);
@@ -81,7 +81,8 @@ impl Lists<'_> {
                 }
             },
         );
-        // Other cells may then draw it twice, which changes nothing.
+        // A triangle that did not fit a cell's list goes into the common one. Its other cells then draw it
+        // twice, which changes nothing.
         let unlisted = LaneMask(warp::reduce(unlisted, u32::bitor));
         let is_common = is_huge | unlisted.contains(lane::id());
         AppendQueue::new(self.common, queues.common_counter()).push(ALL, is_common.then_some(slot));

@@ -6,7 +6,7 @@ use super::queues::Queues;
 use super::walk::{HALVES, RING, THREADS, WARPS, Walk};
 use crate::rules::KeyPlane;
 
-/// Both images have one count per pixel, and are added to. An empty one is not wanted.
+/// Both images have one count per pixel, to which the kernel adds. It skips an image that is empty.
 #[repr(C)]
 pub struct Job<'a> {
     pub queues: Queues<'a>,

@@ -2,8 +2,8 @@
 //!
 //! In [`gather`], a warp goes through a tile's queue, and keeps for each sample the [`LAYERS`]
 //! farthest fragments that are not yet blended. In [`blend`], a thread shades one sample's layers
-//! from back to front. The host repeats both until no sample has filled its layers, so the depth
-//! of a scene costs time and no memory.
+//! from back to front. The host repeats both until no sample has filled its layers, so a scene with many
+//! layers costs time and no more memory.
 
 use lanepipe_intrinsics::{
     Atomic, Global, ReadOnly, Shared, WARP_SIZE, kernel, shared, thread, warp,
@@ -14,9 +14,9 @@ use super::walk::{HALVES, RING, THREADS, WARPS, Walk};
 use crate::rules::{Key, KeyPlane, Painter, Premultiplied, Strip, TILE_PIXELS};
 use crate::{FragmentShader, VertexShader};
 
-/// More layers take fewer rounds, and 8 bytes for each sample.
+/// More layers take fewer rounds, but each costs 8 bytes for each sample.
 pub const LAYERS: u32 = 4;
-/// In front of every fragment.
+/// Marks a sample that has nothing left to blend. It lies in front of every fragment.
 const FINISHED: Key = Key(i64::MAX as u64);
 
 #[repr(C)]
@@ -71,7 +71,8 @@ pub fn gather(job: &GatherJob, scratch: Scratch) {
     }
 }
 
-/// One step of an insertion sort. The least of them all falls off the end.
+/// One step of an insertion sort. Of the layers and `carried`, the least, which is the nearest fragment, is
+/// dropped.
 #[inline(always)]
 fn insert(tile: Shared<u64>, half: u32, mut carried: u64) {
     for layer in 0..LAYERS {

@@ -1,8 +1,8 @@
 //! The queues between the stages of one pass.
 //!
 //! Other blocks wrote them and each word is read once or twice, so they bypass the SM's cache. The
-//! host never learns their lengths during a frame. A stage drops what does not fit but counts it,
-//! the stages after it stand still, and at the end of the frame the host makes room and draws again.
+//! host never learns their lengths during a frame. A stage drops what does not fit but counts it, the
+//! stages after it do nothing, and at the end of the frame the host makes room and draws again.
 
 use bytemuck::{Pod, Zeroable};
 use lanepipe_intrinsics::memory::policy::Cached;
@@ -18,11 +18,11 @@ pub struct Queues<'a> {
     pub strip: Strip,
     /// The words of a [`Tally`].
     pub tally: Atomic<'a, u32>,
-    /// The triangle queue. Binning reads only the boxes, so they lie apart.
+    /// The triangle queue. Binning reads only the boxes, so those have their own array.
     pub triangles: Coherent<'a, Triangle>,
     pub boxes: Coherent<'a, PixelBox>,
     pub to_clip: Coherent<'a, ToClip>,
-    /// The warps of the bin stage, which each take a slice of the triangle queue.
+    /// The number of warps in the bin stage, which each take a slice of the triangle queue.
     pub slices: u32,
     /// For each bin and slice, where its entries begin; and last, where all end.
     pub starts: Coherent<'a, u32>,
@@ -44,7 +44,7 @@ pub struct ToClip {
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C, align(8))]
 pub struct Entry {
-    /// In the triangle queue.
+    /// The triangle's index in the triangle queue.
     pub slot: u32,
     /// The bin's column and row, as two half words.
     pub bin: u32,
@@ -57,7 +57,7 @@ pub struct Tally {
     pub triangles: u32,
     pub to_clip: u32,
     pub entries: u64,
-    /// The hybrid pipeline's common list, which cannot overflow.
+    /// The length of the hybrid pipeline's common list, which cannot overflow.
     pub common: u32,
     /// The time that drawing is expected to take. Only a card with a watchdog counts it.
     pub load: u32,
@@ -91,7 +91,7 @@ impl<'a> Queues<'a> {
         self.settled(Tally::COMMON)
     }
 
-    /// A triangle that the other warps of this block will want too.
+    /// Loads a triangle through the SM's cache, since the block's other warps will want it too.
     #[inline(always)]
     pub fn cached_triangle(&self, slot: u32) -> Triangle {
         self.triangles.with_policy::<Cached>().load(slot)

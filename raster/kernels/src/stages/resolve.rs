@@ -1,7 +1,7 @@
 //! The resolve stage: a thread turns one pixel's samples into the images. A warp has 8 x 4 pixels.
 //!
-//! Shading waits until here, so a hidden fragment costs only its depth test. An image whose view is
-//! empty is not wanted.
+//! Shading waits until here, so a hidden fragment costs only its depth test. An output image that is empty
+//! is skipped.
 
 use glam::{UVec2, Vec2};
 use lanepipe_intrinsics::float::canonical;

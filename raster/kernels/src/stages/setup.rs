@@ -1,8 +1,8 @@
 //! Triangle setup: a thread fetches one triangle with `ldg`, projects, culls and snaps it.
 //!
 //! Survivors enter the triangle queue in the order of submission: ballots rank them within a warp,
-//! and a chain of partial sums across the blocks. The few that need clipping only reserve slots,
-//! so that the clipper's many registers do not slow all the others.
+//! and a chained prefix sum adds the counts of all earlier blocks. The few that need clipping only reserve
+//! slots, so that the clipper's many registers do not slow all the others.
 
 use bytemuck::Zeroable;
 use glam::{IVec2, Vec3};
@@ -21,7 +21,8 @@ use crate::rules::{
 
 pub const THREADS: u32 = 256;
 
-/// The forms of a batch's triangles. Each has its own kernels, which lack the code of the others.
+/// The forms of a batch's triangles: a plain mesh, instances, or vertices in clip space. Each form has its
+/// own kernels, which lack the code of the others.
 pub const FLAT: u32 = 0;
 pub const INSTANCED: u32 = 1;
 pub const CLIP_SPACE: u32 = 2;
@@ -51,8 +52,8 @@ pub enum Fate {
     Clipped,
 }
 
-/// A triangle after the cheap first half of setup. Its other fields count only if it is whole: in
-/// an enum they would hold their registers all around a kernel's loop.
+/// A triangle after the cheap first half of setup. Its other fields are valid only if its `fate` is
+/// `Whole`. As an enum's payload they would occupy registers throughout a kernel's loop.
 #[derive(Clone, Copy)]
 pub struct Projected {
     pub fate: Fate,
@@ -90,7 +91,8 @@ impl Batch<'_> {
         [self.projection.apply(a), self.projection.apply(b), self.projection.apply(c)]
     }
 
-    /// In a dense mesh, most triangles end here: they fall between the samples.
+    /// The first half of setup: projects and snaps. In a dense mesh it drops most triangles, which fall
+    /// between the samples.
     #[inline(always)]
     pub fn project<const FORM: u32>(&self, number: u32, strip: &Strip) -> Projected {
         let source @ Source { id, stored, .. } = self.source(number, FORM);
@@ -162,7 +164,7 @@ impl Claims {
         self.whole.count() + self.clipped.count() * MAX_PIECES
     }
 
-    /// Takes the slots with one atomic, wherever the queue ends now, and gives the first.
+    /// Reserves the slots at the queue's current end with one atomic, and returns the first.
     #[inline(always)]
     pub fn reserve(&self, queues: &Queues) -> u32 {
         let counter = queues.triangle_counter();
@@ -174,7 +176,7 @@ impl Claims {
         queue::reserve(LaneMask::ALL, counter, self.slots())
     }
 
-    /// The slots of the lanes before this one.
+    /// The number of slots that the lower lanes need.
     #[inline(always)]
     fn rank(&self) -> u32 {
         self.whole.rank() + self.clipped.rank() * MAX_PIECES

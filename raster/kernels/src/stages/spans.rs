@@ -26,7 +26,8 @@ impl Spans {
         ])
     }
 
-    /// The covered samples among the first `width` of row `y`. The range may run backwards.
+    /// The covered samples among the first `width` of row `y`. If there are none, the range's start may lie
+    /// past its end.
     #[inline(always)]
     pub fn row(&self, y: u32, width: u32) -> Range<u32> {
         let mut span = 0..width;

@@ -5,7 +5,7 @@ use lanepipe_intrinsics::Global;
 
 use crate::rules::{Key, NO_TRIANGLE, Projection, Strip, TILE};
 
-/// The images that follow from a key alone. One whose view is empty is not wanted.
+/// The images that follow from a key alone. One that is empty is skipped.
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub struct Visibility<'a> {
@@ -37,14 +37,14 @@ impl Visibility<'_> {
 pub struct Target<'a> {
     /// The visibility buffer. It has no elements if no other launch draws.
     pub keys: Global<'a, u64>,
-    /// Its views are empty unless this pass writes them.
+    /// They are empty unless this pass writes them.
     pub images: Visibility<'a>,
 }
 
 /// A lane has `N` pixels, evenly spaced down one column of a tile from `top`. Any of them may lie
 /// beyond the strip.
 impl Target<'_> {
-    /// Their keys so far.
+    /// The keys that earlier launches left at this lane's pixels.
     #[inline(always)]
     pub fn load<const N: usize>(&self, strip: &Strip, sample: u32, top: UVec2) -> [Key; N] {
         let mut keys = [Key::NONE; N];

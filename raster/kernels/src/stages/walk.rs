@@ -1,8 +1,8 @@
 //! How a warp goes through one tile's queue, 32 triangles at a time.
 //!
-//! First each lane takes a triangle, rejects it if the whole tile is nearer, and otherwise makes
-//! its 64-bit coverage mask. Then the masks are transposed, so that each lane holds a pixel and
-//! knows which triangles cover it. A pixel has one owner that meets its fragments in order, so
+//! First each lane takes a triangle, skips it if it lies behind the tile's farthest depth (hierarchical Z),
+//! and otherwise makes its 64-bit coverage mask. Then the masks are transposed, so that each lane holds a
+//! pixel and knows which triangles cover it. A pixel has one owner that takes its fragments in order, so
 //! depth tests and blending need no atomics.
 
 use core::ops::Range;
@@ -20,7 +20,8 @@ use crate::rules::{
     BIN, BIN_TILES, Edges, Key, KeyPlane, SUBPIXEL_BITS, SUBPIXELS, TILE, TILE_PIXELS, Triangle,
 };
 
-/// Neighbouring tiles differ in their work, and a block lasts as long as its slowest warp.
+/// Blocks are small, since neighbouring tiles differ in their work, and a block lasts as long as its
+/// slowest warp.
 pub const WARPS: u32 = 2;
 pub const THREADS: u32 = WARPS * WARP_SIZE;
 /// The words of a warp's queue of entries.
@@ -28,18 +29,19 @@ pub const RING: u32 = WarpQueue::<u32>::ROOM;
 /// A lane owns one pixel in the upper half of the tile and one in the lower.
 pub const HALVES: Range<u32> = 0..TILE_PIXELS / WARP_SIZE;
 
-/// One sample of every pixel of a tile. A launch has a warp for each sample of each tile.
+/// A warp's progress through one tile's queue, for one sample of every pixel. A launch has a warp for each
+/// sample of each tile.
 pub struct Walk<'a> {
     queues: Queues<'a>,
     pub sample: u32,
     first_pixel: UVec2,
     reader: Reader<'a>,
-    /// Of the lanes' triangles, for the owners of the pixels to read.
+    /// The depth plane of each lane's triangle. The lanes that own the covered pixels read it.
     planes: Shared<KeyPlane>,
 }
 
 impl<'a> Walk<'a> {
-    /// Gives nothing if this warp has no tile.
+    /// Returns `None` if this warp has no tile.
     #[inline(always)]
     pub fn begin(queues: &Queues<'a>, ring: Shared<u32>, planes: Shared<KeyPlane>) -> Option<Self> {
         let (strip, warp) = (&queues.strip, thread::global_index() / WARP_SIZE);
@@ -121,7 +123,7 @@ impl<'a> Walk<'a> {
         warp::transpose_bits((coverage >> (half * WARP_SIZE)) as u32)
     }
 
-    /// The batch's fragments at this lane's pixel in one half, in order. All lanes must ask.
+    /// The batch's fragments at this lane's pixel in one half, in order. All lanes must call it.
     #[inline(always)]
     pub fn fragments(&self, coverage: u64, half: u32) -> impl Iterator<Item = Key> + use<> {
         let (planes, pixel) = (self.planes, Self::within_tile(half));
@@ -160,7 +162,7 @@ struct Reader<'a> {
     row: Coherent<'a, u32>,
     /// The range of queue entries in the tile's bin.
     of_bin: Range<u32>,
-    /// The lanes hold the 32 words before this one.
+    /// The index of the next word of `row` to load. The lanes hold the 32 before it, one each in `word`.
     next_word: u32,
     word: u32,
     /// The set bits of those words that are not yet in `entries`.

@@ -1,7 +1,7 @@
-//! Estimates how long a pass will take to draw, on a card that ends long launches.
+//! Estimates how long a pass will take to draw, on a card whose display driver kills long launches.
 //!
 //! In: the triangle queue and, if the pass is binned, the bins' lengths. Out: the pass's load. If
-//! that is more than one launch may take, the later stages stand still, as after an overflow, and
+//! that is more than one launch may take, the later stages do nothing, as after an overflow, and
 //! the host draws the frame again in smaller batches.
 
 use lanepipe_intrinsics::float::ceil_to_i32;

@@ -5,8 +5,8 @@
 //!
 //! A thread starts at each key and climbs the keys' radix tree. Of the two threads that come to a
 //! node, an atomic swap stops the first and tells the second the node's range (Apetrei, 2014). The
-//! radix tree is not the result, only the order of work: a range stands for at most 16 clusters,
-//! and where two ranges meet, a warp merges nearest neighbours until there are at most 16 again.
+//! radix tree is not the result, only the order of work: a range of keys holds at most 16 clusters, and
+//! where two ranges join, a warp merges nearest neighbours until there are at most 16 again.
 
 use bytemuck::{Pod, Zeroable};
 use lanepipe_intrinsics::memory::fence;
@@ -22,7 +22,7 @@ use crate::layout::MAX_DEPTH;
 const THREADS: u32 = 64;
 const ALL: LaneMask = LaneMask::ALL;
 
-/// The most clusters that stand for a range, so that two ranges fill a warp.
+/// The most clusters that a range keeps, so that two ranges fill a warp.
 const KEPT: u32 = WARP_SIZE / 2;
 /// How far along the curve, each way, a cluster looks for its nearest neighbour.
 const RADIUS: u32 = 8;
@@ -34,7 +34,7 @@ const NONE: u32 = u32::MAX;
 #[repr(C, align(16))]
 pub struct Cluster {
     subtree: Subtree,
-    /// An inner node index that it owns and has not used. Each triangle brings one, and each merge uses
+    /// An unused index for an inner node. Each triangle brings one, and each merge uses
     /// one, so inner nodes are placed with no atomic.
     spare: u32,
     height: u32,
@@ -49,9 +49,11 @@ pub struct Clustering<'a> {
     pub mesh: Mesh<'a>,
     /// Their sorted keys.
     pub keys: ReadOnly<'a, u64>,
-    /// A word of all ones for each key. The first thread at a split leaves its range's far end.
+    /// A word for each key, all ones at first. The first thread to reach a split stores its range's far end
+    /// there.
     pub meetings: Atomic<'a, u32>,
-    /// Room for a cluster for each key. A long range keeps its own at its start.
+    /// Room for a cluster for each key. A range of over 16 keys stores its clusters from its first key's
+    /// index on.
     pub clusters: Coherent<'a, Cluster>,
     /// Room for an inner node for each key. The root will be the first.
     pub inner_nodes: Global<'a, InnerNode>,
@@ -123,8 +125,9 @@ impl Clustering<'_> {
     /// The warp reduces the clusters of a range's two children to those of the range.
     #[inline(always)]
     fn merge(&self, range: Range, list: Shared<Cluster>) {
-        // Pairing off takes one round to leave 16 clusters and five to leave one, and each radix
-        // node above splits at a higher bit. So from this height on, pairing off keeps to the cap.
+        // Pairing off, which merges neighbouring lanes whatever the area, takes one round to leave 16
+        // clusters and five to leave one, and each radix node above splits at a higher bit. So from this
+        // height on, pairing off keeps the tree within `MAX_DEPTH`.
         let free_height = MAX_DEPTH - WARP_SIZE.ilog2() - self.gap(range.split).leading_zeros();
         let goal = if self.is_root(range) { 1 } else { KEPT };
 
@@ -201,7 +204,7 @@ fn nearest(list: Shared<Cluster>, len: u32, own: Option<Cluster>, pair_off: bool
     lane::id() ^ (best & LANE)
 }
 
-/// Makes the lanes' clusters the list, with no gaps, and gives its length.
+/// Compacts the lanes' clusters into `list`, and returns its new length.
 #[inline(always)]
 fn replace(list: Shared<Cluster>, own: Option<Cluster>) -> u32 {
     let holders = warp::ballot(ALL, own.is_some());

@@ -2,9 +2,10 @@
 //!
 //! In: inner nodes, the root first. Out: wide nodes, their binary nodes, and the triangles.
 //!
-//! An [`octet`] of lanes makes one wide node. It waits until the node's parent names its inner node, opens
-//! that inner node, gives each child a slot, and takes room for the child nodes and the triangles. If the
-//! nodes outgrow the output, the launch ends early, so that the host can make room and run again.
+//! An [`octet`] of lanes makes one wide node. It waits until the parent has stored which inner node of the
+//! binary tree the wide node starts from. It descends from there to up to eight children, gives each a
+//! slot, and reserves room for the child nodes and the triangles. If the nodes outgrow the output, the
+//! launch ends early, so that the host can make room and run again.
 
 use glam::Vec3;
 use lanepipe_intrinsics::{
@@ -19,7 +20,7 @@ use crate::layout::{BinaryNode, Contents, SPLITS, TriangleRow, WIDTH};
 const THREADS: u32 = 128;
 const ALL: LaneMask = LaneMask::ALL;
 
-/// Stands for the inner node of a node that its parent has not named yet.
+/// No inner node: the wide node's parent has not stored its index yet.
 const NO_NODE: u32 = u32::MAX;
 
 /// The parameters of [`collapse_tree`].
@@ -68,7 +69,8 @@ fn collapse(job: &Collapse, scratch: Scratch) {
 }
 
 impl Collapse<'_> {
-    /// A parent leaves it in the node's word. That is never 0, which is the root's.
+    /// The inner node from which a wide node starts. The parent stores it in the node's word of progress.
+    /// Only the root starts from inner node 0, so for any other node 0 means "not yet".
     #[inline(always)]
     fn inner_node_of(&self, node: u32) -> u32 {
         let words = self.output.progress.of_nodes();
@@ -123,7 +125,8 @@ impl Collapse<'_> {
         }
     }
 
-    /// Names a child node's inner node, or copies a leaf's triangles. Gives the binary traversal's link.
+    /// Tells a child wide node which inner node it starts from, or copies a leaf's triangles. Returns the
+    /// binary traversal's link.
     #[inline(always)]
     fn place(&self, child: &Child, contents: Contents, slot: u32) -> u32 {
         if let Some(node) = contents.node(slot) {
@@ -178,11 +181,12 @@ struct Child {
     link: u32,
     /// What it is, as in [`Contents`]: 0 if the lane has no child.
     nibble: u32,
-    /// Twice the member that has the split above it, plus 1 if it lies to the right.
+    /// Its index in `links`: twice the member that holds its parent [`Split`], plus 1 for a right child.
     side: u32,
 }
 
-/// An inner node inside a wide node. It belongs to the first member on its right side.
+/// An inner node of the binary tree that a wide node absorbs. It belongs to the first member on its right
+/// side.
 struct Split {
     inner: u32,
     /// The first and the last member under it.
@@ -196,8 +200,9 @@ impl Split {
     const TOP: u32 = 0;
 }
 
-/// Follows the collapse's choices down from an inner node. Each inner node shares its members between its sides,
-/// and a lane goes where it is sent. The first of those that end at a child stands for it.
+/// Follows the collapse's choices down from an inner node. Each inner node divides its lanes between its
+/// two children, and each lane descends to its own. Of the lanes that end at the same child, the first
+/// stands for it.
 #[inline(always)]
 fn open(inner_nodes: ReadOnly<InnerNode>, top: u32) -> (Child, Split) {
     let member = octet::member();
@@ -236,7 +241,8 @@ struct Seat {
 }
 
 impl Seat {
-    /// Again and again, the child that lies farthest towards a free slot's corner takes that slot.
+    /// A greedy assignment: in each round, the child that lies farthest towards a free slot's corner takes
+    /// that slot.
     #[inline(always)]
     fn assign(child: &Child, all: Aabb) -> Self {
         let offset = child.bounds.centre() - all.centre();

@@ -7,8 +7,8 @@
 //! | [`collapse`] | a binary tree, from here or from the host | the [`layout`](crate::layout) |
 //! | [`refit`] | the layout and moved triangles | the same tree with new boxes |
 //!
-//! Every triangle is in the tree. One that cannot be hit has an empty box, so that a refit finds it
-//! when its vertices part.
+//! Every triangle is in the tree. One that cannot be hit has an empty box, so that a refit still finds it
+//! if its vertices move apart.
 
 pub mod cluster;
 pub mod collapse;

@@ -64,7 +64,7 @@ fn refit(&Refit { mesh, ref output }: &Refit) {
     }
 }
 
-/// Rewrites the binary node of this member's number in a wide node. `bounds` is its slot's box.
+/// Member `i` of the octet rewrites binary node `i` of a wide node. `bounds` is its slot's box.
 #[inline(always)]
 fn fit_split(output: &Output, node: Option<u32>, bounds: Aabb) {
     let index = node.map(|node| SPLITS * node + octet::member());

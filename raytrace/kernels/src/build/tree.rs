@@ -12,7 +12,7 @@ use crate::layout::{Contents, WIDTH};
 /// Marks a link that is a leaf. Its other bits are the builder's: for a GPU, a triangle's id.
 pub const LEAF: u32 = 1 << 31;
 
-/// A triangle test, in visits of a wide node.
+/// The SAH cost of a triangle test, where a wide node's visit costs 1.
 const TRIANGLE_COST: f32 = 1.0;
 
 /// The bits of one of an inner node's choices.
@@ -29,7 +29,7 @@ pub struct InnerNode {
     pub links: [u32; 2],
     /// For each share of 2 to 8 slots, how many go to the left child; 0 to stay whole, in one slot.
     choices: u32,
-    /// Its triangles, if whole it is best made one leaf; 0 if it is best made a wide node.
+    /// What it becomes if it stays whole: a leaf of this many triangles, or a wide node if this is 0.
     pub as_leaf: u32,
 }
 
@@ -50,7 +50,7 @@ pub struct Subtree {
     /// Its inner node's index, or a [`LEAF`].
     pub link: u32,
     triangles: u32,
-    /// Its least cost in at most `i + 1` slots.
+    /// `costs[i]` is its least SAH cost in at most `i + 1` slots.
     costs: [f32; WIDTH - 1],
 }
 
@@ -69,7 +69,7 @@ impl Subtree {
         let triangles = left.triangles.saturating_add(right.triangles);
         let (opened, widest) = Self::divide(left, right, WIDTH);
 
-        // The least float keeps nodes few among boxes that have no area.
+        // The tiny constant gives every node a cost, which keeps nodes few among boxes that have no area.
         let node_cost = bounds.half_area() + opened + f32::MIN_POSITIVE;
         let leaf_cost = bounds.half_area() * TRIANGLE_COST * triangles as f32;
         let is_leaf = triangles <= Contents::LEAF_SIZE && leaf_cost <= node_cost;
@@ -95,7 +95,7 @@ impl Subtree {
     /// The least cost of two subtrees in `share` slots, and how many of them the left one gets.
     #[inline(always)]
     fn divide(left: &Self, right: &Self, share: usize) -> (f32, u32) {
-        // The choice rides in the cost's lowest bits, so that one minimum finds both.
+        // The choice is packed into the cost's lowest bits, so that one minimum finds both.
         let mut best = u32::MAX;
         for left_share in 1..WIDTH {
             if left_share < share {

@@ -1,7 +1,7 @@
 //! The classic traversal: a binary tree, "while-while" (Aila and Laine, 2009).
 //!
 //! In: a batch of rays. Out: an answer for each. A thread traces one ray. A warp descends *while* its
-//! lanes are at nodes, then tests triangles *while* their leaves have more. So lanes run the same
+//! lanes are at inner nodes, then tests triangles *while* their leaves have more. So lanes run the same
 //! kind of step together, and when their rays are alike they also load the same nodes. A vote ends
 //! the descent once enough lanes wait at leaves, or one long ray would hold up all the others.
 
@@ -52,7 +52,8 @@ pub fn trace<A: Answer, F: HitFilter>(batch: &Batch<A, F>, stacks: Stacks) {
     );
 }
 
-/// Calls `trace` with each lane's ray and the number of rays. It gives the number of the warp's steps.
+/// Calls `trace` with the index of each lane's ray and the number of rays. `trace` returns the steps that
+/// the warp took.
 #[inline(always)]
 pub(super) fn for_each_ray<A, F, T>(
     batch: &Batch<A, F, T>,
@@ -97,7 +98,7 @@ fn trace_warp<A: Answer, F: HitFilter>(
         let mut descends = is_node(at);
         loop {
             steps += 1;
-            // A vote costs a sixth of a node, so it is taken after every third.
+            // A vote costs a sixth as much as a node's visit, so the warp votes after every third node.
             thrice(
                 #[inline(always)]
                 || {
@@ -137,7 +138,8 @@ fn thrice(mut step: impl FnMut()) {
     let _ = [step(), step(), step()];
 }
 
-/// Where to go after a node: to the nearer child that the ray meets, leaving the other for later.
+/// The next node: the nearer child whose box the ray intersects. It pushes the other if the ray intersects
+/// both, and pops if neither.
 #[inline(always)]
 pub(super) fn descend<const DEPTH: usize>(
     node: &BinaryNode,
@@ -167,7 +169,7 @@ fn test_leaf<A, F: HitFilter>(batch: &Batch<A, F>, search: &mut Search, mut tria
     }
 }
 
-/// A ray, ready for boxes: it crosses the plane at `x` when `t` is `x * inverse + offset`.
+/// A ray, prepared for the slab test: it crosses the plane at `x` when `t` is `x * inverse + offset`.
 pub(super) struct Slabs {
     inverse: Vec3,
     offset: Vec3,
@@ -180,7 +182,7 @@ impl Slabs {
         Self { inverse, offset: -ray.origin * inverse }
     }
 
-    /// Whether the ray meets a box, and when it enters.
+    /// The slab test: whether the ray intersects a box, and the `t` at which it enters.
     #[inline(always)]
     fn intersect(&self, centre: Vec3, half_size: Vec3, search: &Search) -> (bool, f32) {
         let (mut enter, mut leave) = ([0.0; 3], [0.0; 3]);

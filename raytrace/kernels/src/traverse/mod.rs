@@ -6,11 +6,10 @@
 //! | a thread takes | one ray | ray after ray from a queue |
 //! | a node takes | few instructions and 32 bytes a child | more instructions and 10 bytes a child |
 //!
-//! On the emulator both emit the events `node` (ray, the node's index) and `triangle` (ray, id,
-//! whether it became the best hit, the bits of the best `t`). The wide one adds `slots` (ray, node,
-//! its contents, and the part of them that the ray meets).
+//! On the emulator both report an event for each node and each triangle that a ray tests. The wide one also
+//! reports which of a node's children the ray enters.
 //!
-//! A scene with instances has a third, [`two_level`].
+//! A scene with instances has a third traversal, [`two_level`].
 //!
 //! To trace with a [`HitFilter`], declare kernels like those below for it.
 
@@ -86,7 +85,7 @@ impl<A, F: HitFilter> Batch<'_, A, F> {
         Search::can_hit(ray) & !self.bvh.wide.is_empty()
     }
 
-    /// Offers a triangle to a search. Says whether it became the best hit, and whether it is the
+    /// Intersects the ray with a triangle. Says whether it became the best hit, and whether it is the
     /// last of its leaf.
     #[inline(always)]
     fn test_triangle(&self, search: &mut Search, triangle: u32) -> (bool, bool) {
@@ -113,7 +112,7 @@ fn note_visit(search: &mut Search, node: u32) {
     probe::report(|| Visit { ray: search.index, node });
 }
 
-/// When a ray is inside all three slabs of a box and within `tmin..=tmax`: from and until.
+/// The first and the last `t` at which a ray is inside all three slabs of a box and within `tmin..=tmax`.
 ///
 /// Floats that are not negative order as their bits do, and Hopper has a minimum of three integers
 /// but not of three floats. Negative ones order wrongly among themselves, which is harmless: they

@@ -1,4 +1,4 @@
-//! A ray against the eight boxes of a wide node.
+//! The slab test of a ray against the eight boxes of a CWBVH node.
 //!
 //! A plane is a byte, which one `dp2a` turns into a float. `prmt` could do that too, but it runs on
 //! the pipe of an SM that the minima and maxima keep busy.
@@ -32,7 +32,7 @@ pub struct Slabs {
 struct Axis {
     /// The `dp2a` weights that put a slot's entry plane into the second byte of [`BIAS`].
     entry_weights: u32,
-    /// Those for its exit plane.
+    /// The same weights for its exit plane.
     exit_weights: u32,
     /// The nibbles of the slots on the side that the ray comes from.
     near_side: u32,
@@ -50,7 +50,7 @@ impl Axis {
         Self { entry_weights, exit_weights, near_side: low_side ^ (sign >> 31) as u32 }
     }
 
-    /// The planes through which the ray enters and leaves a slot's box, in steps.
+    /// The planes through which the ray enters and leaves a slot's box, in the node's quantization steps.
     #[inline(always)]
     fn unpack(&self, word: u32, is_odd: bool) -> (f32, f32) {
         let plane = |weights| {
@@ -76,7 +76,7 @@ impl Slabs {
         Self { origin: ray.origin, inverse, axes }
     }
 
-    /// A nibble for each slot: all ones if the ray meets its box, else zero.
+    /// A nibble for each slot: all ones if the ray intersects its box, else zero.
     #[inline(always)]
     pub fn intersect(&self, node: &WideNode, search: &Search) -> u32 {
         let per_step = node.step() * self.inverse;
@@ -101,7 +101,8 @@ impl Slabs {
         lop3::<NOT_PICKED>(0x0f0f_0f0f, signs([a, c, e, g]), signs([b, d, f, h]))
     }
 
-    /// Of some slots, given by a bit of their nibbles, the first in the order of the ray's octant.
+    /// Picks the slot that comes first in the order of the ray's octant. `slots` has one bit in each
+    /// candidate's nibble, and the result is one of those bits.
     #[inline(always)]
     pub fn nearest(&self, slots: u32) -> u32 {
         let prefer = |slots: u32, axis: usize| match slots & self.axes[axis].near_side {

@@ -1,6 +1,6 @@
 //! A thread's traversal stack.
 //!
-//! Pushes and pops touch only a few entries in shared memory, and test nothing. A thread whose
+//! Pushes and pops touch only a few entries in shared memory, and check no bounds. A thread whose
 //! entries are full, or used up, waits until its warp leaves the inner loop. There it moves entries
 //! to or from local memory, which few rays ever need.
 
@@ -55,7 +55,7 @@ impl<'a, T: Pod, const THREADS: u32, const DEPTH: usize> Stack<'a, T, THREADS, D
         self.top.has_reached(Cursor::new(self.shared, self.shared.len()))
     }
 
-    /// Pushes `later` if there is one. Then it gives `next` if there is one, and else pops. A warp's
+    /// Pushes `later` if `has_later`. Then it returns `next` if `has_next`, and else pops. A warp's
     /// lanes seldom agree on either, so it has no branch.
     #[inline(always)]
     pub fn go_on(&mut self, later: T, has_later: bool, next: T, has_next: bool) -> T {
@@ -89,7 +89,8 @@ impl<'a, T: Pod, const THREADS: u32, const DEPTH: usize> Stack<'a, T, THREADS, D
         self.overflow_len != 0
     }
 
-    /// Follows a pop that gave the bottom, if the stack [`has_spilled`](Self::has_spilled).
+    /// Pops from local memory. Call it after a pop that gave `bottom`, if the stack
+    /// [`has_spilled`](Self::has_spilled).
     #[inline(always)]
     pub fn pop_spilled(&mut self) -> T {
         assert!(cfg!(target_arch = "nvptx64") || self.has_spilled());

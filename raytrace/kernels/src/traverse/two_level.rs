@@ -2,8 +2,8 @@
 //!
 //! In: a batch of rays. Out: an answer for each. A thread traces one ray, with one stack for both
 //! levels, and one loop for the nodes of both, so lanes at different levels still run together. The
-//! ray stays in world space, and each box comes to it through the current [`Placement`]. A leaf is one
-//! triangle, so its `f32` box screens it before the `f64` transform of its corners.
+//! ray stays in world space, and the current [`Placement`] takes each box to world space. A leaf is one
+//! triangle, so a miss of its `f32` box saves the `f64` transform of its corners.
 
 use glam::Vec3;
 use lanepipe_intrinsics::bits::select;
@@ -53,7 +53,7 @@ pub fn trace<A: Answer, F: HitFilter>(batch: &Batch<A, F, Forest>, stacks: Stack
     );
 }
 
-/// Gives the number of its steps.
+/// Traces one ray, and returns the steps that it took.
 #[inline(always)]
 fn trace_ray<A: Answer, F: HitFilter>(
     batch: &Batch<A, F, Forest>,

@@ -1,4 +1,4 @@
-//! The traversal for incoherent rays: a compressed 8-wide tree and persistent warps (after Ylitie,
+//! The traversal for incoherent rays: a compressed 8-wide BVH (CWBVH) and persistent warps (after Ylitie,
 //! Karras and Laine, 2017).
 //!
 //! In: a batch of rays. Out: an answer for each. A lane traces one ray at a time, and its warp
@@ -27,7 +27,8 @@ pub const THREADS: u32 = 128;
 /// 80 registers a thread, which the loop needs to run without spills.
 pub const MIN_BLOCKS: u32 = 6;
 
-/// The stack entries kept in shared memory. Few rays need more, and the rest of it serves as cache.
+/// The stack entries kept in shared memory. Few rays need more, and shared memory that is not used serves
+/// as cache.
 const SHARED_LEVELS: u32 = 8;
 
 const ALL: LaneMask = LaneMask::ALL;
@@ -111,11 +112,12 @@ fn walk_on<A: Answer, F: HitFilter>(
 struct Walk {
     search: Search,
     slabs: Slabs,
-    /// The siblings to visit next. There are none only if the stack has given its bottom.
+    /// The siblings to visit next. There are none only if the stack in shared memory has run empty.
     nodes: Nodes,
     /// The triangles to test next.
     triangles: Triangles,
-    /// Those of a later node. While there are any, the ray visits no more nodes.
+    /// The triangles of a later node, which wait for `triangles` to be done. While there are any, the ray
+    /// visits no more nodes.
     postponed: Triangles,
 }
 
@@ -131,7 +133,7 @@ impl Walk {
         }
     }
 
-    /// Turns to the ray `index`. It stays done if there is none, or it can hit nothing.
+    /// Starts the ray `index`. The lane stays idle if there is no such ray, or it can hit nothing.
     #[inline(always)]
     fn begin<A, F: HitFilter>(&mut self, batch: &Batch<A, F>, index: u32, count: u32) {
         let ray = batch.load_ray(index);
@@ -156,7 +158,7 @@ impl Walk {
 
     #[inline(always)]
     fn visit_node<A: Answer, F>(&mut self, batch: &Batch<A, F>, stack: &mut Stack) {
-        // A search for any hit gains less from an order than it costs.
+        // An any-hit ray takes the lowest slot: near-to-far order would cost it more than it saves.
         let waiting = self.nodes.bits & Contents::NODES;
         let slot =
             if A::ANY_HIT { waiting & waiting.wrapping_neg() } else { self.slabs.nearest(waiting) };

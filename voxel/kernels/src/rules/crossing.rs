@@ -2,7 +2,7 @@
 //!
 //! A ray along one axis is named by its voxel `(u, v)` on the other two, in the order x, y, z. Every
 //! centre counts as moved by an infinitesimal step along x, a far smaller one along y and a smaller
-//! one still along z (Edelsbrunner and Mücke's simulation of simplicity). No ray then meets an edge
+//! one still along z (Edelsbrunner and Mücke's simulation of simplicity). No ray then hits an edge
 //! or a vertex and no centre lies on a face, so on a closed mesh all three axes agree.
 
 use core::ops::Range;
@@ -44,13 +44,15 @@ impl Axis {
     }
 }
 
-/// The voxels of `window` whose centres lie within the bounds of a triangle with this `voxel_bounds`.
+/// The voxels of `window` whose centres lie within a triangle's bounding box, given its `voxel_bounds` for
+/// a solid.
 #[inline(always)]
 pub fn centres(voxel_bounds: Region, window: Region) -> Region {
     Region { last: voxel_bounds.last - 1, ..voxel_bounds }.within(window)
 }
 
-/// The `u` and the `v` of the rays along `axis` through `centres`. No row is without rays.
+/// The `u` and the `v` of the rays along `axis` through `centres`. If there is no `v`, there is no `u`
+/// either.
 #[inline(always)]
 pub fn rays(centres: Region, axis: Axis) -> (Range<i32>, Range<i32>) {
     let [first_u, first_v, _] = axis.turn(centres.first.to_array());
@@ -152,8 +154,8 @@ impl<C: Coordinate> Projection<C> {
         nearest + i32::from(ahead > zero || ahead == zero && self.rises_faster_than_a_centre())
     }
 
-    /// Whether the plane gets ahead of a centre on it, as that takes its infinitesimal steps. The
-    /// step along `w` outweighs those of later axes.
+    /// Breaks the tie for a centre that lies on the plane: whether the crossing is past the centre, once
+    /// that has taken its infinitesimal steps. The step along `w` outweighs those of later axes.
     #[inline(always)]
     fn rises_faster_than_a_centre(&self) -> bool {
         let [a, b, c] = self.corners;

@@ -82,7 +82,7 @@ impl Lattice {
         )
     }
 
-    /// Lattice coordinates, held to within two voxels of the grid.
+    /// Lattice coordinates, clamped to within two voxels of the grid.
     #[inline(always)]
     fn held_near(&self, bits: IVec3) -> IVec3 {
         let low = IVec3::splat(self.zero - (2 << self.shift));
@@ -95,7 +95,7 @@ impl Lattice {
 pub struct Triangle {
     corners: [Vec3; 3],
     bits: [IVec3; 3],
-    /// The bounds of those bits, held to no more than two voxels below the grid.
+    /// The bounds of those bits, clamped to no more than two voxels below the grid.
     low: IVec3,
     high: IVec3,
 }
@@ -142,7 +142,7 @@ impl Triangle {
     /// The box of voxels that it can change, which may stick out of the grid.
     ///
     /// For a solid, `last` is the first voxel whose centre lies past the triangle: a crossing can
-    /// flip that voxel, but no ray through its centre meets the triangle sideways.
+    /// flip that voxel, but the rays along the other two axes through its centre miss the triangle.
     #[inline(always)]
     pub fn voxel_bounds(&self, lattice: &Lattice, mode: Mode) -> Region {
         let voxel = |bits: IVec3, steps: i32| (bits + (steps - lattice.zero)) >> lattice.shift;

@@ -34,7 +34,7 @@ pub struct Cells {
     shift: u32,
     /// A lattice step, in cells.
     step: f32,
-    /// The shape is a cube of this half side, swept over an octahedron of the next.
+    /// A cell's shape is the Minkowski sum of a cube and an octahedron, which have these half widths.
     cube: f32,
     octahedron: f32,
 }
@@ -54,7 +54,8 @@ impl Cells {
         Self { shift, step: 1.0 / (1 << shift) as f32, cube, octahedron: 0.0 }
     }
 
-    /// The shape's reach along an axis, from the sum and the largest of the axis's magnitudes.
+    /// The radius of the shape's projection onto an axis, given the sum and the largest of the magnitudes
+    /// of that axis's components.
     #[inline(always)]
     fn radius(&self, sum: f32, largest: f32) -> f32 {
         fma(self.cube, sum, self.octahedron * largest)
@@ -71,7 +72,7 @@ pub struct Interval {
 impl Interval {
     const ALL: Self = Self { low: f32::NEG_INFINITY, high: f32::INFINITY };
 
-    /// The part of it in `other`, if it begins at 0 or later.
+    /// Its intersection with `other`. `self.low` must not be negative.
     ///
     /// A GPU compares the bits as integers, of which Hopper takes three at once. Negative floats
     /// then order wrongly among themselves, which is harmless: as a low end they lose to this
@@ -123,8 +124,8 @@ impl Band {
         ]
     }
 
-    /// From the edge between the first two corners to the third, widened by a cell. With both sides
-    /// bounded, the winding does not matter.
+    /// The band between the edge through the first two corners and its parallel through the third, widened
+    /// by a cell's radius. With both sides bounded, the winding does not matter.
     #[inline(always)]
     fn along_edge<R: Real>(t: [R; 3], s: [R; 3], cells: &Cells) -> Self {
         // An edge along s adds nothing to the triangle's box, so its band is endless.
@@ -312,7 +313,7 @@ impl Footprint {
     }
 }
 
-// On the host this is kept out of the way. On a GPU a call would move its arguments to memory.
+// On the host this rare path is not inlined. On a GPU a call would move its arguments to memory.
 #[cfg_attr(target_arch = "nvptx64", inline(always))]
 #[cfg_attr(not(target_arch = "nvptx64"), inline(never))]
 fn far_bands(triangle: &Triangle, lattice: &Lattice, frame: Frame, cells: &Cells) -> Bands {
@@ -327,7 +328,7 @@ pub struct Row {
     depths: Interval,
     v: f32,
     last_v: f32,
-    /// The `(x, y)` of column `v`, and the way to the next.
+    /// The `(x, y)` of column `v`, and the step to the next column.
     column: IVec2,
     step: IVec2,
     origin_z: i32,
@@ -340,7 +341,8 @@ impl Row {
         Self { last_v: if is_wanted { self.last_v } else { -1.0 }, ..self }
     }
 
-    /// Calls `visit` with each column's span, and whether it is one. Only its x and y are valid if not.
+    /// Calls `visit` with each column's span, and whether that has any cells. If not, only its x and y are
+    /// valid.
     #[inline(always)]
     pub fn for_each_column(mut self, mut visit: impl FnMut(Span, bool)) {
         while self.v <= self.last_v {
@@ -365,7 +367,7 @@ impl Row {
         }
     }
 
-    /// The next column's span, and whether it is one.
+    /// The next column's span, and whether it has any cells.
     #[inline(always)]
     fn step(&mut self) -> (Span, bool) {
         let (v, column) = (self.v, self.column);

@@ -129,7 +129,7 @@ impl AxisVotes {
 #[derive(Clone, Copy, Debug)]
 pub struct Verdict {
     pub inside: u32,
-    /// Where the rays were not of one mind. On a closed mesh that is nowhere.
+    /// The voxels on which the three rays disagreed. On a closed mesh that is nowhere.
     pub disputed: u32,
 }
 

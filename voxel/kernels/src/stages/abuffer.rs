@@ -1,7 +1,8 @@
 //! The A-buffer: every fragment, unblended.
 //!
-//! The first kernel lists each fragment's voxel and triangle, in any order. The host has the list
-//! sorted, and the second kernel shades it with a thread for each fragment.
+//! The first kernel lists each fragment's voxel and triangle, in any order. The host then launches a sort
+//! by voxel and triangle, so the result does not depend on scheduling. The second kernel shades the list
+//! with a thread for each fragment.
 
 use glam::IVec3;
 use lanepipe_intrinsics::{
@@ -62,7 +63,7 @@ pub struct List<'a> {
     pub bins: Bins<'a>,
     pub layout: Keys,
     pub keys: Streaming<'a, u64>,
-    /// Gains the number of fragments, those that did not fit included.
+    /// The kernel adds the number of fragments to this, including those that did not fit.
     pub total: Atomic<'a, u64>,
 }
 

@@ -82,7 +82,7 @@ fn pair_medium<const STORE: bool>(Coarse { input, bins }: &Coarse, has_one: bool
                 NO_TILE
             };
 
-            // Neighbours in a mesh mostly share a tile. One of them takes places for all, and each
+            // Neighbours in a mesh mostly share a tile. One of them reserves places for all, and each
             // finds its own by counting the peers in the lanes below it.
             let peers = warp::match_any(LaneMask::ALL, tile);
             let is_leader = share.is_some && peers.rank() == 0;
@@ -132,8 +132,9 @@ fn pair_large<const STORE: bool, const NEAR: bool>(Coarse { input, bins }: &Coar
     }
 }
 
-/// Crossings outside the slab count too, and fall to its outermost tiles. So on each side where a
-/// triangle's `voxel_bounds` sticks out, this pairs it with that whole layer. It returns the other tiles.
+/// Crossings outside the slab count too, and belong to its outermost tiles. So on each side where a
+/// triangle's box sticks out of the slab, this pairs it with the box's whole outer layer of tiles. It
+/// returns the other tiles.
 #[inline(always)]
 fn peel_rim(mut tiles: Region, voxel_bounds: Region, slab: Region, pair: impl Fn(IVec3)) -> Region {
     let mut sides = voxel_bounds.first.cmplt(slab.first).bitmask()
@@ -192,8 +193,8 @@ fn make_jobs(Coarse { input, bins }: &Coarse) {
     }
 }
 
-/// Takes `count` places for each lane with one atomic. The halves are summed apart, so that places
-/// past 2^32 show as such.
+/// Reserves `count` places for each lane with one atomic, and returns the lane's first. The counts' high
+/// and low halves are summed separately, so that a place past 2^32 does not wrap.
 #[inline(always)]
 fn reserve_each(bins: &Bins, counter: Counter, count: u32) -> u64 {
     let (high, low) = (warp::exclusive_sum(count >> 16), warp::exclusive_sum(count & 0xffff));

@@ -12,7 +12,7 @@ use super::{Bins, Counter, Input, Job, report_span};
 use crate::layout::{Region, TILE, TILE_WORDS, bit_range};
 use crate::rules::overlap::{Footprint, Row};
 
-/// The words from one slice to the next in shared memory. With one to spare, lanes that step along
+/// The words from one slice to the next in shared memory. With one word of padding, lanes that step along
 /// x are in different banks, like lanes that step along y.
 pub const PITCH: u32 = TILE + 1;
 
@@ -96,7 +96,7 @@ pub fn slices_of_warp() -> impl Iterator<Item = u32> {
 }
 
 /// Calls `visit` with each triangle of `job` and each of its rows, in coordinates within the tile.
-/// Whole warps call it, idle lanes with an empty row.
+/// All lanes of a warp call `visit`, and the idle ones get an empty row.
 #[inline(always)]
 pub(super) fn for_each_row<const NEAR: bool>(
     input: &Input,

@@ -10,7 +10,7 @@ pub struct CountSlices<'a> {
     pub words: ReadOnly<'a, u32>,
     /// One for each slice, and one more, which becomes 0.
     pub counts: Global<'a, u32>,
-    /// Gains the sum of the counts.
+    /// The kernel adds the sum of the counts to this.
     pub total: Atomic<'a, u64>,
 }
 

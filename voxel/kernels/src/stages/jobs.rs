@@ -22,11 +22,11 @@ const MAX_CHUNKS: u32 = THREADS * MAX_ROWS / WARP_SIZE;
 pub struct Dealer {
     job: Shared<Job>,
     sums: Shared<u32>,
-    /// For each record that has rows, where they start times 256, plus the thread that made it.
+    /// For each record (a triangle that is set up) that has rows: `first row << 8 | the thread that made it`.
     starts: Shared<u32>,
-    /// For each chunk, the lanes at which a record starts,
+    /// For each chunk, a mask of the lanes whose row is the first of a record.
     heads: Shared<u32>,
-    /// and the record of its first row.
+    /// For each chunk, the index in `starts` of its first row's record.
     first_records: Shared<u32>,
 }
 
@@ -112,8 +112,9 @@ impl Dealer {
         sums.total >> 8
     }
 
-    /// The record of this lane's row: the chunk's first, and one more for each that has started
-    /// since. A lane mask does the work of a binary search.
+    /// The index in `starts` of the record of this lane's row: that of the chunk's first row, plus the
+    /// number of records that start after it, up to this lane. A lane mask does the work of a binary
+    /// search.
     #[inline(always)]
     fn slot_in(self, chunk: u32) -> u32 {
         let later_heads = LaneMask(self.heads.load(chunk) & !1);

@@ -14,8 +14,9 @@
 #![allow(missing_docs)]
 
 /// Declares two kernels for a function that is generic over `NEAR`, and picks one for an [`Input`].
-/// The 128-bit arithmetic of far triangles needs too many registers for 24 warps on an SM. So do
-/// the `f64` transforms of instances, which take the far kernel too.
+/// A triangle is *near* if it lies within a voxel of the grid, and else *far*. The 128-bit arithmetic of
+/// far triangles needs too many registers for 24 warps on an SM. So do the `f64` transforms of instances,
+/// which take the far kernel too.
 macro_rules! near_and_far {
     (
         $(#[$meta:meta])* pub fn $name:ident($params:ty) = $run:ident, threads = $threads:expr
@@ -87,7 +88,7 @@ impl<'a> Input<'a> {
         self.lattice.snap(self.mesh.corners(id))
     }
 
-    /// The same, with no code for instances if the scene is `FLAT`.
+    /// Like `triangle`. `FLAT` says that the scene has no instances, and leaves out their code.
     #[inline(always)]
     fn triangle_if<const FLAT: bool>(&self, id: u32) -> Triangle {
         if FLAT { self.triangle_of(self.mesh.triangles.load(id)) } else { self.triangle(id) }
@@ -143,7 +144,7 @@ impl Counter {
 /// The medium triangles have this many queues. An atomic counter serves one warp each cycle, and
 /// with a single one, setup would wait for it.
 pub const MEDIUM_QUEUES: u32 = 8;
-/// The words from one of their lengths to the next: a memory sector.
+/// The distance in words between those queues' lengths, which gives each its own memory sector.
 pub const LENGTH_PITCH: u32 = 8;
 /// The words of [`Bins::counters`] before those of the tiles.
 pub const HEADER_WORDS: u32 = (1 + MEDIUM_QUEUES) * LENGTH_PITCH;
@@ -153,10 +154,10 @@ const _: () = assert!(Counter::COUNT <= LENGTH_PITCH);
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub struct Bins<'a> {
-    /// The [`Counter`]s and the medium queues' lengths. Then a word for each tile: first the number
-    /// of its pairs, and later the place for its next. All start at 0.
+    /// The [`Counter`]s and the medium queues' lengths. Then a word for each tile: first the number of its
+    /// pairs, and later the index at which its next pair goes. All start at 0.
     pub counters: Atomic<'a, u32>,
-    /// Runs of 32 triangles take turns at the medium queues.
+    /// The medium queues, end to end. Each run of 32 triangles goes to the next one, in rotation.
     pub medium: Coherent<'a, Medium>,
     pub large: Coherent<'a, u32>,
     /// The triangles of triangle/tile pairs, grouped by tile.
@@ -279,7 +280,7 @@ pub struct Job {
     /// Where the tile's pairs begin, and how many they are.
     first_pair: u32,
     pairs: u32,
-    /// How many of them belong to the tile's earlier jobs.
+    /// How many of those pairs belong to the tile's earlier jobs.
     skipped: u32,
 }
 

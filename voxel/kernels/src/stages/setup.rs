@@ -7,8 +7,8 @@
 //! | medium | a few tiles | queued with its box of tiles |
 //! | large | more | queued for a warp to find its tiles |
 //!
-//! In a fine mesh most triangles are specks, and testing the rest where they fall would leave most
-//! lanes idle. So each warp gathers small triangles until it has 32.
+//! In a fine mesh most triangles are specks, and drawing each small one as it comes would leave most lanes
+//! idle. So each warp gathers small triangles until it has 32.
 
 use glam::IVec3;
 use lanepipe_intrinsics::bits::funnel_shift_left;
@@ -53,7 +53,7 @@ kernel! {
 }
 
 kernel! {
-    /// Queues all triangles, for the targets that have no direct path.
+    /// Queues all triangles, for the targets that setup cannot draw into directly.
     pub fn voxel_setup_queued(Setup<'a>) = queue_all, threads = THREADS
 }
 
@@ -69,7 +69,7 @@ fn draw_or_queue<const FLAT: bool>(params: &Setup, memory: Memory) {
         while id - lane::id() < count && !small.is_full() {
             let triangle =
                 if FLAT { input.triangle_of(indices) } else { input.triangle(id.min(count - 1)) };
-            // The next indices are on their way while this triangle is worked on.
+            // Prefetch: the next triangle's indices load while this one is worked on.
             indices = indices_of(id + stride);
             small.push(draw_or_queue_unless_small(params, id, &triangle).then_some(id));
             id += stride;
@@ -83,7 +83,8 @@ fn draw_or_queue<const FLAT: bool>(params: &Setup, memory: Memory) {
     }
 }
 
-/// Says whether the triangle is small, and so has yet to be drawn.
+/// Draws a speck, and queues a medium or large triangle. Returns true for a small one, which it leaves to
+/// the caller.
 #[inline(always)]
 fn draw_or_queue_unless_small(params: &Setup, id: u32, triangle: &Triangle) -> bool {
     let Setup { input, bins, small_side, .. } = params;
@@ -143,7 +144,8 @@ fn queue_all(Setup { input, bins, ids: [first, end], .. }: &Setup) {
     let (voxel_bounds, slab) =
         (triangle.voxel_bounds(&input.lattice, input.mode), input.slab.voxels);
     let is_seen = if input.mode == Mode::Solid {
-        // A ray can meet it if it spans centres on two axes. It may lie before or after the slab.
+        // A ray can intersect it only if its box spans voxel centres on two axes. It may lie before or
+        // after the slab.
         centres(voxel_bounds, slab).size().cmpgt(IVec3::ZERO).bitmask().count_ones() >= 2
     } else {
         !voxel_bounds.within(slab).is_empty()

@@ -1,8 +1,9 @@
 //! Runs a shader on every fragment, and blends the values of each voxel.
 //!
 //! A dense tile of sums would not fit in shared memory. So the fine stage first finds the set
-//! voxels, and this second pass over the same jobs keeps only their ranks there. Values go to the
-//! compact array with atomics, which also lets several blocks share a crowded tile.
+//! voxels, and this second pass over the same jobs keeps only their ranks in shared memory: each one's
+//! index among all set voxels. Values go to the compact array with atomics, which also lets several blocks
+//! share a crowded tile.
 
 use lanepipe_intrinsics::{Atomic, Global, ReadOnly, block, kernel, shared, thread};
 use lanepipe_shading::SceneView;

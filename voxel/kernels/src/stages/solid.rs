@@ -30,7 +30,7 @@ pub struct Record {
     /// Valid if the triangle is near.
     corners: [[i32; 3]; 3],
     centres: [IVec3; 2],
-    /// The rows along x, then those along y, then those along z: where the first two lots end.
+    /// Rows of rays are numbered along x first, then y, then z. These are where those of x and of y end.
     ends: [u32; 2],
     triangle: u32,
     is_near: u32,
@@ -106,7 +106,7 @@ fn for_each_row<const NEAR: bool>(
 pub struct CrossFaces<'a> {
     pub input: Input<'a>,
     pub bins: Bins<'a>,
-    /// Cleared.
+    /// The words of the [`Faces`], all zero before the launch.
     pub faces: Atomic<'a, u32>,
 }
 
