@@ -91,7 +91,7 @@ impl Plan {
     }
 
     pub fn has(&self, classes: Classes) -> bool {
-        self.present.meets(classes)
+        self.present.overlaps(classes)
     }
 
     pub fn strips(&self) -> impl ExactSizeIterator<Item = Strip> + use<> {

@@ -30,6 +30,7 @@ cases! {
     high_ids_are_exact: Full,
     colors_agree: Quick,
     transparency_agrees: Full,
+    a_split_frame_agrees: Quick,
     instances_agree_with_their_expansion: Quick,
     finishes_agree: Quick,
 }

@@ -135,7 +135,7 @@ impl Contents {
 /// Laine, 2017).
 ///
 /// Byte `q` stands for the plane `origin + (32768 + q) * step`. The float `32768 + q` has `q` as its
-/// second byte, so one `prmt` makes it, where a conversion would run at a quarter of the rate.
+/// second byte, so one `prmt` or `dp2a` makes it, where a conversion would run at a quarter of the rate.
 ///
 /// Bits 0, 1 and 2 of a slot's number tell whether its child lies on the high side in x, y and z.
 /// The signs of a ray's direction thus order the children, with no sorting.

@@ -160,7 +160,7 @@ impl Top {
             Kind::Closed(subtree) => subtree,
             Kind::Open(children) => {
                 let [left, right] = children.map(|child| self.write(child, inner_nodes, places));
-                let place = places.pop().expect("as many inner_nodes are written as were opened");
+                let place = places.pop().expect("as many inner nodes are written as were opened");
                 let subtree;
                 (subtree, inner_nodes[place as usize]) = Subtree::join(&left, &right, place);
                 subtree

@@ -28,7 +28,7 @@ impl Classes {
     }
 
     #[inline(always)]
-    pub fn meets(self, other: Self) -> bool {
+    pub fn overlaps(self, other: Self) -> bool {
         self.0 & other.0 != 0
     }
 }
@@ -70,6 +70,6 @@ impl Selection<'_> {
         let id = if self.material_ids.is_empty() { 0 } else { self.material_ids.load(triangle) };
         let material = self.materials.load(id);
         let cull = self.cull.with_flags(material.flags);
-        self.classes.meets(Classes::of(&material)).then_some(cull)
+        self.classes.overlaps(Classes::of(&material)).then_some(cull)
     }
 }

@@ -194,7 +194,7 @@ impl PixelBox {
 
     /// Whether it shares a pixel with the rectangle of `size` pixels at `corner`.
     #[inline(always)]
-    pub fn meets(self, corner: UVec2, size: UVec2) -> bool {
+    pub fn overlaps(self, corner: UVec2, size: UVec2) -> bool {
         let (first, last, end) = (self.first(), self.last(), corner + size);
         (first.x < end.x) & (first.y < end.y) & (last.x >= corner.x) & (last.y >= corner.y)
     }

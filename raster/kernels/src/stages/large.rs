@@ -144,7 +144,7 @@ fn run(job: &Job, scratch: Scratch) {
             let slot = (index < candidates).then(|| {
                 if index < listed { own.load(index) } else { common.load(index - listed) }
             });
-            slots.push(slot.filter(|&slot| boxes.load(slot).meets(corner, PATCH)));
+            slots.push(slot.filter(|&slot| boxes.load(slot).overlaps(corner, PATCH)));
             done += WARP_SIZE;
         }
         let origin = strip.centre(corner) + strip.samples.offset(*sample);
