@@ -3,6 +3,7 @@
 import csv
 import json
 import lzma
+import os
 from pathlib import Path
 
 import numpy as np
@@ -30,9 +31,13 @@ def test_trimesh_finds_the_voxels_where_the_mesh_was() -> None:
 
 
 def test_llvmpipe_and_embree_agree() -> None:
+    # conda-forge's Embree needs its own C++ library, and Mesa would load an older one first.
+    runtime = Path(os.environ["EMBREE_LIBRARY"]).with_name("libstdc++.so.6")
     scenes = "builtin:showcase builtin:knot builtin:stadium"
-    report = run(f"{BUILT}/lanepipe-peers {scenes} --size 480x272 --runs 1").stdout
-    assert report.count("agreement") == 15
+    report = run(
+        f"env LD_PRELOAD={runtime} {BUILT}/lanepipe-peers {scenes} --size 480x272 --runs 1"
+    ).stdout
+    assert report.count("agreement") == 18
 
 
 @needs_shared

@@ -30,6 +30,11 @@ pub fn gallery(root: &Path, models: &Path) -> Result<()> {
         ("helmet-raster", helmet.clone(), format!("raster --msaa 8 {SIZE}")),
         ("helmet-path", helmet.clone(), format!("trace --mode path --spp 128 {SIZE}")),
         ("helmet-voxels", helmet, format!("voxelize --grid 160 {SIZE}")),
+        (
+            "figure",
+            "builtin:knot".into(),
+            "trace --mode path --spp 256 --ground --background white --size 640x480".into(),
+        ),
         ("cornell", "builtin:cornell".into(), "trace --mode path --spp 256 --size 480x480".into()),
         (
             "alpha",

@@ -12,7 +12,7 @@ use rayon::prelude::*;
 
 type Handle = *mut c_void;
 type Query = unsafe extern "C" fn(Handle, *mut RayHit, Handle);
-type PacketQuery = unsafe extern "C" fn(*const Row, Handle, *mut [Row; FIELDS], *mut Arguments);
+type PacketQuery = unsafe extern "C" fn(*const u32, Handle, *mut u32, *mut Arguments);
 
 /// As many rays at a time as lanepipe's threads take.
 const CHUNK: usize = 2048;
@@ -22,7 +22,7 @@ const UINT3: u32 = 0x5003;
 const FLOAT3: u32 = 0x9003;
 
 const COHERENT: u32 = 1 << 16;
-/// The words of a `RayHit`, and the pixels along a packet.
+/// The words of a `RayHit`, and the pixels across a packet.
 const FIELDS: usize = 24;
 const SIDE: usize = 4;
 
@@ -33,10 +33,9 @@ struct Arguments {
     unused: [usize; 4],
 }
 
-/// One word of each of a packet's rays.
-#[derive(Clone, Copy)]
+/// Words with the alignment of a packet.
 #[repr(C, align(64))]
-struct Row([u32; SIDE * SIDE]);
+struct Aligned<T>(T);
 
 #[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
 #[repr(C, align(16))]
@@ -77,7 +76,8 @@ pub struct Tree<'a> {
     scene: usize,
     /// For the closest hit, and for any.
     queries: [Query; 2],
-    packet_query: PacketQuery,
+    /// For 8 rays, and for 16.
+    packet_queries: [PacketQuery; 2],
 }
 
 /// Calls one of Embree's functions. The caller vouches for its signature and its arguments.
@@ -128,7 +128,7 @@ impl Embree {
                 embree: self,
                 scene: scene as usize,
                 queries,
-                packet_query: *library.get("rtcIntersect16")?,
+                packet_queries: [*library.get("rtcIntersect8")?, *library.get("rtcIntersect16")?],
             })
         }
     }
@@ -149,25 +149,40 @@ impl Tree<'_> {
         });
     }
 
-    /// The closest hits of an image's rays, in packets of 4 x 4 pixels. Its sides are multiples of 4.
+    /// The closest hits of an image's rays, whose sides are multiples of 4. Packets are 4 x 4 pixels with
+    /// AVX-512, and else 4 x 2, since Embree would take 16 rays one by one.
     pub fn trace_image(&self, rays: &[Ray], width: usize, hits: &mut [Hit]) {
-        let (scene, query, band) = (self.scene, self.packet_query, SIDE * width);
+        #[cfg(target_arch = "x86_64")]
+        if is_x86_feature_detected!("avx512vl") {
+            return self.trace_packets::<16>(rays, width, hits);
+        }
+        self.trace_packets::<8>(rays, width, hits)
+    }
+
+    fn trace_packets<const N: usize>(&self, rays: &[Ray], width: usize, hits: &mut [Hit]) {
+        let (scene, query, band) = (self.scene, self.packet_queries[N / 16], N / SIDE * width);
         hits.par_chunks_mut(band).zip(rays.par_chunks(band)).for_each(|(hits, rays)| {
             let mut arguments = Arguments { flags: COHERENT, features: u32::MAX, unused: [0; 4] };
-            let all = Row([u32::MAX; SIDE * SIDE]);
+            let (all, mut packet) = (Aligned([u32::MAX; N]), Aligned([[u32::MAX; N]; FIELDS]));
             for left in (0..width).step_by(SIDE) {
-                let (mut packet, pixel) =
-                    ([all; FIELDS], |lane: usize| lane / SIDE * width + left + lane % SIDE);
-                for lane in 0..SIDE * SIDE {
+                let pixel = |lane: usize| lane / SIDE * width + left + lane % SIDE;
+                for lane in 0..N {
                     let words: [u32; FIELDS] = bytemuck::cast(RayHit::new(&rays[pixel(lane)]));
-                    (0..12).for_each(|field| packet[field].0[lane] = words[field]);
+                    (0..19).for_each(|field| packet.0[field][lane] = words[field]);
                 }
                 // SAFETY: the scene is committed, and a packet is a `RayHit` with a row for each word.
-                unsafe { query(&all, scene as Handle, &mut packet, &mut arguments) };
-                for lane in 0..SIDE * SIDE {
+                unsafe {
+                    query(
+                        all.0.as_ptr(),
+                        scene as Handle,
+                        packet.0.as_mut_ptr().cast(),
+                        &mut arguments,
+                    )
+                };
+                for lane in 0..N {
                     let found: RayHit =
                         bytemuck::cast(std::array::from_fn::<_, FIELDS, _>(|field| {
-                            packet[field].0[lane]
+                            packet.0[field][lane]
                         }));
                     hits[pixel(lane)] =
                         Hit { t: found.far, id: found.triangle, u: found.uv[0], v: found.uv[1] };

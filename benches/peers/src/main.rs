@@ -119,13 +119,20 @@ fn rays(args: &Args, scene: &Scene, camera: Camera) -> Result<()> {
     for set in RaySet::ALL {
         let rays = set.rays(&bvh, scene, &camera.view(args.size))?;
         let mut theirs = vec![Hit::MISS; rays.len()];
+        if set == RaySet::Primary && (args.size.width() | args.size.height()).is_multiple_of(4) {
+            let in_packets = || {
+                peer.trace_image(&rays, args.size.width() as usize, &mut theirs);
+                Ok(())
+            };
+            let hits =
+                race_rays::<Hit>("primary, Embree's packets", args, ours, &rays, in_packets)?;
+            agree(
+                "hits with those packets'",
+                hits.iter().zip(&theirs).map(|(a, b)| is_same_hit(a, b, scene)),
+            )?;
+        }
         let mut trace_theirs = || {
-            let [width, height] = [args.size.width(), args.size.height()];
-            if set == RaySet::Primary && (width | height) % 4 == 0 {
-                peer.trace_image(&rays, width as usize, &mut theirs);
-            } else {
-                peer.trace(&rays, set.is_any_hit(), &mut theirs);
-            }
+            peer.trace(&rays, set.is_any_hit(), &mut theirs);
             Ok(())
         };
         let name = format!("{set}, {} rays", rays.len());

@@ -241,13 +241,18 @@ impl Search {
     /// The second half of [`Self::offer`]. Of equal distances the lowest id wins.
     #[inline(always)]
     pub fn consider(&mut self, hit: Hit, filter: &impl HitFilter) -> bool {
-        let id = hit.id;
-        let nearer = (hit.t < self.best.t) | ((hit.t == self.best.t) & (id < self.best.id));
-        let wins = (hit.t >= self.tmin) & nearer && filter.accept(self.index, id, hit.u, hit.v);
+        let wins = self.is_nearer(hit) && filter.accept(self.index, hit.id, hit.u, hit.v);
         if wins {
             self.best = hit;
         }
         wins
+    }
+
+    /// Whether `hit` is in the ray's range, and before the best one.
+    #[inline(always)]
+    pub fn is_nearer(&self, hit: Hit) -> bool {
+        let nearer = (hit.t < self.best.t) | ((hit.t == self.best.t) & (hit.id < self.best.id));
+        (hit.t >= self.tmin) & nearer
     }
 
     /// The result.

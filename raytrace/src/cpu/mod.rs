@@ -145,7 +145,7 @@ impl Traversal for WideTree {
         answers: &mut [A],
         filter: &impl HitFilter,
     ) {
-        let left = packet::trace(self, rays, answers, filter);
+        let left = packet::trace(simd, self, rays, answers, filter);
         traverse::trace(simd, self, rays, &left, answers, filter);
     }
 }

@@ -8,13 +8,14 @@ use std::ops::Range;
 
 use glam::{Vec2, Vec3};
 use lanepipe_intrinsics::bits::set_bits;
-use lanepipe_raytrace_kernels::bounds::{T_MARGIN, max, min};
+
 use lanepipe_raytrace_kernels::build::tree::LEAF;
 use lanepipe_raytrace_kernels::layout::WIDTH;
 use lanepipe_raytrace_kernels::triangle::{MAX_COORDINATE, Search, ShearedRay};
 
 use super::WideTree;
-use super::layout::{NO_CHILD, Node, Pack};
+use super::layout::Pack;
+use super::simd::{MARGIN_ULPS, Simd, Slabs};
 use crate::build::PACK;
 use crate::{Answer, Hit, HitFilter, Ray};
 
@@ -31,26 +32,29 @@ const PAUSE: u32 = 7;
 /// Answers the rays that make packets, and gives the runs of those that are left.
 #[inline(always)]
 pub(super) fn trace<A: Answer>(
+    simd: impl Simd,
     bvh: &WideTree,
     rays: &[Ray],
     answers: &mut [A],
     filter: &impl HitFilter,
 ) -> Vec<Range<usize>> {
-    let (mut left, mut stack, mut first_left, mut pause) = (Vec::new(), Vec::new(), 0, 0_u32);
+    let (mut left, mut first_left, mut pause) = (Vec::new(), 0, 0_u32);
+    // Links and distances. Each step adds at most a row.
+    let mut stack = [[0; WIDTH * (MOST_STEPS + 1)]; 2];
     let is_wanted = !A::ANY_HIT && !A::USES_STEPS && !bvh.nodes.is_empty() && !bvh.packs.is_empty();
     for (number, group) in rays.as_chunks().0.iter().enumerate().take_while(|_| is_wanted) {
         let first = number * RAYS;
         pause = pause.saturating_sub(1);
-        let packet = if pause == 0 { Packet::new(group, first as u32) } else { None };
-        let Some(mut packet) = packet else { continue };
-        let Some(hits) = packet.trace(bvh, &mut stack, filter) else {
+        let mut packet =
+            if pause == 0 { Packet::new(group, first as u32, bvh.max_coordinate) } else { None };
+        let Some(packet) = &mut packet else { continue };
+        if !packet.trace(simd, bvh, &mut stack, filter) {
             pause = PAUSE + 1;
             continue;
-        };
-        answers[first..]
-            .iter_mut()
-            .zip(hits)
-            .for_each(|(answer, &hit)| *answer = A::new(hit, Default::default()));
+        }
+        for (lane, answer) in answers[first..][..RAYS].iter_mut().enumerate() {
+            *answer = packet.search(lane).answer();
+        }
         left.extend(Some(first_left..first).filter(|run| !run.is_empty()));
         first_left = first + RAYS;
     }
@@ -61,193 +65,177 @@ pub(super) fn trace<A: Answer>(
 /// Each of these holds a value for every ray.
 type Lanes<T> = [T; RAYS];
 
-struct Packet<'a> {
-    rays: &'a Lanes<Ray>,
+struct Packet {
     first_index: u32,
     /// The first ray. All have its origin and its axes.
     leader: ShearedRay,
-    /// Along those axes.
+    tmin: f32,
+    /// The rays with the least and the greatest direction along each axis.
+    bounds: [Slabs; 2],
     inverses: [Lanes<f32>; 3],
     slopes: [Lanes<f32>; 2],
-    /// Along the scene's axes: the least and the greatest of one over a direction.
-    inverse_bounds: [[f32; 2]; 3],
-    tmin: f32,
-    best: Lanes<Hit>,
-    /// The greatest t of those.
-    farthest: f32,
+    /// The best hits' ids, and their t, u and v.
+    ids: Lanes<u32>,
+    best: [Lanes<f32>; 3],
 }
 
-impl<'a> Packet<'a> {
+impl Packet {
     /// There is none unless the rays differ only in their directions, and little in those.
     #[inline(always)]
-    fn new(rays: &'a Lanes<Ray>, first_index: u32) -> Option<Self> {
+    fn new(rays: &Lanes<Ray>, first_index: u32, max_coordinate: f32) -> Option<Self> {
         let ([first, ..], [.., last]) = (rays, rays);
         let is_narrow = first.direction.distance_squared(last.direction)
             <= WIDEST * WIDEST * first.direction.length_squared();
-        let is_alike = |ray: &Ray| {
-            (ray.origin == first.origin) & (ray.tmin == first.tmin) & (ray.tmax == first.tmax)
-        };
-        if !(is_narrow
-            && rays.iter().fold(true, |all, ray| all & is_alike(ray))
-            && Search::can_hit(first))
-        {
+        if !(first.origin == last.origin && is_narrow && Search::can_hit(first)) {
             return None;
         }
-        let Search { ray: leader, tmin, best, .. } = Search::new(first, first_index);
-        let directions = [0, 1, 2].map(|axis| rays.map(|ray| ray.direction[axis]));
-        let ([x, y, z], signs) =
-            (leader.axes.map(|axis| &directions[axis as usize]), first.direction.signum());
-        let mut is_one_octant = true;
-        let (mut inverses, mut inverse_bounds) = ([[0.0; RAYS]; 3], [[0.0; 2]; 3]);
-        for (inverses, axis) in inverses.iter_mut().zip(leader.axes.map(|axis| axis as usize)) {
-            for (inverse, direction) in inverses.iter_mut().zip(directions[axis]) {
-                is_one_octant &= (direction * signs[axis] >= 1.0 / MAX_COORDINATE)
-                    & (direction.abs() <= MAX_COORDINATE);
-                *inverse = 1.0 / direction;
-            }
-            // Floats of one sign order as their bits do.
-            let (least, most) = inverses.iter().fold((u32::MAX, 0), |(least, most), it| {
-                (least.min(it.to_bits()), most.max(it.to_bits()))
-            });
-            inverse_bounds[axis] = [least, most].map(f32::from_bits);
+        let (mut directions, mut is_alike) = ([[0.0; RAYS]; 3], true);
+        for (lane, ray) in rays.iter().enumerate() {
+            is_alike &=
+                (ray.origin == first.origin) & (ray.tmin == first.tmin) & (ray.tmax == first.tmax);
+            (0..3).for_each(|axis| directions[axis][lane] = ray.direction[axis]);
         }
-        let has_one_axis = (0..RAYS).fold(true, |all, ray| {
-            all & (z[ray].abs() > x[ray].abs()) & (z[ray].abs() > y[ray].abs())
-        });
-        let slopes = [x, y].map(|along| std::array::from_fn(|ray| along[ray] * inverses[2][ray]));
-        (is_one_octant & has_one_axis).then_some(Self {
-            rays,
+        let (mut least, mut most) = (*first, *first);
+        for (axis, along) in directions.iter().enumerate() {
+            // Floats of one sign order as their bits do.
+            let bits = along.iter().map(|it| it.to_bits());
+            let [low, high] =
+                [bits.clone().fold(u32::MAX, u32::min), bits.fold(0, u32::max)].map(f32::from_bits);
+            is_alike &= (low.is_sign_negative() == high.is_sign_negative())
+                & (high.abs() <= MAX_COORDINATE);
+            (least.direction[axis], most.direction[axis]) = (low, high);
+        }
+        let Search { ray: leader, tmin, best, .. } = Search::new(first, first_index);
+        let [x, y, z] = leader.axes.map(|axis| axis as usize);
+        let is_one_axis =
+            least.direction[z].abs() > most.direction[x].abs().max(most.direction[y].abs());
+        if !(is_alike && is_one_axis && Search::can_hit(&least)) {
+            return None;
+        }
+        let (mut inverses, mut slopes) = ([[0.0; RAYS]; 3], [[0.0; RAYS]; 2]);
+        for lane in 0..RAYS {
+            let direction =
+                Vec3::new(directions[x][lane], directions[y][lane], directions[z][lane]);
+            let inverse = 1.0 / direction;
+            [inverses[0][lane], inverses[1][lane], inverses[2][lane]] = inverse.to_array();
+            [slopes[0][lane], slopes[1][lane]] = (direction.truncate() * inverse.z).to_array();
+        }
+        let bounds = [Slabs::new(&least, max_coordinate), Slabs::new(&most, max_coordinate)];
+        Some(Self {
             first_index,
             leader,
+            tmin,
+            bounds,
             inverses,
             slopes,
-            inverse_bounds,
-            tmin,
-            best: [best; RAYS],
-            farthest: best.t,
+            ids: [best.id; RAYS],
+            best: [[best.t; RAYS], [best.u; RAYS], [best.v; RAYS]],
         })
     }
 
-    /// The closest hits, unless it gives up.
+    /// Finds the closest hits, unless it gives up.
     #[inline(always)]
-    fn trace(
+    fn trace<const N: usize>(
         &mut self,
+        simd: impl Simd,
         bvh: &WideTree,
-        stack: &mut Vec<(f32, u32)>,
+        [links, distances]: &mut [[u32; N]; 2],
         filter: &impl HitFilter,
-    ) -> Option<&Lanes<Hit>> {
-        stack.clear();
-        self.push_children(&bvh.nodes[0], stack);
+    ) -> bool {
+        let (mut link, mut len, mut farthest) = (0, 0, self.best[0][0].to_bits());
         for _ in 0..MOST_STEPS {
-            let limit = with_margin(self.farthest);
-            match std::iter::from_fn(|| stack.pop()).find(|&(entry, _)| entry <= limit) {
-                Some((_, link @ LEAF..)) => {
-                    self.test_pack(&bvh.packs[(link - LEAF) as usize], filter)
-                }
-                Some((_, link)) => self.push_children(&bvh.nodes[link as usize], stack),
-                None => {
-                    self.best
-                        .iter_mut()
-                        .filter(|hit| !hit.is_hit())
-                        .for_each(|hit| *hit = Hit::MISS);
-                    return Some(&self.best);
-                }
+            if link & LEAF == 0 {
+                let entered = simd.intersect(
+                    &bvh.nodes[link as usize],
+                    self.bounds.each_ref(),
+                    self.tmin,
+                    f32::from_bits(farthest),
+                    true,
+                );
+                links[len..][..WIDTH].copy_from_slice(&entered.links);
+                distances[len..][..WIDTH].copy_from_slice(&entered.distances);
+                len += entered.count as usize;
+            } else if self.test_pack(simd, &bvh.packs[(link - LEAF) as usize], filter) {
+                farthest = self.best[0].iter().fold(0, |most, t| most.max(t.to_bits()));
             }
+            let limit = farthest + MARGIN_ULPS as u32 + WIDTH as u32;
+            let Some(top) = distances[..len].iter().rposition(|&distance| distance <= limit) else {
+                return true;
+            };
+            (link, len) = (links[top], top);
         }
-        None
-    }
-
-    /// Pushes the children that any ray may enter, the nearest last.
-    #[inline(always)]
-    fn push_children(&self, node: &Node, stack: &mut Vec<(f32, u32)>) {
-        let (mut entries, mut exits) = ([self.tmin; WIDTH], [self.farthest; WIDTH]);
-        for (axis, [a, b]) in self.inverse_bounds.into_iter().enumerate() {
-            let (origin, is_backwards) = (self.rays[0].origin[axis], usize::from(a < 0.0));
-            let (near, far) =
-                (&node.planes[axis][is_backwards], &node.planes[axis][1 - is_backwards]);
-            for slot in 0..WIDTH {
-                let (near, far) = (near[slot] - origin, far[slot] - origin);
-                entries[slot] = max(entries[slot], min(near * a, near * b));
-                exits[slot] = min(exits[slot], max(far * a, far * b));
-            }
-        }
-        let is_entered = |slot: usize| {
-            (entries[slot] <= with_margin(exits[slot])) & (node.links[slot] != NO_CHILD)
-        };
-        let floor = stack.len();
-        for slot in set_bits(ballot::<WIDTH>(is_entered)).map(|slot| slot as usize % WIDTH) {
-            let (child, mut place) = ((entries[slot], node.links[slot]), stack.len());
-            stack.push(child);
-            while place > floor && stack[place - 1].0 < child.0 {
-                (stack[place], place) = (stack[place - 1], place - 1);
-            }
-            stack[place] = child;
-        }
+        false
     }
 
     #[inline(always)]
-    fn ray(&self, lane: usize) -> ShearedRay {
-        let ([x, y, z], [by_x, by_y]) = (&self.inverses, &self.slopes);
-        ShearedRay {
+    fn search(&self, lane: usize) -> Search {
+        let ([x, y, z], [by_x, by_y], [t, u, v]) = (&self.inverses, &self.slopes, &self.best);
+        let ray = ShearedRay {
             slope: Vec2::new(by_x[lane], by_y[lane]),
             inverse: Vec3::new(x[lane], y[lane], z[lane]),
             ..self.leader
+        };
+        let best = Hit { t: t[lane], id: self.ids[lane], u: u[lane], v: v[lane] };
+        Search {
+            ray,
+            tmin: self.tmin,
+            best,
+            steps: Default::default(),
+            index: self.first_index + lane as u32,
         }
     }
 
     #[inline(always)]
-    fn test_pack(&mut self, pack: &Pack, filter: &impl HitFilter) {
-        for triangle in (0..PACK).filter(|&triangle| !pack.coordinates[0][0][triangle].is_nan()) {
-            let row = |axis: usize| pack.row(self.leader.axes[axis] as usize, triangle);
-            let rows = [row(0), row(1), row(2)];
-            let mut passes = false;
+    fn set_best(&mut self, lane: usize, Hit { t, id, u, v }: Hit) {
+        (self.best[0][lane], self.ids[lane], self.best[1][lane], self.best[2][lane]) =
+            (t, id, u, v);
+    }
+
+    /// Says whether any ray may have a new hit.
+    #[inline(always)]
+    fn test_pack(&mut self, simd: impl Simd, pack: &Pack, filter: &impl HitFilter) -> bool {
+        let (axes, mut candidates) = (self.leader.axes.map(|axis| axis as usize), 0);
+        let rows = |triangle| {
+            [pack.row(axes[0], triangle), pack.row(axes[1], triangle), pack.row(axes[2], triangle)]
+        };
+        for triangle in 0..PACK {
+            let (rows, mut passes) = (rows(triangle), false);
             for lane in 0..RAYS {
-                passes |= self.ray(lane).may_pass_through(rows);
+                passes |= self.search(lane).ray.may_pass_through(rows);
             }
-            if passes {
-                self.test_triangle(pack.ids[triangle], rows, filter);
-            }
+            candidates |= u32::from(passes & !rows[0].x.is_nan()) << triangle;
         }
+        for triangle in set_bits(candidates).map(|triangle| triangle as usize % PACK) {
+            self.test_triangle(simd, pack.ids[triangle], rows(triangle), filter);
+        }
+        candidates != 0
     }
 
     #[inline(always)]
-    fn test_triangle(&mut self, id: u32, rows: [Vec3; 3], filter: &impl HitFilter) {
-        let ([mut ts, mut us, mut vs], [mut hits, mut unsure]) =
-            ([[0.0; RAYS]; 3], [[0_i32; RAYS]; 2]);
+    fn test_triangle(
+        &mut self,
+        simd: impl Simd,
+        id: u32,
+        rows: [Vec3; 3],
+        filter: &impl HitFilter,
+    ) {
+        let ([mut ts, mut us, mut vs], [mut wins, mut unsure]) = ([[0.0; RAYS]; 3], [[0; RAYS]; 2]);
         for lane in 0..RAYS {
-            let (hit, is_hit, is_unsure) = self.ray(lane).intersect_roughly(id, rows);
+            let search = self.search(lane);
+            let (hit, is_hit, is_unsure) = search.ray.intersect_roughly(id, rows);
             (ts[lane], us[lane], vs[lane]) = (hit.t, hit.u, hit.v);
-            (hits[lane], unsure[lane]) = (-i32::from(is_hit | is_unsure), -i32::from(is_unsure));
+            wins[lane] = u32::from(is_hit & !is_unsure & search.is_nearer(hit)) << 31;
+            unsure[lane] = u32::from(is_unsure) << 31;
         }
-        for lane in set_bits(ballot::<RAYS>(|lane| hits[lane] < 0)).map(|lane| lane as usize % RAYS)
-        {
-            let (ray, index) = (self.ray(lane), self.first_index + lane as u32);
-            let mut search = Search {
-                ray,
-                tmin: self.tmin,
-                best: self.best[lane],
-                steps: Default::default(),
-                index,
-            };
-            if unsure[lane] < 0 {
-                search.offer(id, rows, filter);
-            } else {
-                search.consider(Hit { t: ts[lane], id, u: us[lane], v: vs[lane] }, filter);
+        for lane in set_bits(simd.signs(&wins)).map(|lane| lane as usize % RAYS) {
+            if filter.accept(self.first_index + lane as u32, id, us[lane], vs[lane]) {
+                self.set_best(lane, Hit { t: ts[lane], id, u: us[lane], v: vs[lane] });
             }
-            self.best[lane] = search.best;
         }
-        self.farthest =
-            f32::from_bits(self.best.iter().fold(0, |most, hit| most.max(hit.t.to_bits())));
+        for lane in set_bits(simd.signs(&unsure)).map(|lane| lane as usize % RAYS) {
+            let mut search = self.search(lane);
+            search.offer(id, rows, filter);
+            self.set_best(lane, search.best);
+        }
     }
-}
-
-/// Twice that of a lone ray's test, since this one rounds otherwise.
-#[inline(always)]
-fn with_margin(t: f32) -> f32 {
-    t * (1.0 + 2.0 * T_MARGIN)
-}
-
-#[inline(always)]
-fn ballot<const N: usize>(holds: impl Fn(usize) -> bool) -> u32 {
-    (0..N).fold(0, |bits, lane| bits | u32::from(holds(lane)) << lane)
 }

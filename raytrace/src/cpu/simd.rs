@@ -4,10 +4,10 @@
 //! do unless both are negative, and then the box is missed either way.
 
 #[cfg(target_arch = "x86_64")]
-use std::arch::x86_64::__m256i;
+use std::arch::x86_64::{__m256, __m256i};
 
 use glam::Vec3;
-use lanepipe_raytrace_kernels::bounds::{T_MARGIN, finite_inverse};
+use lanepipe_raytrace_kernels::bounds::{T_MARGIN, finite_inverse, max, min};
 use lanepipe_raytrace_kernels::build::tree::LEAF;
 use lanepipe_raytrace_kernels::layout::WIDTH;
 use lanepipe_raytrace_kernels::triangle::ShearedRay;
@@ -67,6 +67,17 @@ impl Slabs {
         let row = |side: Side| std::array::from_fn(|slot| planes[side as usize + slot]);
         (row(self.sides[axis][0]), row(self.sides[axis][1]))
     }
+
+    #[cfg(target_arch = "x86_64")]
+    #[inline(always)]
+    fn cross(&self, simd: pulp::x86::V3, axis: usize, planes: [f32; WIDTH]) -> __m256 {
+        use bytemuck::cast;
+        simd.fma._mm256_fmsub_ps(
+            cast(planes),
+            cast([self.inverse[axis]; WIDTH]),
+            cast([self.offset[axis]; WIDTH]),
+        )
+    }
 }
 
 /// The children that a ray meets. If they are sorted, the farthest is first.
@@ -80,10 +91,24 @@ pub(super) struct Entered {
 const SLOT: i32 = WIDTH as i32 - 1;
 
 pub(super) trait Simd: Copy {
-    fn intersect(self, node: &Node, slabs: &Slabs, tmin: f32, tmax: f32, sorted: bool) -> Entered;
+    /// With two `slabs` of one origin and octant, it serves every ray whose direction lies between theirs.
+    fn intersect<const N: usize>(
+        self,
+        node: &Node,
+        slabs: [&Slabs; N],
+        tmin: f32,
+        tmax: f32,
+        sorted: bool,
+    ) -> Entered;
 
     /// A bit for each triangle that the ray's line may pass through.
     fn candidates(self, pack: &Pack, ray: &ShearedRay) -> u32;
+
+    /// A bit for each word whose top bit is set.
+    #[inline(always)]
+    fn signs<const N: usize>(self, words: &[u32; N]) -> u32 {
+        (0..N).fold(0, |bits, lane| bits | words[lane] >> 31 << lane)
+    }
 
     /// A bit for each link that is a leaf, and one for each that is [`NO_CHILD`].
     #[inline(always)]
@@ -104,18 +129,27 @@ pub(super) struct Plain;
 
 impl Simd for Plain {
     #[inline(always)]
-    fn intersect(self, node: &Node, slabs: &Slabs, tmin: f32, tmax: f32, sorted: bool) -> Entered {
+    fn intersect<const N: usize>(
+        self,
+        node: &Node,
+        slabs: [&Slabs; N],
+        tmin: f32,
+        tmax: f32,
+        sorted: bool,
+    ) -> Entered {
         let (mut from, mut until) =
             ([tmin.to_bits() as i32; WIDTH], [tmax.to_bits() as i32; WIDTH]);
         for axis in 0..3 {
-            let cross = |plane: f32| {
-                lanepipe_intrinsics::float::fma(plane, slabs.inverse[axis], -slabs.offset[axis])
-                    .to_bits() as i32
+            let cross = |plane: f32, pick: fn(f32, f32) -> f32| {
+                let t = |it: &Slabs| {
+                    lanepipe_intrinsics::float::fma(plane, it.inverse[axis], -it.offset[axis])
+                };
+                pick(t(slabs[0]), t(slabs[N - 1])).to_bits() as i32
             };
-            let (entries, exits) = slabs.planes(node, axis);
+            let (entries, exits) = slabs[0].planes(node, axis);
             for slot in 0..WIDTH {
-                from[slot] = from[slot].max(cross(entries[slot]));
-                until[slot] = until[slot].min(cross(exits[slot]));
+                from[slot] = from[slot].max(cross(entries[slot], min));
+                until[slot] = until[slot].min(cross(exits[slot], max));
             }
         }
         let (mut count, mut distances) = (0, [0; WIDTH]);
@@ -140,18 +174,27 @@ impl Simd for Plain {
 #[cfg(target_arch = "x86_64")]
 impl Simd for pulp::x86::V3 {
     #[inline(always)]
-    fn intersect(self, node: &Node, slabs: &Slabs, tmin: f32, tmax: f32, sorted: bool) -> Entered {
+    fn intersect<const N: usize>(
+        self,
+        node: &Node,
+        slabs: [&Slabs; N],
+        tmin: f32,
+        tmax: f32,
+        sorted: bool,
+    ) -> Entered {
         use bytemuck::cast;
-        let Self { avx, avx2, fma, .. } = self;
+        let Self { avx, avx2, .. } = self;
         let (mut from, mut until) = (cast([tmin; WIDTH]), cast([tmax; WIDTH]));
         for axis in 0..3 {
-            let (inverse, offset) =
-                (cast([slabs.inverse[axis]; WIDTH]), cast([slabs.offset[axis]; WIDTH]));
-            let (entries, exits) = slabs.planes(node, axis);
-            from = avx2
-                ._mm256_max_epi32(from, cast(fma._mm256_fmsub_ps(cast(entries), inverse, offset)));
-            until = avx2
-                ._mm256_min_epi32(until, cast(fma._mm256_fmsub_ps(cast(exits), inverse, offset)));
+            let (entries, exits) = slabs[0].planes(node, axis);
+            let (mut entry, mut exit) =
+                (slabs[0].cross(self, axis, entries), slabs[0].cross(self, axis, exits));
+            for other in &slabs[1..] {
+                entry = avx._mm256_min_ps(entry, other.cross(self, axis, entries));
+                exit = avx._mm256_max_ps(exit, other.cross(self, axis, exits));
+            }
+            from = avx2._mm256_max_epi32(from, cast(entry));
+            until = avx2._mm256_min_epi32(until, cast(exit));
         }
         let missed =
             avx2._mm256_cmpgt_epi32(from, avx2._mm256_add_epi32(until, cast([MARGIN_ULPS; WIDTH])));
@@ -182,6 +225,15 @@ impl Simd for pulp::x86::V3 {
             ends |= (self.avx._mm256_movemask_ps(cast(is_end)) as u32) << (WIDTH * row);
         }
         (leaves, ends)
+    }
+
+    #[inline(always)]
+    fn signs<const N: usize>(self, words: &[u32; N]) -> u32 {
+        let mut bits = 0;
+        for (row, &words) in words.as_chunks::<WIDTH>().0.iter().enumerate() {
+            bits |= (self.avx._mm256_movemask_ps(bytemuck::cast(words)) as u32) << (WIDTH * row);
+        }
+        bits
     }
 
     #[inline(always)]

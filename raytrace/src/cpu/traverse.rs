@@ -147,7 +147,7 @@ impl Lane {
         let Self { search, slabs, top, .. } = self;
         search.steps.nodes += u32::from(A::USES_STEPS);
         let row = *top as usize..*top as usize + WIDTH;
-        let entered = simd.intersect(node, slabs, search.tmin, search.best.t, !A::ANY_HIT);
+        let entered = simd.intersect(node, [slabs], search.tmin, search.best.t, !A::ANY_HIT);
         stacks.links[row.clone()].copy_from_slice(&entered.links);
         if !A::ANY_HIT {
             stacks.distances[row].copy_from_slice(&entered.distances);

@@ -138,7 +138,7 @@ impl<S: Simd> Walker<'_, S> {
                     None => stored,
                 };
                 let entered =
-                    self.simd.intersect(node, self.slabs, search.tmin, search.best.t, true);
+                    self.simd.intersect(node, [self.slabs], search.tmin, search.best.t, true);
                 stack.extend(
                     entered.links.into_iter().zip(entered.distances).take(entered.count as usize),
                 );
