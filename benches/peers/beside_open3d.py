@@ -1,4 +1,4 @@
-"""Times the Python package beside Open3D, on one thread: beside_open3d.py MODEL..."""
+"""Times the Python package beside Open3D and embreex, on one thread: beside_open3d.py MODEL..."""
 
 import os
 import sys
@@ -9,6 +9,8 @@ from collections.abc import Callable
 import lanepipe as lp
 import numpy as np
 import open3d
+from embreex import mesh_construction, rtcore_scene
+
 
 COUNT, SMALL_CALLS = 1_000_000, 2000
 
@@ -33,10 +35,18 @@ def compare(path: str) -> None:
         ours.closest(points[:1000]).distance, distances, atol=1e-5 * max(high - low)
     )
 
+    vertices, faces = ours.mesh()
+    embree = rtcore_scene.EmbreeScene()
+    mesh_construction.TriangleMesh(embree, vertices, faces.astype(np.int32))
+
     works: dict[str, tuple[Callable[[int], object], Callable[[int], object]]] = {
         "rays": (
             lambda n: ours.cast(points[:n], headings[:n]),
             lambda n: theirs.cast_rays(rays[:n], nthreads=1),
+        ),
+        "rays, beside embreex": (
+            lambda n: ours.cast(points[:n], headings[:n]),
+            lambda n: embree.run(points[:n], headings[:n], output=1),
         ),
         "closest points": (
             lambda n: ours.closest(points[:n]),
@@ -51,7 +61,7 @@ def compare(path: str) -> None:
         a, b = timed(own), timed(peer)
         small = timeit.timeit(lambda: own(1), number=SMALL_CALLS) / SMALL_CALLS  # noqa: B023
         print(
-            f"{path} {name}: {a:.2f} s, Open3D {b:.2f} s, {b / a:.1f}x; one alone {small * 1e6:.0f} us"
+            f"{path} {name}: {a:.2f} s, the peer {b:.2f} s, {b / a:.1f}x; one alone {small * 1e6:.0f} us"
         )
 
 

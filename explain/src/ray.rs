@@ -9,7 +9,7 @@ use lanepipe_intrinsics::ReadOnly;
 use lanepipe_raster::Cull;
 use lanepipe_raytrace::{Builder, Bvh, Coherence, Hit, Ray};
 use lanepipe_raytrace_kernels::events::{Slots, TriangleTest, Visit};
-use lanepipe_raytrace_kernels::layout::{Contents, WideNode};
+use lanepipe_raytrace_kernels::layout::WideNode;
 use lanepipe_scenes::{Result, Scene, Tables};
 
 use crate::figure::{Figure, HEIGHT, SideView, Stroke, WIDTH};
@@ -200,11 +200,8 @@ fn row(slots: &Slots) -> (String, Vec<Cell>) {
 
 fn step(event: &Event) -> Option<String> {
     if let Some(Slots { node, entered, .. }) = event.get() {
-        let [nodes, triangles] =
-            [Contents::NODES, Contents::TRIANGLES].map(|kind| (entered & kind).count_ones());
-        return Some(format!(
-            "node {node}: the ray enters the boxes of {nodes} nodes and {triangles} triangles"
-        ));
+        let count = (0..8).filter(|&slot| nibble(entered, slot) != 0).count();
+        return Some(format!("node {node}: the ray enters {count} of its children"));
     }
     let TriangleTest { id, is_best, t, .. } = event.get()?;
     Some(if is_best != 0 {

@@ -6,16 +6,17 @@ import torch
 from common import context, fit, load, normals, options, project, rotations, sphere
 from torch import Tensor
 
-args = options(__doc__, steps=500)
+args = options(__doc__, steps=400)
 goal, goal_tri = load(args.model)
 surface = lp.Scene(goal, goal_tri, device="cpu")
 
 
 def draw(points: Tensor, tri: Tensor, turns: Tensor) -> Tensor:
-    """Normals as colours, in front of white."""
+    """Normals as colours, in front of white. A fourth channel weighs the outline."""
     pos = project(points, turns)
     rast, _ = dr.rasterize(context, pos, tri, (args.size, args.size))
-    darkness, _ = dr.interpolate(0.55 - 0.45 * normals(points, tri) @ turns.mT, rast, tri)
+    colors = 0.55 - 0.45 * normals(points, tri) @ turns.mT
+    darkness, _ = dr.interpolate(torch.nn.functional.pad(colors, (0, 1), value=4), rast, tri)
     return 1 - dr.antialias(darkness, rast, pos, tri)
 
 
@@ -25,7 +26,9 @@ start, tri = sphere(3 if args.size < 128 else 5)
 neighbours = torch.zeros(len(start), len(start))
 neighbours[tri, tri.roll(1, 1)] = 1
 sharpen = torch.eye(len(start)) + 20 * (neighbours.sum(1).diag() - neighbours)
-smooth, shape = torch.linalg.inv(sharpen), (sharpen @ start).requires_grad_()
+smooth, shape = torch.linalg.inv(sharpen), (sharpen @ start * 0.45).requires_grad_()
+# One scale for all vertices keeps a step smooth, where Adam would scale each by itself.
+shape.register_hook(lambda gradient: gradient / gradient.abs().max())
 
 
 def loss() -> Tensor:
@@ -39,8 +42,8 @@ def error() -> float:
 
 def pictures() -> list[Tensor]:
     front = torch.eye(3)[None]
-    return [draw(smooth @ shape, tri, front), draw(goal, goal_tri, front)]
+    return [draw(smooth @ shape, tri, front)[..., :3], draw(goal, goal_tri, front)[..., :3]]
 
 
 first_error = error()
-fit(args, torch.optim.Adam([shape], lr=0.06), loss, error, pictures)
+fit(args, torch.optim.SGD([shape], lr=0.03, momentum=0.8), loss, error, pictures)

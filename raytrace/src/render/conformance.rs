@@ -51,8 +51,8 @@ pub fn instances(gpu: &Gpu, effort: Effort) -> Result<(), Failure> {
 /// The cpu's tree takes other steps. But a ray that hits has visited a node and tested a triangle.
 pub fn steps(gpu: &Gpu, _: Effort) -> Result<(), Failure> {
     for scene in [medley()?, hostile_instances(3, 24)?] {
-        let (view, tables) =
-            (Camera::framing(&scene, 1.0).view(Size::new(16, 16)?), Tables::new(&scene)?);
+        let camera = scene.camera().unwrap_or_else(|| Camera::framing(&scene, 1.0));
+        let (view, tables) = (camera.view(Size::new(16, 16)?), Tables::new(&scene)?);
         let bvh = Bvh::build(&gpu.clone().into(), &scene, Builder::Sah)?;
         let rays = RaySet::Primary.rays(&bvh, &scene, &view)?;
         let (Bvh::Gpu(kernels), hits) = (&bvh, bvh.closest(&rays)?) else {

@@ -14,7 +14,7 @@ pub fn example() -> Result<Story> {
         "builtin:cornell",
         &Tables::new(&scene)?,
         &view,
-        Cull::Material,
+        Cull::Back,
         [172, 172],
     )?)
 }

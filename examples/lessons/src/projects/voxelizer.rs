@@ -144,7 +144,7 @@ pub fn abuffer(lab: &mut Lab) -> Result<()> {
             (gpu.zeroed(expected.len())?, gpu.zeroed(expected.concat().len())?);
         let (each, out): (Atomic<u32>, _) = (counts.view_mut(), fragments.view_mut());
         gpu.sketch(8, 128, |()| own().map(|triangle| count(triangle, each)))?;
-        gpu.sketch(1, 256, |Scratch { words }| scan(each.with_policy(), words))?;
+        gpu.sketch(1, 256, |Scratch { words }| scan(each.with_policy(), words.slice(0, 8)))?;
         gpu.sketch(8, 128, |()| {
             own().map(|triangle| fill(thread::global_index(), triangle, each, out))
         })?;

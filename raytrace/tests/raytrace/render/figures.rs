@@ -55,6 +55,14 @@ fn the_backdrop_shows_through_solid_and_thin_glass() {
 }
 
 #[test]
+fn a_path_that_ends_inside_glass_shows_the_backdrop() {
+    let mut settings = Settings::new(Mode::Path);
+    settings.bounces = 1;
+    let found = render(&slab(|_| {}), looking_down(2.0), 1, &settings, 64)[0];
+    assert!(found.alpha.abs() < 0.02, "{found:?}");
+}
+
+#[test]
 fn the_ground_is_as_dark_as_the_share_of_the_sky_that_is_hidden() {
     // A speck at height 0 puts the ground there.
     let speck = square(1e-3, 0.0).map(|it| it + Vec3::X * 0.9);

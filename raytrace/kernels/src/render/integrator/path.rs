@@ -76,7 +76,19 @@ impl Integrator for PathTracer {
             path: Path { weight: path.weight * passed / chance, ..path },
         };
         let pass_chance = max_component(passed);
+        let is_inside =
+            surface.solid && surface.transmission > 0.0 && point.face_normal.dot(direction) > 0.0;
         if path.scatterings == job.max_scatterings {
+            // A glass wall can guide a path for a hundred bounces, and would else be black.
+            let is_guided = is_inside
+                && !is_from_camera
+                && path.flags & Path::SEES_BACKDROP != 0
+                && pass_chance == 0.0;
+            let light = if is_guided {
+                light + backdrop_through_glass(job, path.weight * (surface.ior * surface.ior))
+            } else {
+                light
+            };
             return Outcome { light, shadow: Segment::NONE, next: pass(1.0) };
         }
 
@@ -90,9 +102,7 @@ impl Integrator for PathTracer {
             randoms,
             path,
             scatter_chance: 1.0 - pass_chance,
-            is_inside: surface.solid
-                && surface.transmission > 0.0
-                && point.face_normal.dot(direction) > 0.0,
+            is_inside,
         };
         let shadow = vertex.aim_at_light(job, &lights, choices.x);
         let next = if choices.y < vertex.scatter_chance {
