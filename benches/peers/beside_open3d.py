@@ -11,7 +11,6 @@ import numpy as np
 import open3d
 from embreex import mesh_construction, rtcore_scene
 
-
 COUNT, SMALL_CALLS = 1_000_000, 2000
 
 
