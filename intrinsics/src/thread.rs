@@ -48,6 +48,12 @@ pub fn global_index() -> u32 {
 
 /// This thread's share of `0..count` when all the launch's threads take turns, so that a launch of
 /// any size covers a count that only the device knows.
+///
+/// ```
+/// # use {lanepipe_device::Gpu, lanepipe_intrinsics::{thread}};
+/// let shares = Gpu::emu().sketch(2, 32, |()| Vec::from_iter(thread::grid_stride(130))).unwrap();
+/// assert_eq!([&shares[1][..], &shares[40]], [&[1, 65, 129][..], &[40, 104]]);
+/// ```
 #[inline(always)]
 pub fn grid_stride(count: u32) -> impl Iterator<Item = u32> {
     strided(global_index(), count, block_count() * block_size())

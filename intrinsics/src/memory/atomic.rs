@@ -235,6 +235,24 @@ impl<T: Integer> Atomic<'_, T> {
 
     /// `ld.acquire.gpu`: a load after which this thread sees all that preceded the matching
     /// [`store_release`](Self::store_release).
+    ///
+    /// ```
+    /// # use {lanepipe_device::Gpu, lanepipe_intrinsics::{Atomic, Global, thread}};
+    /// let gpu = Gpu::emu();
+    /// let (mut data, mut flag) = (gpu.alloc(1).unwrap(), gpu.zeroed(1).unwrap());
+    /// let (data, flag): (Global<u32>, Atomic<u32>) = (data.view_mut(), flag.view_mut());
+    /// let seen = gpu.sketch(2, 32, |()| {
+    ///     if thread::global_index() == 63 {
+    ///         data.store(0, 7);
+    ///         flag.store_release(0, 1);
+    ///     }
+    ///     while flag.load_acquire(0) == 0 {
+    ///         thread::spin();
+    ///     }
+    ///     data.load(0)
+    /// });
+    /// assert_eq!(seen.unwrap(), [7; 64]);
+    /// ```
     #[inline(always)]
     #[track_caller]
     pub fn load_acquire(self, index: u32) -> T {

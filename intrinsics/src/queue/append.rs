@@ -7,6 +7,15 @@ use crate::{Atomic, Coherent, LaneMask, lane, probe, warp};
 
 /// Advances `counter[0]` by `count` for the members together, and gives all of them its old value.
 /// They must pass the same count. Producers reserve slots with it, and consumers take work.
+///
+/// ```
+/// # use {lanepipe_device::Gpu, lanepipe_intrinsics::{LaneMask, queue}};
+/// let gpu = Gpu::emu();
+/// let mut counter = gpu.upload(&[10]).unwrap();
+/// let view = counter.view_mut();
+/// assert_eq!(gpu.sketch(1, 32, |()| queue::reserve(LaneMask::ALL, view, 5)).unwrap(), [10; 32]);
+/// assert_eq!(counter.get(0).unwrap(), 15);
+/// ```
 #[inline(always)]
 #[track_caller]
 pub fn reserve(members: LaneMask, counter: Atomic<u32>, count: u32) -> u32 {

@@ -9,6 +9,16 @@ use crate::{Atomic, LaneMask, Shared, WARP_SIZE, block, lane, thread, warp};
 ///
 /// A link is `launch << 33 | is_prefix << 32 | sum`. Flag and sum travel in one word, so relaxed
 /// atomics are enough; the launch number makes older links look unwritten, so nothing is cleared.
+///
+/// ```
+/// # use {lanepipe_device::Gpu, lanepipe_intrinsics::{queue::Chain, shared}};
+/// shared! { struct Slots { ticket: [u32; 1], sum: [u32; 1] } }
+/// let gpu = Gpu::emu();
+/// let mut words = gpu.zeroed(4).unwrap();
+/// let chain = Chain::new(words.view_mut(), 1);
+/// let sums = gpu.sketch(3, 32, |Slots { ticket, sum }| chain.sum_before(sum, chain.take_ticket(ticket), 10));
+/// assert_eq!(sums.unwrap().into_iter().max(), Some(20));
+/// ```
 #[derive(Clone, Copy, Debug)]
 #[repr(C)]
 pub struct Chain<'a> {

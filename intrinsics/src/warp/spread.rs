@@ -7,6 +7,13 @@ use crate::{LaneMask, WARP_SIZE, lane};
 ///
 /// If lanes 0 to 2 have `2, 0, 3` items, lanes 0 to 4 get the (owner, item) pairs
 /// `(0, 0), (0, 1), (2, 0), (2, 1), (2, 2)` in one round. All lanes must take every round.
+///
+/// ```
+/// # use {lanepipe_device::Gpu, lanepipe_intrinsics::{lane, warp::Spread}};
+/// let items = || [2, 0, 3].get(lane::id() as usize).copied().unwrap_or(0);
+/// let shares = Gpu::emu().sketch(1, 32, |()| Spread::new(items()).deal()).unwrap();
+/// assert_eq!((shares[3].owner, shares[3].item, shares[5].is_some), (2, 1, false));
+/// ```
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Spread {
     /// Items of the lanes below this one.
