@@ -3,8 +3,8 @@
 //! Float atomics round after each term, so their result depends on the schedule. Integer atomics do
 //! not. So a scatter runs twice:
 //!
-//! 1. [`measure`] finds each element's largest exponent.
-//! 2. [`accumulate`] rounds each term to 31 bits below that, and adds it to a 64-bit integer.
+//! 1. `measure` finds each element's largest exponent.
+//! 2. `accumulate` rounds each term to 31 bits below that, and adds it to a 64-bit integer.
 //! 3. [`Finish`] turns the integers into floats, and leaves zeros for the next sum.
 //!
 //! Each element has its own scale, so one huge gradient does not flush the others.
