@@ -74,6 +74,6 @@ def test_an_interrupted_path_trace_saves_what_it_has() -> None:
     with subprocess.Popen([LANEPIPE, *arguments.split()]) as process:
         with pytest.raises(subprocess.TimeoutExpired):
             process.wait(3)
-        process.send_signal(signal.SIGINT)
-    assert process.returncode == -signal.SIGINT and Path("a.png").read_text() == "kept"
+        process.send_signal(signal.SIGTERM)
+    assert process.returncode == -signal.SIGTERM and Path("a.png").read_text() == "kept"
     assert Path("a.partial.png").read_bytes().startswith(b"\x89PNG")

@@ -21,10 +21,8 @@ const PROBE: &str =
     ".version 7.8\n.target sm_75\n.address_size 64\n.visible .entry probe() { ret; }\n";
 
 /// Some containers have the driver, but not its compiler.
-pub fn probe() -> Result<()> {
-    let module = compile(PROBE, "to compile PTX")?;
-    // SAFETY: it was just loaded, and has had no launch.
-    unsafe { sys::cuModuleUnload(module as sys::CUmodule) }.during("to unload a module")
+pub fn probe() -> Result<Handle> {
+    compile(PROBE, "to compile PTX")
 }
 
 /// Like [`compile`], and tells the user if that takes long.

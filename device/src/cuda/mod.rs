@@ -45,6 +45,8 @@ pub struct Card {
     own_stream: Handle,
     /// Where work goes now: the card's own stream, or one that a caller has lent.
     main_stream: RwLock<Handle>,
+    /// It stays loaded, since unloading a module waits for the whole card.
+    probe: Handle,
     has_pending_frees: AtomicBool,
     /// The addresses of small pieces of pinned memory that are not in use.
     spare_pages: Mutex<Vec<usize>>,
@@ -81,7 +83,7 @@ impl Card {
         let has_watchdog = attribute(DeviceAttribute::KernelExecTimeout)? != 0;
         let context = Primary::retain(device)?;
         let _entered = context.enter()?;
-        jit::probe()?;
+        let probe = jit::probe()?;
         let own_stream = transfers::new_stream()?;
         Ok(Self {
             ordinal,
@@ -91,6 +93,7 @@ impl Card {
             kernels: Kernels::new(rewrite).into(),
             own_stream,
             main_stream: own_stream.into(),
+            probe,
             has_pending_frees: false.into(),
             spare_pages: Mutex::default(),
             lent_streams: 0.into(),
@@ -181,6 +184,7 @@ impl Drop for Card {
             // SAFETY: all work has ended, and nothing can use the card again.
             unsafe {
                 self.kernels().unload();
+                sys::cuModuleUnload(self.probe as sys::CUmodule);
                 for page in self.spare_pages().drain(..) {
                     sys::cuMemFreeHost(page as _);
                 }

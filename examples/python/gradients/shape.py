@@ -20,12 +20,13 @@ def draw(points: Tensor, tri: Tensor, turns: Tensor) -> Tensor:
     return 1 - dr.antialias(darkness, rast, pos, tri)
 
 
-# Gradients at silhouettes are sparse. Optimizing (I + 20 L) times the vertices, for the Laplacian L,
+# Gradients at silhouettes are sparse. Optimizing (I + s L) times the vertices, for the Laplacian L,
 # spreads them over the surface (Nicolet and others, "Large Steps in Inverse Rendering", 2021).
-start, tri = sphere(3 if args.size < 128 else 5)
+splits, stiffness = (3, 5) if args.size < 128 else (5, 20)
+start, tri = sphere(splits)
 neighbours = torch.zeros(len(start), len(start))
 neighbours[tri, tri.roll(1, 1)] = 1
-sharpen = torch.eye(len(start)) + 20 * (neighbours.sum(1).diag() - neighbours)
+sharpen = torch.eye(len(start)) + stiffness * (neighbours.sum(1).diag() - neighbours)
 smooth, shape = torch.linalg.inv(sharpen), (sharpen @ start * 0.45).requires_grad_()
 # One scale for all vertices keeps a step smooth, where Adam would scale each by itself.
 shape.register_hook(lambda gradient: gradient / gradient.abs().max())
