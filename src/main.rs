@@ -34,7 +34,13 @@ fn main() -> ExitCode {
     let Cli { quiet, command } = parsed.unwrap_or_else(|error| exit_with_usage(error));
     lanepipe_console::set_quiet(quiet);
     lanepipe_scenes::output::protect_inputs();
-    lanepipe_console::exit_code(abrupt::prepare().and_then(|()| command.run()))
+    lanepipe_console::exit_code(run(command))
+}
+
+fn run(command: commands::Command) -> anyhow::Result<()> {
+    lanepipe_device::cpu::check_lanes()?;
+    abrupt::prepare()?;
+    command.run()
 }
 
 /// clap repeats a wrong argument as it is, and that may be a file's name from a wildcard.

@@ -8,8 +8,8 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from programs import SHARED, SIMULATED, needs_shared, run
-from window import Pixels, pixels_of, viewer, wait_until
+from programs import LANEPIPE, SHARED, SIMULATED, needs_shared, run
+from window import PATIENCE_SECONDS, Pixels, Window, pixels_of, running, viewer, wait_until
 
 ROOM = "builtin:cornell"
 
@@ -61,6 +61,25 @@ def test_the_window_shows_the_offline_render(present: str) -> None:
         window.comes_to_show(f"voxelize {ROOM} --grid 256")
         window.do("key 2")
         window.comes_to_show(f"trace {ROOM} --mode ao --spp 256")
+
+
+@pytest.mark.parametrize("present", ["gl", "pixels"])
+def test_on_wayland(present: str) -> None:
+    """Weston's own screen is a window of the X server, which gives it a keyboard and a mouse."""
+    picture = f"{ROOM} --size 320x240 --device cpu"
+    weston = "weston --backend=x11-backend.so --use-pixman --shell=kiosk-shell.so --no-config"
+    view = f"env -u DISPLAY WAYLAND_DISPLAY=screen {LANEPIPE} view {picture} --present {present}"
+    with running(f"{weston} --socket=screen --width=320 --height=240 --idle-time=0", "weston.log"):
+        wait_until(Path("screen").exists, "Weston did not start")
+        with running(view, "log") as process:
+            window = Window(process, title="Weston")
+            wait_until(lambda: window.on_screen().std() > 10, "nothing is shown")
+            window.do("key h mousedown 1 mousemove_relative 20 10 sleep 0.1 mouseup 1")
+            # Weston draws the pointer, which ends in the bottom corner.
+            window.do("mousemove 900 600")
+            window.comes_to_show(f"raster {picture}", rows=230)
+            window.do("key Escape")
+            assert process.wait(PATIENCE_SECONDS) == 0, window.log()
 
 
 def test_the_overlay_looks_the_same_on_both_paths() -> None:

@@ -20,7 +20,9 @@ PATIENCE_SECONDS = 120
 def wait_until(holds: Callable[[], object], what: str) -> None:
     deadline = time.monotonic() + PATIENCE_SECONDS
     while not holds():
-        assert time.monotonic() < deadline, f"{what}\n{Path('log').read_text()}"
+        assert time.monotonic() < deadline, (
+            f"{what}\n{[it.read_text() for it in Path().glob('*log')]}"
+        )
         time.sleep(0.1)
 
 
@@ -29,10 +31,10 @@ def pixels_of(path: str | Path) -> Pixels:
 
 
 class Window:
-    def __init__(self, process: subprocess.Popen[bytes]) -> None:
+    def __init__(self, process: subprocess.Popen[bytes], title: str = " - lanepipe") -> None:
         self.process = process
         self.wait_for_line("presenting through")
-        search = ["xdotool", "search", "--onlyvisible", "--name", " - lanepipe"]
+        search = ["xdotool", "search", "--onlyvisible", title]
         wait_until(lambda: subprocess.call(search, stdout=subprocess.DEVNULL) == 0, "no window")
         self.id = run(shlex.join(search)).stdout.split()[-1]
         self.do(f"windowfocus --sync {self.id} mousemove --window {self.id} 60 60")
@@ -61,24 +63,32 @@ class Window:
         box = (place["X"], place["Y"], place["X"] + place["WIDTH"], place["Y"] + place["HEIGHT"])
         return np.asarray(ImageGrab.grab(box, xdisplay=os.environ["DISPLAY"]).convert("RGB"))
 
-    def comes_to_show(self, command: str) -> None:
+    def comes_to_show(self, command: str, rows: int | None = None) -> None:
         """Waits until the screen has the picture that `command` draws from the window's camera."""
         run(f"{LANEPIPE} {command} --camera {self.save('c', 'json')} -o offline.png")
-        expected = pixels_of("offline.png")
-        wait_until(lambda: np.array_equal(self.on_screen(), expected), f"not shown: {command}")
+        expected = pixels_of("offline.png")[:rows]
+        wait_until(
+            lambda: np.array_equal(self.on_screen()[:rows], expected), f"not shown: {command}"
+        )
+
+
+@contextmanager
+def running(command: str, log: str) -> Iterator[subprocess.Popen[bytes]]:
+    with (
+        Path(log).open("w") as file,
+        subprocess.Popen(shlex.split(command), stderr=file) as process,
+    ):
+        try:
+            yield process
+        finally:
+            process.kill()
 
 
 @contextmanager
 def viewer(arguments: str, launcher: str = "") -> Iterator[Window]:
     """Ends with Escape, after which the program must exit cleanly."""
-    with Path("log").open("w") as log:
-        process = subprocess.Popen(
-            shlex.split(f"{launcher} {LANEPIPE} view {arguments}"), stderr=log
-        )
-    try:
+    with running(f"{launcher} {LANEPIPE} view {arguments}", "log") as process:
         window = Window(process)
         yield window
         window.do("key Escape")
         assert process.wait(PATIENCE_SECONDS) == 0, window.log()
-    finally:
-        process.kill()

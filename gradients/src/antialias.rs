@@ -3,13 +3,14 @@
 use glam::Vec4;
 use lanepipe_device::{Array, ArrayMut, Result, profile};
 use lanepipe_gradients_kernels::antialias::{
-    Analyse, Backward, Mix, Scene, antialias_analyse, antialias_backward, antialias_forward,
+    Analyse, Mix, MoveEdges, Scene, antialias_analyse, antialias_backward, antialias_forward,
     antialias_positions,
 };
 use lanepipe_gradients_kernels::topology::{self, Build, END, from_corner, head, topology_build};
 
-use crate::call::Call;
-use crate::{Context, Images, Mesh};
+use crate::call::{Call, require_fit};
+use crate::cpu::passes;
+use crate::{Context, Images, Mesh, cpu};
 
 /// The length of the table that [`build_topology`] fills for this many triangles.
 pub fn topology_len(triangles: usize) -> usize {
@@ -26,6 +27,7 @@ pub fn build_topology<'a>(
     let (mut call, count) =
         (Call::new(context, Images { count: 0, height: 0, width: 0 })?, triangles.len());
     let view = call.triangles(triangles)?;
+    require_fit("topology", topology_len(count))?;
     topology.check("topology", context.device(), topology_len(count))?;
     profile::stage("topology");
     let Some(gpu) = context.device().gpu() else {
@@ -78,10 +80,18 @@ impl<'a> Antialias<'a> {
         let (from, to) = (call.input("color", self.color, len)?, call.output("out", out, len)?);
         let blends = call.output("blends", blends, images.pixels())?;
         profile::stage("antialias");
-        context.gather(antialias_analyse(), Analyse { scene, topology, blends })?;
+        context.gather_by(
+            antialias_analyse(),
+            Analyse { scene, topology, blends },
+            passes::analyse,
+        )?;
         // SAFETY: the pass above has written them, and this one does not.
         let blends = unsafe { blends.assume_read_only() };
-        context.gather(antialias_forward(), Mix { images, channels, blends, from, to })?;
+        context.gather_by(
+            antialias_forward(),
+            Mix { images, channels, blends, from, to },
+            passes::mix,
+        )?;
         call.finish()
     }
 
@@ -103,14 +113,16 @@ impl<'a> Antialias<'a> {
             call.wanted("d_positions", d_positions, self.mesh.positions.len())?.parts();
         profile::stage("antialias backward");
         if !d_color.is_empty() {
-            context.gather(
+            context.gather_by(
                 antialias_backward(),
                 Mix { images, channels, blends, from: d_out, to: d_color },
+                passes::mix,
             )?;
         }
         context.scatter(
             antialias_positions(),
-            Backward { scene, channels, blends, color, d_out },
+            MoveEdges { scene, channels, blends, color, d_out },
+            cpu::scatter_each,
             &[d_positions],
         )?;
         call.finish()

@@ -40,9 +40,19 @@ impl Context {
     }
 
     pub(crate) fn gather<J: Gather>(&self, kernel: Kernel<J>, job: J) -> Result<()> {
+        self.gather_by(kernel, job, cpu::gather_each)
+    }
+
+    /// `on_cpu` does one chunk of the pixels there.
+    pub(crate) fn gather_by<J: Gather>(
+        &self,
+        kernel: Kernel<J>,
+        job: J,
+        on_cpu: fn(&J, usize),
+    ) -> Result<()> {
         match self.device.gpu() {
             Some(gpu) => gpu.launch_for(kernel, job.images().pixels() as u32, &job)?,
-            None => cpu::gather(job),
+            None => cpu::gather(job, on_cpu),
         }
         Ok(())
     }
@@ -52,12 +62,13 @@ impl Context {
         &mut self,
         kernels: Kernels<'a, J>,
         job: J,
+        on_cpu: fn(&J, usize, &mut cpu::Lists),
         results: &[Global<f32>],
     ) -> Result<()> {
         match &mut self.engine {
             _ if results.iter().all(|it| it.is_empty()) => Ok(()),
             Engine::Cpu(engine) => {
-                engine.sums.scatter(job, results);
+                engine.sums.scatter(job, on_cpu, results);
                 Ok(())
             }
             Engine::Gpu(engine) => engine.scatter(kernels, job, results),

@@ -7,6 +7,7 @@ use lanepipe_gradients_kernels::interpolate::{
 };
 
 use crate::call::{Call, require, require_fit};
+use crate::cpu::passes;
 use crate::{Context, Images};
 
 /// Weighs the attributes of each pixel's three corners. It gives zeros where there is no triangle.
@@ -44,7 +45,11 @@ impl<'a> Interpolate<'a> {
             "`out_da` needs `rast_db`".into()
         })?;
         profile::stage("interpolate");
-        context.gather(interpolate_forward(), Forward { inputs, out, out_da })?;
+        context.gather_by(
+            interpolate_forward(),
+            Forward { inputs, out, out_da },
+            passes::interpolate,
+        )?;
         call.finish()
     }
 
@@ -67,9 +72,14 @@ impl<'a> Interpolate<'a> {
         let d_attributes = call.wanted("d_attributes", d_attributes, self.attributes.len())?;
         profile::stage("interpolate backward");
         if !(job.d_rast.is_empty() && job.d_rast_db.is_empty()) {
-            context.gather(interpolate_backward(), job)?;
+            context.gather_by(interpolate_backward(), job, passes::interpolate_backward)?;
         }
-        context.scatter(interpolate_attributes(), job, &[d_attributes])?;
+        context.scatter(
+            interpolate_attributes(),
+            job,
+            passes::interpolate_attributes,
+            &[d_attributes],
+        )?;
         call.finish()
     }
 

@@ -35,6 +35,7 @@ mod gpu;
 mod interpolate;
 mod rasterize;
 mod texture;
+mod widened;
 
 pub use antialias::{Antialias, build_topology, topology_len};
 pub use context::Context;

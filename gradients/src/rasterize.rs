@@ -116,7 +116,7 @@ impl<'a> Rasterize<'a> {
                 rast: part(rast, first, len),
                 rast_db: part(rast_db, first, len),
             };
-            context.gather(rasterize_forward(), job)?;
+            context.gather_by(rasterize_forward(), job, cpu::passes::rasterize)?;
         }
         call.finish()
     }
@@ -144,7 +144,12 @@ impl<'a> Rasterize<'a> {
         let d_positions =
             call.wanted("d_positions", d_positions, positions.len() as usize)?.parts();
         profile::stage("rasterize backward");
-        context.scatter(rasterize_positions(), job, &[d_positions])?;
+        context.scatter(
+            rasterize_positions(),
+            job,
+            cpu::passes::rasterize_backward,
+            &[d_positions],
+        )?;
         call.finish()
     }
 

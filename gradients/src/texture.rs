@@ -152,7 +152,7 @@ impl<'a> Texture<'a> {
         if !(job.d_uv.is_empty() && job.d_uv_da.is_empty() && job.d_bias.is_empty()) {
             context.gather(texture_backward(), job)?;
         }
-        context.scatter(texture_texels(), job, &[d_values, d_mips])?;
+        context.scatter(texture_texels(), job, crate::cpu::scatter_each, &[d_values, d_mips])?;
         if self.mips_are_built && !d_values.is_empty() {
             self.texels.fold_mips(context, d_values, d_mips)?;
         }

@@ -31,6 +31,7 @@ mod options;
 mod plan;
 mod rasterizer;
 mod targets;
+mod widened;
 
 pub use batch::BatchRasterizer;
 pub use gpu::{DeviceImages, GpuRasterizer};

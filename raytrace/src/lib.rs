@@ -29,6 +29,7 @@ mod points;
 pub mod render;
 #[doc(hidden)]
 pub mod sets;
+mod widened;
 
 pub use builder::Builder;
 pub use bvh::Bvh;

@@ -6,7 +6,9 @@ use bytemuck::{Pod, Zeroable};
 use glam::Vec3;
 use lanepipe_intrinsics::bits::prmt;
 
-use crate::math::{clamp, max_component, min, mix, nearest_whole, polynomial, pow, saturate, sqrt};
+use crate::math::{
+    Varying, clamp, max_component, min, mix, nearest_whole, polynomial, pow, saturate, sqrt,
+};
 
 /// A linear colour and its opacity, not premultiplied.
 ///
@@ -39,12 +41,11 @@ impl Rgba {
     /// Encodes the colour as sRGB bytes, red lowest, with linear alpha on top: the layout of an
     /// RGBA8 image. Values are held to `[0, 1]`, and NaN is 0.
     #[inline(always)]
-    pub fn to_srgba8(self) -> u32 {
+    pub fn to_srgba8(self) -> Varying<u32> {
         let byte = |x: f32| nearest_whole(x * 255.0).1 as u32;
         let encode = |x: f32| byte(linear_to_srgb(x));
         let (r, g, b) = (encode(self.rgb.x), encode(self.rgb.y), encode(self.rgb.z));
-        // Three byte permutes do the work of three shifts and three ors.
-        prmt(prmt(r, g, 0x0040), prmt(b, byte(saturate(self.alpha)), 0x0040), 0x5410)
+        pack_bytes([r, g, b, byte(saturate(self.alpha))])
     }
 
     /// Decodes what [`to_srgba8`](Self::to_srgba8) encodes.
@@ -53,6 +54,12 @@ impl Rgba {
         let [r, g, b, alpha] = packed.to_le_bytes().map(|byte| f32::from(byte) / 255.0);
         Self::new(Vec3::new(r, g, b).map(srgb_to_linear), alpha)
     }
+}
+
+/// Three byte permutes do the work of three shifts and three ors.
+#[inline(always)]
+fn pack_bytes([a, b, c, d]: [u32; 4]) -> u32 {
+    prmt(prmt(a, b, 0x0040), prmt(c, d, 0x0040), 0x5410)
 }
 
 impl From<[f32; 4]> for Rgba {

@@ -7,6 +7,7 @@
 use bytemuck::{Pod, Zeroable};
 use glam::{Vec2, Vec3};
 
+use crate::color::Rgba;
 use crate::material::Material;
 use crate::math::{exp2, mix, normalize_or};
 use crate::scene::SceneView;
@@ -107,7 +108,7 @@ impl SceneView<'_> {
         let (mut clearcoat_tilt, mut clearcoat_texture) = (Vec3::Z, Material::NONE);
         for map in it.maps[0]..it.maps[1] {
             let [slot, texture] = self.textures.finish_maps.load(map);
-            let crate::Rgba { rgb, alpha } = self.textures.sample(texture, &point.uv);
+            let Rgba { rgb, alpha } = self.textures.sample(texture, &point.uv);
             match slot {
                 slot::SPECULAR => it.specular *= alpha,
                 slot::SPECULAR_COLOR => it.specular_color *= rgb,

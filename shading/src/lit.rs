@@ -93,7 +93,9 @@ pub(crate) fn glass_opacity(surface: &Surface) -> f32 {
 /// through what its darkest channel does, and shows its own colour in place of what it has stopped.
 #[inline(always)]
 fn clarity(surface: &Surface) -> (f32, Vec3) {
-    let Some(Finished { finish, .. }) = &surface.finished else {
+    let Some(Finished { finish, .. }) =
+        surface.finished.as_ref().filter(|_| surface.transmission > 0.0)
+    else {
         return (GLASS_CLARITY, surface.base_color);
     };
     let tint = finish.transmittance(finish.thickness);
@@ -165,9 +167,8 @@ impl Lobes {
         let mut gloss =
             facets.density_at(1.0 - tilt_cos2, tilt_cos2) * facets.visibility(self.cos_out, cos_in);
         let grazing = fresnel::grazing_weight(sqrt(half2));
-        if let (Some(layers), Some(Finished { finish, grain, .. })) =
-            (&self.layers, &surface.finished)
-        {
+        let finished = self.layers.as_ref().zip(surface.finished.as_ref());
+        if let Some((layers, Finished { finish, grain, .. })) = finished {
             if finish.anisotropy > 0.0 {
                 let (frame, facets) =
                     (Frame::along(self.normal, *grain), facets.stretched_by(finish.anisotropy));
@@ -194,6 +195,9 @@ impl Lobes {
     #[inline(always)]
     fn bent_normal(&self, surface: &Surface) -> Vec3 {
         let Some(Finished { finish, grain, .. }) = &surface.finished else { return self.normal };
+        if finish.anisotropy == 0.0 {
+            return self.normal;
+        }
         let axis = normalize_or(self.normal.cross(*grain), Vec3::ZERO);
         let of_cylinder = normalize_or(self.out - axis * axis.dot(self.out), self.normal);
         let upright = 1.0 - finish.anisotropy * (1.0 - surface.roughness);

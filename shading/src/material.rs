@@ -5,6 +5,7 @@ use glam::Vec3;
 use lanepipe_intrinsics::ReadOnly;
 
 use crate::color::Rgba;
+use crate::math::Varying;
 
 /// Refraction's density grows without bound as the index nears 1, where it bends nothing.
 pub(crate) const LEAST_BENDING_IOR: f32 = 1.01;
@@ -78,7 +79,7 @@ impl Material {
 
     /// Whether a rasterizer must blend it over what lies behind: it is translucent, or glass.
     #[inline]
-    pub fn blends(&self) -> bool {
+    pub fn blends(&self) -> Varying<bool> {
         self.has(Self::BLEND) || self.transmission > 0.0
     }
 

@@ -7,11 +7,11 @@ use core::f32::consts::TAU;
 
 use glam::{Vec2, Vec3};
 
-use crate::math::{max, sin_cos_turns, sqrt};
+use crate::math::{Varying, max, sin_cos_turns, sqrt};
 
 /// Mixes `value` into `state`, so that each bit of either changes about half of the result's.
 #[inline]
-pub fn hash(state: u32, value: u32) -> u32 {
+pub fn hash(state: Varying<u32>, value: Varying<u32>) -> Varying<u32> {
     // An odd multiple of `value` keeps consecutive values apart; the rest is MurmurHash3's finish.
     let mut x = state ^ value.wrapping_add(1).wrapping_mul(0x9E37_79B9);
     x = (x ^ (x >> 16)).wrapping_mul(0x85EB_CA6B);
@@ -21,7 +21,7 @@ pub fn hash(state: u32, value: u32) -> u32 {
 
 /// The number in `[0, 1)` that the top 24 of these bits spell.
 #[inline]
-pub fn unit_float(bits: u32) -> f32 {
+pub fn unit_float(bits: Varying<u32>) -> f32 {
     (bits >> 8) as f32 * (1.0 / 16_777_216.0)
 }
 
@@ -32,14 +32,14 @@ pub fn unit_float(bits: u32) -> f32 {
 /// every dimension, so samples can be added without knowing how many will follow.
 #[derive(Clone, Copy, Debug)]
 pub struct Sampler {
-    pixel_key: u32,
-    sample: u32,
+    pixel_key: Varying<u32>,
+    sample: Varying<u32>,
 }
 
 impl Sampler {
     /// The sampler for sample number `sample` of `pixel`.
     #[inline]
-    pub fn new(seed: u32, pixel: u32, sample: u32) -> Self {
+    pub fn new(seed: u32, pixel: Varying<u32>, sample: Varying<u32>) -> Self {
         Self { pixel_key: hash(hash(0, seed), pixel), sample }
     }
 
@@ -56,7 +56,7 @@ impl Sampler {
 
     /// 32 bits that are independent from sample to sample, for decisions that have no fixed count.
     #[inline]
-    pub fn bits(&self, dimension: u32) -> u32 {
+    pub fn bits(&self, dimension: u32) -> Varying<u32> {
         hash(hash(!self.pixel_key, dimension), self.sample)
     }
 }
@@ -64,7 +64,7 @@ impl Sampler {
 /// An Owen scramble of a fraction whose bits are mirrored: every bit is flipped, or not, by a hash
 /// of the bits below it. Sums and products carry upwards only, which is just that.
 #[inline]
-fn scramble(mut x: u32, key: u32) -> u32 {
+fn scramble(mut x: Varying<u32>, key: Varying<u32>) -> Varying<u32> {
     x ^= x.wrapping_mul(0x3D20_ADEA);
     x = x.wrapping_add(key).wrapping_mul((key >> 16) | 1);
     x ^= x.wrapping_mul(0x0552_6C56);
@@ -74,7 +74,7 @@ fn scramble(mut x: u32, key: u32) -> u32 {
 /// The second Sobol coordinate, bits mirrored. Its generator matrix is Pascal's triangle modulo 2,
 /// which factors into five shifts.
 #[inline]
-fn mirrored_second_sobol(mut x: u32) -> u32 {
+fn mirrored_second_sobol(mut x: Varying<u32>) -> Varying<u32> {
     x ^= x >> 16;
     x ^= (x >> 8) & 0x00FF_00FF;
     x ^= (x >> 4) & 0x0F0F_0F0F;

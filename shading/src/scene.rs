@@ -7,7 +7,7 @@ use crate::color::Rgba;
 use crate::instances::{Instances, Mesh, Transform, unit_or_zero};
 use crate::light::Lights;
 use crate::material::Material;
-use crate::math::{max, saturate};
+use crate::math::{Varying, max, saturate};
 use crate::texture::Textures;
 use crate::vertex::{Barycentrics, Point, Vertex};
 use crate::view::View;
@@ -86,6 +86,16 @@ impl<'a> SceneView<'a> {
             || !self.has_finishes() && (form == form::INSTANCED || !self.has_instances())
     }
 
+    /// Whether it has none of the things that most scenes lack. On the cpu, a loop that has asked this is
+    /// compiled without their code.
+    #[doc(hidden)]
+    #[inline(always)]
+    pub fn is_plain(&self) -> bool {
+        let lacks_attributes =
+            self.colors.is_empty() && self.tangents.is_empty() && self.uvs[1].is_empty();
+        lacks_attributes && !self.has_instances() && !self.has_finishes()
+    }
+
     /// Whether it has instances.
     #[doc(hidden)]
     #[inline(always)]
@@ -95,7 +105,7 @@ impl<'a> SceneView<'a> {
 
     /// Vertex number `index`, with all its attributes.
     #[inline(always)]
-    pub fn vertex(&self, index: u32) -> Vertex {
+    pub fn vertex(&self, index: Varying<u32>) -> Vertex {
         let mut vertex = Vertex::at(self.positions.load(index));
         if !self.normals.is_empty() {
             vertex.normal = self.normals.load(index);
@@ -114,14 +124,14 @@ impl<'a> SceneView<'a> {
 
     /// The three vertices of `triangle`.
     #[inline(always)]
-    pub fn vertices(&self, triangle: u32) -> [Vertex; 3] {
+    pub fn vertices(&self, triangle: Varying<u32>) -> [Vertex; 3] {
         self.indexed_vertices(triangle).1
     }
 
     /// The same, after their indices.
     #[doc(hidden)]
     #[inline(always)]
-    pub fn indexed_vertices(&self, triangle: u32) -> ([u32; 3], [Vertex; 3]) {
+    pub fn indexed_vertices(&self, triangle: Varying<u32>) -> ([u32; 3], [Vertex; 3]) {
         let instances @ Instances { spans, transforms, .. } = self.textures.instances;
         let (mut instance, mut shift) = (0, 0);
         let [a, b, c] = if instances.is_empty() {
@@ -161,29 +171,36 @@ impl<'a> SceneView<'a> {
 
     /// The positions of the three vertices of `triangle`.
     #[inline]
-    pub fn corners(&self, triangle: u32) -> [Vec3; 3] {
+    pub fn corners(&self, triangle: Varying<u32>) -> [Vec3; 3] {
         self.mesh().corners(triangle)
     }
 
     /// The point at `barycentrics` of `triangle`, with no vertex shader in between.
     #[inline(always)]
-    pub fn point(&self, triangle: u32, barycentrics: Barycentrics) -> Point {
+    pub fn point(&self, triangle: Varying<u32>, barycentrics: Barycentrics) -> Point {
         Point::new(&self.vertices(triangle), barycentrics)
     }
 
     /// The material of `triangle`.
     #[inline]
-    pub fn material(&self, triangle: u32) -> Material {
+    pub fn material(&self, triangle: Varying<u32>) -> Material {
         let stored = self.textures.instances.stored(triangle);
         let id = if self.material_ids.is_empty() { 0 } else { self.material_ids.load(stored) };
         let material = self.materials.load(id);
         Material { flags: material.flags | self.textures.twins.flags(stored), ..material }
     }
 
+    /// `work` on the material of `triangle`. The cpu's lanes run it once for each material among them.
+    #[doc(hidden)]
+    #[inline(always)]
+    pub fn with_material<T>(&self, triangle: Varying<u32>, work: impl FnOnce(&Material) -> T) -> T {
+        work(&self.material(triangle))
+    }
+
     /// Whether `triangle` is of a face that is listed once for each side.
     #[doc(hidden)]
     #[inline(always)]
-    pub fn is_twin(&self, triangle: u32) -> bool {
+    pub fn is_twin(&self, triangle: Varying<u32>) -> Varying<bool> {
         let Textures { twins, instances, .. } = self.textures;
         !twins.0.is_empty() && twins.flags(instances.stored(triangle)) != 0
     }

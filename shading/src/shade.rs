@@ -4,7 +4,7 @@ use glam::{Vec2, Vec3};
 
 use crate::color::{Rgba, srgb_to_linear, tone_map};
 use crate::lit::{coverage, glass_opacity, radiance};
-use crate::math::{floor, min, mix, saturate, sqrt};
+use crate::math::{Varying, floor, min, mix, saturate, sqrt};
 use crate::sampling::hash;
 use crate::scene::SceneView;
 use crate::vertex::{Barycentrics, Point};
@@ -37,7 +37,7 @@ pub fn shade(
     mode: ShadeMode,
     scene: &SceneView,
     view: &View,
-    triangle: u32,
+    triangle: Varying<u32>,
     point: &Point,
 ) -> Rgba {
     shade_on(Film::ToneMapped, mode, scene, view, triangle, point)
@@ -78,7 +78,7 @@ pub fn shade_on(
     mode: ShadeMode,
     scene: &SceneView,
     view: &View,
-    triangle: u32,
+    triangle: Varying<u32>,
     point: &Point,
 ) -> Rgba {
     // Data is decoded here so that the sRGB bytes of the image hold it linearly.
@@ -89,13 +89,14 @@ pub fn shade_on(
         ShadeMode::Lit | ShadeMode::Normal => {
             let surface = scene.surface(triangle, point);
             if mode == ShadeMode::Normal {
-                return data(surface.facing(view.towards_eye(point.position)).normal * 0.5 + 0.5);
+                data(surface.facing(view.towards_eye(point.position)).normal * 0.5 + 0.5)
+            } else {
+                // Blending will scale the colour by its coverage, but glass reflects in full.
+                let radiance = radiance(scene, &surface, view)
+                    * film.exposure(scene)
+                    * (1.0 / glass_opacity(&surface));
+                Rgba::new(film.color(radiance), coverage(&surface))
             }
-            // Blending will scale the colour by its coverage, but glass reflects in full.
-            let radiance = radiance(scene, &surface, view)
-                * film.exposure(scene)
-                * (1.0 / glass_opacity(&surface));
-            Rgba::new(film.color(radiance), coverage(&surface))
         }
         ShadeMode::Uv => data(point.uv[0].at.map(|x| x - floor(x)).extend(0.0)),
         ShadeMode::Id => Rgba::opaque(id_color(triangle)),
@@ -157,9 +158,9 @@ pub const BACKDROP: Rgba = Rgba::opaque(Vec3::new(0.045, 0.052, 0.068));
 
 /// A linear colour for an id, unlike those of its neighbours and never close to black.
 #[inline]
-pub fn id_color(id: u32) -> Vec3 {
-    let [r, g, b, _] = hash(0, id).to_le_bytes();
-    let encoded = Vec3::new(r.into(), g.into(), b.into()) * (0.8 / 255.0) + 0.2;
+pub fn id_color(id: Varying<u32>) -> Vec3 {
+    let byte = |shift: u32| (hash(0, id) >> shift & 0xFF) as f32;
+    let encoded = Vec3::new(byte(0), byte(8), byte(16)) * (0.8 / 255.0) + 0.2;
     encoded * encoded
 }
 

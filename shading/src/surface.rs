@@ -5,7 +5,7 @@ use glam::Vec3;
 use crate::color::Rgba;
 use crate::finish::Finished;
 use crate::material::Material;
-use crate::math::{mix, normalize, normalize_or, saturate};
+use crate::math::{Varying, mix, normalize, normalize_or, saturate};
 use crate::scene::SceneView;
 use crate::vertex::Point;
 
@@ -39,9 +39,9 @@ pub struct Surface {
     /// The share of ambient light that reaches it. The path tracer finds that out for itself.
     pub occlusion: f32,
     /// Whether it bounds a volume, so that its glass refracts.
-    pub solid: bool,
+    pub solid: Varying<bool>,
     /// Whether only its front gives off light.
-    pub single_sided: bool,
+    pub single_sided: Varying<bool>,
     pub(crate) finished: Option<Finished>,
 }
 
@@ -50,7 +50,7 @@ pub struct Surface {
 #[non_exhaustive]
 pub struct Side {
     /// Whether the viewer sees the triangle's front.
-    pub is_front: bool,
+    pub is_front: Varying<bool>,
     /// The triangle's own normal.
     pub face_normal: Vec3,
     /// The normal to shade with.
@@ -118,11 +118,19 @@ impl Surface {
 impl SceneView<'_> {
     /// The surface at a `point` of `triangle`.
     #[inline(always)]
-    pub fn surface(&self, triangle: u32, point: &Point) -> Surface {
-        let material = self.material(triangle);
-        let mut surface = self.unfinished_surface(&material, point);
+    pub fn surface(&self, triangle: Varying<u32>, point: &Point) -> Surface {
+        self.with_material(
+            triangle,
+            #[inline(always)]
+            |material| self.surface_of(material, point),
+        )
+    }
+
+    #[inline(always)]
+    fn surface_of(&self, material: &Material, point: &Point) -> Surface {
+        let mut surface = self.unfinished_surface(material, point);
         if self.has_finishes() && material.finish != Material::NONE {
-            let finished = self.finished(&material, point);
+            let finished = self.finished(material, point);
             surface.roughness = 1.0 - (1.0 - surface.roughness) * finished.finish.glossiness;
             surface.finished = Some(finished);
         }
@@ -175,12 +183,20 @@ impl SceneView<'_> {
 
     /// The `alpha` of [`surface`](Self::surface), for the price of one texture at most.
     #[inline(always)]
-    pub fn alpha(&self, triangle: u32, point: &Point) -> f32 {
-        let material = self.material(triangle);
+    pub fn alpha(&self, triangle: Varying<u32>, point: &Point) -> f32 {
+        self.with_material(
+            triangle,
+            #[inline(always)]
+            |material| self.alpha_of(material, point),
+        )
+    }
+
+    #[inline(always)]
+    pub(crate) fn alpha_of(&self, material: &Material, point: &Point) -> f32 {
         if material.has(Material::MASK) {
-            self.alpha_test(&material, point)
+            self.alpha_test(material, point)
         } else if material.has(Material::BLEND) {
-            saturate(self.base_color(&material, point).alpha)
+            saturate(self.base_color(material, point).alpha)
         } else {
             1.0
         }

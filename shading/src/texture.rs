@@ -13,7 +13,7 @@ use crate::color::Rgba;
 use crate::finish::Finish;
 use crate::instances::Instances;
 use crate::material::Twins;
-use crate::math::{floor, log2, max, min, mix, nearest_whole, saturate};
+use crate::math::{Varying, floor, log2, max, min, mix, nearest_whole, saturate, varying};
 use crate::vertex::TexCoord;
 
 /// One image in a table of texels, stored in rows from the top.
@@ -21,13 +21,13 @@ use crate::vertex::TexCoord;
 #[repr(C, align(16))]
 pub struct Level {
     /// The index of its first texel.
-    pub start: u32,
+    pub start: Varying<u32>,
     /// Its width in texels.
-    pub width: u32,
+    pub width: Varying<u32>,
     /// Its height in texels.
-    pub height: u32,
+    pub height: Varying<u32>,
     /// How many coarser levels follow it in the table of levels.
-    pub coarser: u32,
+    pub coarser: Varying<u32>,
 }
 
 /// An image with the way that a material reads it.
@@ -137,17 +137,18 @@ impl Wrapped {
 
     /// The texel that holds the coordinate, in a row of `size`.
     #[inline]
-    pub fn nearest(self, size: u32) -> u32 {
+    pub fn nearest(self, size: Varying<u32>) -> Varying<u32> {
         ((self.at * size as f32) as u32).min(size - 1)
     }
 
     /// The texels whose centres lie either side of the coordinate, and the weight of the second.
     #[inline]
-    fn neighbours(self, size: u32) -> (u32, u32, f32) {
+    fn neighbours(self, size: Varying<u32>) -> (Varying<u32>, Varying<u32>, f32) {
         let centred = self.at * size as f32 - 0.5;
         let (before_centre, before) = nearest_whole(centred - 0.5);
         let (after, last) = ((before + 1) as u32, size - 1);
-        let (below_first, above_last) = if self.repeats { (last, 0) } else { (0, last) };
+        let first = varying(0);
+        let (below_first, above_last) = if self.repeats { (last, first) } else { (first, last) };
         (
             if before < 0 { below_first } else { before as u32 },
             if after > last { above_last } else { after },
@@ -159,13 +160,13 @@ impl Wrapped {
 impl Level {
     /// The index of the texel that holds `(u, v)`.
     #[inline(always)]
-    fn nearest(&self, u: Wrapped, v: Wrapped) -> u32 {
+    fn nearest(&self, u: Wrapped, v: Wrapped) -> Varying<u32> {
         self.start + v.nearest(self.height) * self.width + u.nearest(self.width)
     }
 
     /// Interpolates the four texels around `(u, v)`. `texel` reads one by its index in the table.
     #[inline(always)]
-    pub(crate) fn bilinear<T>(&self, u: Wrapped, v: Wrapped, texel: impl Fn(u32) -> T) -> T
+    pub(crate) fn bilinear<T>(&self, u: Wrapped, v: Wrapped, texel: impl Fn(Varying<u32>) -> T) -> T
     where
         T: Copy + Add<Output = T> + Sub<Output = T> + Mul<f32, Output = T>,
     {
@@ -213,7 +214,7 @@ impl Textures<'_> {
         let (u, v) = texture.locate(uv.at);
         let values = if texture.has(Texture::SRGB) { Self::SRGB_VALUES } else { 0 };
         let is_weighted = texture.has(Texture::HAS_OPACITY);
-        let texel = |index| {
+        let texel = |index: Varying<u32>| {
             let texel = self.decode(self.texels.load(index), values);
             if is_weighted {
                 Rgba::new(texel.rgb * Texture::weight(texel.alpha), texel.alpha)
@@ -227,8 +228,9 @@ impl Textures<'_> {
             &finest,
             [texture.transform_step(uv.ddx), texture.transform_step(uv.ddy)],
         );
-        let is_nearest =
-            texture.has(if lod > 0.0 { Texture::MIN_NEAREST } else { Texture::NEAREST });
+        let filter =
+            if lod > 0.0 { varying(Texture::MIN_NEAREST) } else { varying(Texture::NEAREST) };
+        let is_nearest = texture.flags & filter != 0;
         let filtered = {
             #[cfg_attr(target_arch = "nvptx64", inline(always))]
             |level: Level| {
@@ -256,7 +258,7 @@ impl Textures<'_> {
         let texture = self.textures.load(index);
         let (u, v) = texture.locate(texture.of_its_set(uv).at);
         let finest = self.levels.load(texture.level);
-        let alpha = |index| self.byte_values.load(self.texels.load(index) >> 24);
+        let alpha = |index: Varying<u32>| self.byte_values.load(self.texels.load(index) >> 24);
         if texture.has(Texture::NEAREST) {
             alpha(finest.nearest(u, v))
         } else {

@@ -25,6 +25,27 @@ fn all_three_devices_are_listed() {
 }
 
 #[test]
+fn the_cpu_gives_the_same_hashes_with_one_lane() {
+    let sandbox = Sandbox::new();
+    let run = |lanes: &str, arguments: &str| {
+        sandbox.command(arguments).env("LANEPIPE_LANES", lanes).output().unwrap()
+    };
+    let suite = |lanes: &str| {
+        assert!(run(lanes, "bench suite --device cpu --no-times -o run.json").status.success());
+        let run: serde_json::Value = serde_json::from_slice(&sandbox.read("run.json")).unwrap();
+        Vec::from_iter(run["cases"].as_array().unwrap().iter().map(|case| case["hash"].to_string()))
+    };
+    let hashes = suite("1");
+    assert!(hashes.len() >= 16 && hashes == suite("16"));
+    assert!(String::from_utf8_lossy(&run("1", "devices").stdout).contains("no SIMD"));
+    let refusal = run("all", "devices");
+    assert!(
+        !refusal.status.success()
+            && String::from_utf8_lossy(&refusal.stderr).contains("LANEPIPE_LANES")
+    );
+}
+
+#[test]
 fn verify_counts_what_needs_a_card_as_skipped() {
     let sandbox = with_wedge();
     let run = sandbox.succeeds("verify --device emu --only toolkit --checks --schedule-seed 5");

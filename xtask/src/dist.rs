@@ -2,7 +2,7 @@
 
 use std::env::consts::{ARCH, EXE_SUFFIX, OS};
 use std::fs::{self, File};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use anyhow::Result;
 use flate2::Compression;
@@ -12,8 +12,7 @@ use crate::cargo;
 
 /// Packs `program`, or else a release build, and prints the archive's path.
 pub fn dist(root: &Path, program: Option<&Path>) -> Result<()> {
-    let target =
-        root.join(std::env::var_os("CARGO_TARGET_DIR").map_or("target".into(), PathBuf::from));
+    let target = crate::target(root);
     let program_name = format!("lanepipe{EXE_SUFFIX}");
     let release = target.join("release").join(&program_name);
     if program.is_none() {

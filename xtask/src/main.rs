@@ -2,6 +2,7 @@
 
 mod accept;
 mod audit;
+mod cross;
 mod dist;
 mod gallery;
 mod handout;
@@ -19,7 +20,8 @@ const USAGE: &str = "usage: cargo xtask TASK
   check-ptx [FOLDER..]  regenerate and compare, audit, and run clippy for the GPU
   accept                accept changed hashes and counters, and draw the lessons' figures again
   gallery MODELS        draw the docs' pictures, from a folder with Khronos's sample models
-    handout FOLDER        copy the project for students, with no solutions
+  cross SYSTEM          arm or windows: build, and check under qemu or Wine; types: type-check Windows and macOS
+  handout FOLDER        copy the project for students, with no solutions
   dist [PROGRAM]        pack a release build, or PROGRAM, into an archive";
 
 fn main() -> Result<()> {
@@ -37,11 +39,17 @@ fn main() -> Result<()> {
         ("check-ptx", _) => for_each_crate(ptx::check),
         ("accept", []) => accept::accept(root),
         ("gallery", [models]) => gallery::gallery(root, models),
+        ("cross", [system]) => cross::cross(root, system),
         ("handout", [folder]) => handout::handout(root, folder),
         ("dist", []) => dist::dist(root, None),
         ("dist", [program]) => dist::dist(root, Some(program)),
         _ => bail!(USAGE),
     }
+}
+
+/// Where cargo builds.
+fn target(root: &Path) -> PathBuf {
+    root.join(std::env::var_os("CARGO_TARGET_DIR").map_or("target".into(), PathBuf::from))
 }
 
 /// Runs cargo with `arguments`, which are split at spaces.

@@ -9,10 +9,10 @@
 
 use glam::{Vec2, Vec3, Vec4};
 use lanepipe_intrinsics::{Global, ReadOnly, kernel};
-use lanepipe_shading::math::saturate;
+use lanepipe_shading::math::{Varying, saturate, varying};
 
-use crate::mesh::{Indexer, add_around, around, decode};
-use crate::pixels::{Gather, Images, Pixel, THREADS, gather, put};
+use crate::mesh::{Indexer, around, around_backward, decode};
+use crate::pixels::{Gather, Images, PerPixel, Pixel, THREADS, gather, put};
 use crate::sum::{Scatter, Sink, scatter_kernels};
 use crate::topology::{any_neighbour, from_corner};
 
@@ -21,9 +21,9 @@ const SNAPPING: f32 = 1.0 / 128.0;
 
 /// What a pair does: 0 for nothing, or the bits of a share of at most 1/2, with two flags.
 #[derive(Clone, Copy)]
-struct Blend(u32);
+struct Mixing(u32);
 
-impl Blend {
+impl Mixing {
     const IS_CROSSED: u32 = 1 << 30;
     const SECOND_GAINS: u32 = 1 << 31;
 
@@ -52,7 +52,7 @@ struct Frame {
     centre: Vec2,
     /// Pixels for each unit of `x / w` and `y / w`, negative if the other pixel comes first.
     scale: Vec2,
-    is_vertical: bool,
+    is_vertical: Varying<bool>,
 }
 
 impl Frame {
@@ -68,26 +68,29 @@ impl Frame {
 
     #[inline(always)]
     fn add_gradient(&self, sink: &mut impl Sink, vertex: u32, gradient: Vec3) {
-        add_around(sink, vertex, self.centre, self.turned(gradient) * self.scale.extend(1.0));
+        sink.add(
+            4 * vertex,
+            around_backward(self.centre, self.turned(gradient) * self.scale.extend(1.0)),
+        );
     }
 }
 
 /// Where the way from the nearer pixel to the other leaves the nearer one's triangle.
 struct Crossing {
     frame: Frame,
-    second_is_nearer: bool,
-    row: u32,
-    ends: [u32; 2],
+    second_is_nearer: Varying<bool>,
+    row: Varying<u32>,
+    ends: [Varying<u32>; 2],
     /// The edge's function, and whether the triangle is where that is positive.
     edge: Vec3,
-    is_inside_positive: bool,
+    is_inside_positive: Varying<bool>,
     /// From 0 at the nearer pixel to 1 at the other.
     distance: f32,
 }
 
 impl Scene<'_> {
     #[inline(always)]
-    fn second(&self, pixel: Pixel, is_vertical: bool) -> u32 {
+    fn second(&self, pixel: Pixel, is_vertical: bool) -> Varying<u32> {
         pixel.index + if is_vertical { self.images.width } else { 1 }
     }
 
@@ -121,16 +124,14 @@ impl Scene<'_> {
         let exit =
             |edge: Vec3| if edge.x * inside < 0.0 { -edge.z / edge.x } else { f32::INFINITY };
         let exits = [exit(edges[0]), exit(edges[1]), exit(edges[2])];
-        let k = if (exits[0] <= exits[1]) & (exits[0] <= exits[2]) {
-            0
-        } else {
-            2 - u32::from(exits[1] <= exits[2])
-        };
+        let later = if exits[1] <= exits[2] { varying(1) } else { varying(2) };
+        let k = if (exits[0] <= exits[1]) & (exits[0] <= exits[2]) { varying(0) } else { later };
         let ([distance, ..], [edge, ..], [_, from, to]) =
             (from_corner(exits, k), from_corner(edges, k), from_corner(corners, k));
+        let is_past_first = distance >= -SNAPPING;
         // A flatter edge belongs to the pairs of the other direction.
         let is_steep = edge.x.abs() >= edge.y.abs();
-        (is_steep & (-SNAPPING..=1.0 + SNAPPING).contains(&distance)).then_some(Crossing {
+        (is_steep & is_past_first & (distance <= 1.0 + SNAPPING)).then_some(Crossing {
             frame,
             second_is_nearer,
             row: decode(id),
@@ -155,7 +156,7 @@ kernel! { pub fn antialias_analyse(Analyse<'a>) = gather, threads = THREADS }
 impl Analyse<'_> {
     /// Whether no triangle carries the surface on beyond the edge.
     #[inline(always)]
-    fn is_silhouette(&self, image: u32, it: &Crossing) -> bool {
+    fn is_silhouette(&self, image: Varying<u32>, it: &Crossing) -> Varying<bool> {
         let Scene { indexer, positions, .. } = self.scene;
         let first = image * indexer.stride;
         let ends = [it.ends[0] - first, it.ends[1] - first];
@@ -174,24 +175,31 @@ impl Analyse<'_> {
     }
 
     #[inline(always)]
-    fn blend(&self, pixel: Pixel, is_vertical: bool) -> u32 {
-        match self.scene.crossing(pixel, is_vertical) {
-            Some(it) if self.is_silhouette(pixel.image, &it) => {
-                let second_gains = (it.distance < 0.5) == it.second_is_nearer;
-                let flags = Blend::IS_CROSSED | if second_gains { Blend::SECOND_GAINS } else { 0 };
-                (saturate(it.distance) - 0.5).abs().to_bits() | flags
-            }
-            _ => 0,
+    fn blend(&self, pixel: Pixel, is_vertical: bool) -> Varying<u32> {
+        self.scene
+            .crossing(pixel, is_vertical)
+            .map_or(varying(0), |it| self.blend_at(pixel.image, &it))
+    }
+
+    #[inline(always)]
+    fn blend_at(&self, image: Varying<u32>, it: &Crossing) -> Varying<u32> {
+        if !self.is_silhouette(image, it) {
+            return varying(0);
         }
+        let second_gains = (it.distance < 0.5) == it.second_is_nearer;
+        let gainer = if second_gains { varying(Mixing::SECOND_GAINS) } else { varying(0) };
+        (saturate(it.distance) - 0.5).abs().to_bits() | Mixing::IS_CROSSED | gainer
     }
 }
 
-impl Gather for Analyse<'_> {
+impl PerPixel for Analyse<'_> {
     #[inline(always)]
     fn images(&self) -> Images {
         self.scene.images
     }
+}
 
+impl Gather for Analyse<'_> {
     #[inline(always)]
     fn gather(&self, pixel: Pixel) {
         self.blends.store(pixel.index, [self.blend(pixel, false), self.blend(pixel, true)]);
@@ -215,7 +223,7 @@ kernel! { pub fn antialias_backward(Mix<'a, true>) = gather, threads = THREADS }
 impl<const TRANSPOSED: bool> Mix<'_, TRANSPOSED> {
     /// What a pair adds to one channel of a pixel that is its second, or its first.
     #[inline(always)]
-    fn change(&self, blend: Blend, is_second: bool, own: f32, other: u32) -> f32 {
+    fn change(&self, blend: Mixing, is_second: bool, own: f32, other: u32) -> f32 {
         match (blend.0 != 0, blend.second_gains() == is_second) {
             (true, true) if TRANSPOSED => -blend.share() * own,
             (true, false) if TRANSPOSED => blend.share() * self.from.load(other),
@@ -225,12 +233,14 @@ impl<const TRANSPOSED: bool> Mix<'_, TRANSPOSED> {
     }
 }
 
-impl<const TRANSPOSED: bool> Gather for Mix<'_, TRANSPOSED> {
+impl<const TRANSPOSED: bool> PerPixel for Mix<'_, TRANSPOSED> {
     #[inline(always)]
     fn images(&self) -> Images {
         self.images
     }
+}
 
+impl<const TRANSPOSED: bool> Gather for Mix<'_, TRANSPOSED> {
     #[inline(always)]
     fn gather(&self, Pixel { index, x, y, .. }: Pixel) {
         let (Images { width, height, .. }, [right, above]) = (self.images, self.blends.load(index));
@@ -243,10 +253,10 @@ impl<const TRANSPOSED: bool> Gather for Mix<'_, TRANSPOSED> {
             let own = self.from.load(place);
             let mut mixed = own;
             if left | right | below | above != 0 {
-                mixed += self.change(Blend(left), true, own, place.wrapping_sub(across))
-                    + self.change(Blend(right), false, own, place.wrapping_add(across))
-                    + self.change(Blend(below), true, own, place.wrapping_sub(up))
-                    + self.change(Blend(above), false, own, place.wrapping_add(up));
+                mixed += self.change(Mixing(left), true, own, place.wrapping_sub(across))
+                    + self.change(Mixing(right), false, own, place.wrapping_add(across))
+                    + self.change(Mixing(below), true, own, place.wrapping_sub(up))
+                    + self.change(Mixing(above), false, own, place.wrapping_add(up));
             }
             put(self.to, place, mixed);
         }
@@ -255,7 +265,7 @@ impl<const TRANSPOSED: bool> Gather for Mix<'_, TRANSPOSED> {
 
 #[derive(Clone, Copy)]
 #[repr(C)]
-pub struct Backward<'a> {
+pub struct MoveEdges<'a> {
     pub scene: Scene<'a>,
     pub channels: u32,
     pub blends: ReadOnly<'a, [u32; 2]>,
@@ -263,11 +273,11 @@ pub struct Backward<'a> {
     pub d_out: ReadOnly<'a, f32>,
 }
 
-scatter_kernels! { pub fn antialias_positions(Backward<'a>) }
+scatter_kernels! { pub fn antialias_positions(MoveEdges<'a>) }
 
-impl Backward<'_> {
+impl MoveEdges<'_> {
     #[inline(always)]
-    fn scatter_pair(&self, pixel: Pixel, is_vertical: bool, blend: Blend, sink: &mut impl Sink) {
+    fn scatter_pair(&self, pixel: Pixel, is_vertical: bool, blend: Mixing, sink: &mut impl Sink) {
         let crossing = if blend.0 == 0 { None } else { self.scene.crossing(pixel, is_vertical) };
         let Some(it) = crossing.filter(|it| (0.0..=1.0).contains(&it.distance)) else { return };
         let (first, second) =
@@ -290,12 +300,14 @@ impl Backward<'_> {
     }
 }
 
-impl Scatter for Backward<'_> {
+impl PerPixel for MoveEdges<'_> {
     #[inline(always)]
     fn images(&self) -> Images {
         self.scene.images
     }
+}
 
+impl Scatter for MoveEdges<'_> {
     fn calls(&self) -> u32 {
         4
     }
@@ -304,8 +316,8 @@ impl Scatter for Backward<'_> {
     fn scatter(&self, pixel: Pixel, sink: &mut impl Sink) {
         let [right, above] = self.blends.load(pixel.index);
         if right | above != 0 {
-            self.scatter_pair(pixel, false, Blend(right), sink);
-            self.scatter_pair(pixel, true, Blend(above), sink);
+            self.scatter_pair(pixel, false, Mixing(right), sink);
+            self.scatter_pair(pixel, true, Mixing(above), sink);
         }
     }
 }

@@ -7,7 +7,7 @@ use glam::{Vec2, Vec3, Vec4};
 use lanepipe_intrinsics::{Global, ReadOnly, kernel};
 
 use crate::mesh::{Indexer, decode};
-use crate::pixels::{Gather, Images, Pixel, THREADS, gather, get, get_pairs, put, put4};
+use crate::pixels::{Gather, Images, PerPixel, Pixel, THREADS, gather, get, get_pairs, put, put4};
 use crate::sum::{Scatter, Sink, four, scatter_kernels};
 
 #[derive(Clone, Copy)]
@@ -74,12 +74,14 @@ impl Forward<'_> {
     }
 }
 
-impl Gather for Forward<'_> {
+impl PerPixel for Forward<'_> {
     #[inline(always)]
     fn images(&self) -> Images {
         self.inputs.images
     }
+}
 
+impl Gather for Forward<'_> {
     #[inline(always)]
     fn gather(&self, pixel: Pixel) {
         let (inputs, first) = (&self.inputs, pixel.index * self.inputs.channels);
@@ -127,12 +129,14 @@ impl Backward<'_> {
     }
 }
 
-impl Gather for Backward<'_> {
+impl PerPixel for Backward<'_> {
     #[inline(always)]
     fn images(&self) -> Images {
         self.inputs.images
     }
+}
 
+impl Gather for Backward<'_> {
     #[inline(always)]
     fn gather(&self, pixel: Pixel) {
         let [mut d_uv, mut d_du, mut d_dv] = [Vec2::ZERO; 3];
@@ -151,11 +155,6 @@ impl Gather for Backward<'_> {
 }
 
 impl Scatter for Backward<'_> {
-    #[inline(always)]
-    fn images(&self) -> Images {
-        self.inputs.images
-    }
-
     fn calls(&self) -> u32 {
         3 * self.inputs.channels.div_ceil(4)
     }

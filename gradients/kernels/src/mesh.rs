@@ -3,23 +3,23 @@
 use glam::{Vec2, Vec3, Vec4};
 use lanepipe_intrinsics::ReadOnly;
 use lanepipe_intrinsics::float::fma;
-
-use crate::sum::Sink;
+use lanepipe_shading::math::Varying;
 
 /// Floats hold whole numbers up to this. Larger ids take the following floats, one each.
 const EXACT: u32 = 1 << 24;
-const BEYOND_EXACT: u32 = (EXACT as f32).to_bits() - EXACT;
+/// The bits of `EXACT` as a float, less itself.
+const BEYOND_EXACT: u32 = ((127 + 24) << 23) - EXACT;
 pub const MAX_TRIANGLES: u32 = f32::MAX.to_bits() - BEYOND_EXACT;
 
 /// The last channel of `rast`, for a row of the triangles.
 #[inline(always)]
-pub fn encode(row: u32) -> f32 {
+pub fn encode(row: Varying<u32>) -> f32 {
     if row < EXACT { (row + 1) as f32 } else { f32::from_bits(row + 1 + BEYOND_EXACT) }
 }
 
 /// The inverse. An empty pixel gives `u32::MAX`.
 #[inline(always)]
-pub fn decode(id: f32) -> u32 {
+pub fn decode(id: f32) -> Varying<u32> {
     if id > EXACT as f32 { id.to_bits() - BEYOND_EXACT } else { id as u32 }.wrapping_sub(1)
 }
 
@@ -36,7 +36,7 @@ pub struct Indexer<'a> {
 impl Indexer<'_> {
     /// The places of a triangle's vertices, unless it or one of them is missing.
     #[inline(always)]
-    pub fn corners(&self, image: u32, row: u32) -> Option<[u32; 3]> {
+    pub fn corners(&self, image: Varying<u32>, row: Varying<u32>) -> Option<[Varying<u32>; 3]> {
         if row >= self.triangles.len() {
             return None;
         }
@@ -53,13 +53,10 @@ pub fn around(centre: Vec2, vertex: Vec4) -> Vec3 {
     Vec3::new(fma(-centre.x, w, x), fma(-centre.y, w, y), w)
 }
 
-/// Adds the gradient of [`around`]'s result to its vertex.
+/// A vertex's gradient, from that of [`around`]'s result.
 #[inline(always)]
-pub fn add_around(sink: &mut impl Sink, vertex: u32, centre: Vec2, gradient: Vec3) {
-    sink.add(
-        4 * vertex,
-        [gradient.x, gradient.y, 0.0, gradient.z - centre.dot(gradient.truncate())],
-    );
+pub fn around_backward(centre: Vec2, gradient: Vec3) -> [f32; 4] {
+    [gradient.x, gradient.y, 0.0, gradient.z - centre.dot(gradient.truncate())]
 }
 
 #[test]

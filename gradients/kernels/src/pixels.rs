@@ -1,8 +1,10 @@
 //! Batches of images, and passes that give a thread to each pixel.
 
+use bytemuck::{Pod, Zeroable};
 use glam::{Vec2, Vec4};
 use lanepipe_intrinsics::float::canonical;
 use lanepipe_intrinsics::{Global, ReadOnly, thread};
+use lanepipe_shading::math::Varying;
 
 pub const THREADS: u32 = 256;
 
@@ -18,13 +20,14 @@ pub struct Images {
     pub width: u32,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
 pub struct Pixel {
     /// Its place in the whole batch.
-    pub index: u32,
-    pub image: u32,
-    pub x: u32,
-    pub y: u32,
+    pub index: Varying<u32>,
+    pub image: Varying<u32>,
+    pub x: Varying<u32>,
+    pub y: Varying<u32>,
 }
 
 impl Images {
@@ -50,15 +53,19 @@ impl Images {
 
     /// The `x / w` and `y / w` of a pixel's centre.
     #[inline(always)]
-    pub(crate) fn centre(self, x: u32, y: u32) -> Vec2 {
-        let twice = |at: u32, len: u32| (2 * at + 1).wrapping_sub(len) as i32 as f32;
+    pub(crate) fn centre(self, x: Varying<u32>, y: Varying<u32>) -> Vec2 {
+        let twice = |at: Varying<u32>, len: u32| (2 * at + 1).wrapping_sub(len) as i32 as f32;
         Vec2::new(twice(x, self.width), twice(y, self.height)) * (0.5 * self.step())
     }
 }
 
-/// A pass in which each pixel writes only its own results.
-pub trait Gather: Sync + Copy {
+/// A pass that gives a thread to each pixel of these images.
+pub trait PerPixel: Sync + Copy {
     fn images(&self) -> Images;
+}
+
+/// A pass in which each pixel writes only its own results.
+pub trait Gather: PerPixel {
     fn gather(&self, pixel: Pixel);
 }
 
@@ -97,7 +104,7 @@ pub(crate) fn get(from: ReadOnly<f32>, index: u32) -> f32 {
 
 /// Four numbers as two pairs.
 #[inline(always)]
-pub(crate) fn get_pairs(from: ReadOnly<Vec4>, index: u32) -> [Vec2; 2] {
+pub(crate) fn get_pairs(from: ReadOnly<Vec4>, index: Varying<u32>) -> [Vec2; 2] {
     let [x, y, z, w] = if from.is_empty() { [0.0; 4] } else { from.load(index).into() };
     [Vec2::new(x, y), Vec2::new(z, w)]
 }

@@ -6,10 +6,10 @@
 
 use glam::{Vec2, Vec3, Vec4};
 use lanepipe_intrinsics::{Global, ReadOnly, kernel};
-use lanepipe_shading::math::{clamp, max, saturate};
+use lanepipe_shading::math::{Varying, clamp, max, saturate, varying};
 
-use crate::mesh::{Indexer, add_around, around, decode, encode};
-use crate::pixels::{Gather, Images, Pixel, THREADS, gather, get_pairs, put4};
+use crate::mesh::{Indexer, around, around_backward, decode, encode};
+use crate::pixels::{Gather, Images, PerPixel, Pixel, THREADS, gather, get_pairs, put4};
 use crate::sum::{Scatter, Sink, scatter_kernels};
 
 /// A triangle, as one pixel sees it.
@@ -58,7 +58,7 @@ impl Weights {
 }
 
 #[inline(always)]
-fn load(positions: ReadOnly<Vec4>, [a, b, c]: [u32; 3]) -> [Vec4; 3] {
+fn load(positions: ReadOnly<Vec4>, [a, b, c]: [Varying<u32>; 3]) -> [Vec4; 3] {
     [positions.load(a), positions.load(b), positions.load(c)]
 }
 
@@ -77,19 +77,30 @@ pub struct Forward<'a> {
 
 kernel! { pub fn rasterize_forward(Forward<'a>) = gather, threads = THREADS }
 
-impl Gather for Forward<'_> {
+impl PerPixel for Forward<'_> {
     #[inline(always)]
     fn images(&self) -> Images {
         self.images
     }
+}
 
+impl Gather for Forward<'_> {
     #[inline(always)]
     fn gather(&self, pixel: Pixel) {
-        let row = self.last_row.checked_sub(self.ids.load(pixel.index)).unwrap_or(u32::MAX);
-        let Some(corners) = self.indexer.corners(pixel.image, row) else {
-            put4(self.rast, pixel.index, [0.0; 4]);
-            return put4(self.rast_db, pixel.index, [0.0; 4]);
-        };
+        let [rast, rast_db] = self.values(pixel);
+        put4(self.rast, pixel.index, rast);
+        put4(self.rast_db, pixel.index, rast_db);
+    }
+}
+
+impl Forward<'_> {
+    /// A pixel of `rast`, and of `rast_db`.
+    #[inline(always)]
+    fn values(&self, pixel: Pixel) -> [[f32; 4]; 2] {
+        // An empty pixel's id is past the last row.
+        let id = self.ids.load(pixel.index);
+        let row = if id <= self.last_row { self.last_row - id } else { varying(u32::MAX) };
+        let Some(corners) = self.indexer.corners(pixel.image, row) else { return [[0.0; 4]; 2] };
         let vertices @ [a, b, c] = load(self.positions, corners);
         let Weights { u, v, du, dv, .. } =
             Weights::new(self.images.centre(pixel.x, pixel.y), vertices);
@@ -98,9 +109,8 @@ impl Gather for Forward<'_> {
         // The centre may lie just outside the triangle, since coverage goes by snapped corners.
         let within = Vec2::new(saturate(u), saturate(v));
         let within = within / max(within.element_sum(), 1.0);
-        put4(self.rast, pixel.index, [within.x, within.y, clamp(depth, -1.0, 1.0), encode(row)]);
         let (du, dv) = (du * self.images.step(), dv * self.images.step());
-        put4(self.rast_db, pixel.index, [du.x, du.y, dv.x, dv.y]);
+        [[within.x, within.y, clamp(depth, -1.0, 1.0), encode(row)], [du.x, du.y, dv.x, dv.y]]
     }
 }
 
@@ -117,20 +127,33 @@ pub struct Backward<'a> {
 
 scatter_kernels! { pub fn rasterize_positions(Backward<'a>) }
 
-impl Scatter for Backward<'_> {
+impl PerPixel for Backward<'_> {
     #[inline(always)]
     fn images(&self) -> Images {
         self.images
     }
+}
 
+impl Scatter for Backward<'_> {
     fn calls(&self) -> u32 {
         3
     }
 
     #[inline(always)]
     fn scatter(&self, pixel: Pixel, sink: &mut impl Sink) {
-        let row = decode(self.rast.load(pixel.index).w);
-        let Some(corners) = self.indexer.corners(pixel.image, row) else { return };
+        if let Some([a, b, c]) = self.terms(pixel) {
+            sink.add(4 * a.0, a.1);
+            sink.add(4 * b.0, b.1);
+            sink.add(4 * c.0, c.1);
+        }
+    }
+}
+
+impl Backward<'_> {
+    /// The vertices of a pixel's triangle, and what it adds to their gradients.
+    #[inline(always)]
+    fn terms(&self, pixel: Pixel) -> Option<[(Varying<u32>, [f32; 4]); 3]> {
+        let corners = self.indexer.corners(pixel.image, decode(self.rast.load(pixel.index).w))?;
         let ([d_uv, _], [d_du, d_dv]) =
             (get_pairs(self.d_rast, pixel.index), get_pairs(self.d_rast_db, pixel.index));
         let (centre, step) = (self.images.centre(pixel.x, pixel.y), self.images.step());
@@ -139,8 +162,8 @@ impl Scatter for Backward<'_> {
             d_du * step,
             d_dv * step,
         );
-        add_around(sink, corners[0], centre, a);
-        add_around(sink, corners[1], centre, b);
-        add_around(sink, corners[2], centre, c);
+        let term =
+            |corner: Varying<u32>, gradient: Vec3| (corner, around_backward(centre, gradient));
+        Some([term(corners[0], a), term(corners[1], b), term(corners[2], c)])
     }
 }

@@ -11,7 +11,7 @@
 
 use lanepipe_intrinsics::{Atomic, Global, Shared, block, kernel, shared, thread};
 
-use crate::pixels::{Gather, Images, Pixel, THREADS, gather, own_pixel, put};
+use crate::pixels::{Gather, Images, PerPixel, Pixel, THREADS, gather, own_pixel, put};
 
 /// A pixel adds at most eight terms to one element, so with fewer pixels than this no sum overflows.
 pub const MAX_PIXELS: usize = 1 << 29;
@@ -23,8 +23,7 @@ const NOT_A_NUMBER: u32 = 256;
 const MINUS_INFINITY: i64 = 1 << 32;
 
 /// A pass in which pixels add terms to elements that they share. It must give the same terms twice.
-pub trait Scatter: Sync + Copy {
-    fn images(&self) -> Images;
+pub trait Scatter: PerPixel {
     /// The most calls of the sink for one pixel.
     fn calls(&self) -> u32;
     fn scatter(&self, pixel: Pixel, sink: &mut impl Sink);
@@ -206,12 +205,14 @@ pub struct Finish<'a> {
 
 kernel! { pub fn sum_finish(Finish<'a>) = gather, threads = THREADS }
 
-impl Gather for Finish<'_> {
+impl PerPixel for Finish<'_> {
     #[inline(always)]
     fn images(&self) -> Images {
         Images { count: 1, height: 1, width: self.results.len() }
     }
+}
 
+impl Gather for Finish<'_> {
     #[inline(always)]
     fn gather(&self, Pixel { index, .. }: Pixel) {
         let (largest, mut result) = (self.exponents.load(index), 0.0);

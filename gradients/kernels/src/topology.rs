@@ -6,23 +6,23 @@
 
 use lanepipe_intrinsics::{Atomic, ReadOnly, kernel};
 
-use crate::pixels::{Gather, Images, Pixel, THREADS, gather};
+use crate::pixels::{Gather, Images, PerPixel, Pixel, THREADS, gather};
 
 /// The end of a list.
 pub const END: u32 = u32::MAX;
 
-/// A table has a link for each half-edge, and then the buckets' heads.
+/// A table has a link for each half-edge, and then as many buckets' heads.
 #[inline(always)]
 pub fn table_len(triangles: usize) -> usize {
-    4 * triangles + 1
+    6 * triangles + 1
 }
 
 /// The place of the head for the edge between two vertices. The hash is linear, so that edges which
 /// are neighbours in the mesh are neighbours in memory.
 #[inline(always)]
 pub fn head(a: u32, b: u32, triangles: u32) -> u32 {
-    let hash = a.min(b).wrapping_mul(2).wrapping_add(a.max(b));
-    3 * triangles + hash % (triangles + 1)
+    let hash = a.min(b).wrapping_mul(5).wrapping_add(a.max(b));
+    3 * triangles + hash % (3 * triangles + 1)
 }
 
 /// The corners, beginning with corner `k`.
@@ -47,12 +47,14 @@ pub struct Build<'a> {
 
 kernel! { pub fn topology_build(Build<'a>) = gather, threads = THREADS }
 
-impl Gather for Build<'_> {
+impl PerPixel for Build<'_> {
     #[inline(always)]
     fn images(&self) -> Images {
         Images { count: 1, height: 1, width: self.triangles.len() }
     }
+}
 
+impl Gather for Build<'_> {
     #[inline(always)]
     fn gather(&self, Pixel { index: row, .. }: Pixel) {
         let corners = self.triangles.load(row);

@@ -14,7 +14,7 @@ use lanepipe_intrinsics::Global;
 use lanepipe_intrinsics::float::canonical;
 use rayon::prelude::*;
 
-use super::{CHUNK, for_each_pixel};
+use super::{CHUNK, part};
 
 /// The elements of a bucket.
 const BUCKET: usize = 4096;
@@ -30,7 +30,7 @@ pub(crate) struct Sums(Vec<Lists>);
 
 /// The records of each bucket.
 #[derive(Default)]
-struct Lists(Vec<Vec<Record>>);
+pub(crate) struct Lists(Vec<Vec<Record>>);
 
 impl Sink for Lists {
     #[inline(always)]
@@ -48,14 +48,20 @@ impl Sink for Lists {
 
 impl Sums {
     /// The job's elements are those of `results`, one array after another.
-    pub fn scatter(&mut self, job: impl Scatter, results: &[Global<f32>]) {
+    pub fn scatter<J: Scatter>(
+        &mut self,
+        job: J,
+        work: fn(&J, usize, &mut Lists),
+        results: &[Global<f32>],
+    ) {
         let buckets = results.iter().map(|it| it.len() as usize).sum::<usize>().div_ceil(BUCKET);
         let (chunks, each) = (
             job.images().pixels().div_ceil(CHUNK),
             (ROUND / CHUNK / job.calls().max(1) as usize).max(1),
         );
+        let job = |chunk, lists: &mut Lists| work(&job, chunk, lists);
         if chunks <= each {
-            self.record(job, 0..chunks, buckets);
+            self.record(&job, 0..chunks, buckets);
             return (0..buckets).into_par_iter().for_each_init(Bucket::new, |bucket, number| {
                 bucket.measure(self, number);
                 bucket.accumulate(self, number);
@@ -65,7 +71,7 @@ impl Sums {
         let mut all = Vec::from_par_iter((0..buckets).into_par_iter().map(|_| Bucket::new()));
         for pass in [Bucket::measure, Bucket::accumulate] {
             for first in (0..chunks).step_by(each) {
-                self.record(job, first..chunks.min(first + each), buckets);
+                self.record(&job, first..chunks.min(first + each), buckets);
                 all.par_iter_mut()
                     .enumerate()
                     .for_each(|(number, bucket)| pass(bucket, self, number));
@@ -74,7 +80,12 @@ impl Sums {
         all.par_iter_mut().enumerate().for_each(|(number, bucket)| bucket.finish(number, results));
     }
 
-    fn record(&mut self, job: impl Scatter, chunks: Range<usize>, buckets: usize) {
+    fn record(
+        &mut self,
+        job: &(dyn Fn(usize, &mut Lists) + Sync),
+        chunks: Range<usize>,
+        buckets: usize,
+    ) {
         let next = AtomicUsize::new(chunks.start);
         self.0.resize_with(rayon::current_num_threads(), Lists::default);
         self.0.par_iter_mut().for_each(|lists| {
@@ -84,22 +95,11 @@ impl Sums {
                 list.shrink_to(if list.capacity() > 1 << 16 { 4 * list.len() } else { usize::MAX });
                 list.clear();
             }
-            dispatch(
-                #[inline(always)]
-                || {
-                    let own = job;
-                    while let Some(chunk) =
-                        Some(next.fetch_add(1, Relaxed)).filter(|it| chunks.contains(it))
-                    {
-                        for_each_pixel(
-                            own.images(),
-                            chunk,
-                            #[inline(always)]
-                            |pixel| own.scatter(pixel, lists),
-                        );
-                    }
-                },
-            )
+            while let Some(chunk) =
+                Some(next.fetch_add(1, Relaxed)).filter(|it| chunks.contains(it))
+            {
+                job(chunk, lists);
+            }
         });
     }
 
@@ -172,17 +172,25 @@ impl Bucket {
 
     /// Writes its part of the results, and leaves zeros.
     fn finish(&mut self, number: usize, results: &[Global<f32>]) {
+        /// Most such runs of elements have no terms, since most of a mesh is hidden or between the pixels.
+        const RUN: usize = 16;
         let mut start = 0;
         for &array in results {
-            let own = (number * BUCKET).max(start)
-                ..((number + 1) * BUCKET).min(start + array.len() as usize);
-            for element in own {
-                let (largest, total) =
-                    (self.largest[element % BUCKET], self.totals[element % BUCKET]);
-                array.store(
-                    (element - start) as u32,
-                    canonical(to_float(total, exponent(f32::from_bits(largest)))),
-                );
+            let own = (number * BUCKET).saturating_sub(start)
+                ..((number + 1) * BUCKET).saturating_sub(start);
+            // SAFETY: no other thread has this bucket.
+            let (values, first) =
+                (unsafe { part(array, own.clone()) }, (start + own.start) % BUCKET);
+            let sums = self.largest[first..].chunks(RUN).zip(self.totals[first..].chunks(RUN));
+            for (values, (largest, totals)) in values.chunks_mut(RUN).zip(sums) {
+                if largest.iter().fold(0, |any, bits| any | bits) == 0 {
+                    values.fill(0.0);
+                    continue;
+                }
+                for (value, (&largest, &total)) in values.iter_mut().zip(largest.iter().zip(totals))
+                {
+                    *value = canonical(to_float(total, exponent(f32::from_bits(largest))));
+                }
             }
             start += array.len() as usize;
         }

@@ -169,6 +169,19 @@ impl<'a, T: Pod> ReadOnly<'a, T> {
         unsafe { Self::from_raw_parts(slice.as_ptr().cast_mut(), len, true) }
     }
 
+    /// The elements, for cpu code that reads several at once.
+    ///
+    /// # Panics
+    /// If they lie on a GPU.
+    #[cfg(not(target_arch = "nvptx64"))]
+    #[doc(hidden)]
+    #[inline]
+    pub fn on_host(self) -> &'a [T] {
+        assert_eq!(self.host_len, self.len, "the host cannot reach a GPU's buffer");
+        // SAFETY: they are in host memory, and nothing writes them during the view's lifetime.
+        unsafe { core::slice::from_raw_parts(self.start, self.len as usize) }
+    }
+
     /// Reads an element through the read-only data path.
     #[inline(always)]
     #[track_caller]

@@ -263,7 +263,7 @@ def _silhouettes(color: Tensor, pos: Tensor) -> dict[str, int]:
 
 
 def _new_topology(tri: Tensor) -> Tensor:
-    return tri.new_empty(4 * tri.shape[0] + 1)
+    return tri.new_empty(6 * tri.shape[0] + 1)
 
 
 @custom_op("lanepipe::build_topology", mutates_args=())

@@ -1,6 +1,7 @@
 //! The programmable stages, and the shader that the command line uses.
 
 use glam::{UVec2, Vec2};
+use lanepipe_shading::math::Varying;
 use lanepipe_shading::{
     BACKDROP, Film, Point, Rgba, SceneView, ShadeMode, ToneMap, Vertex, View, background_on,
     shade_on,
@@ -13,7 +14,7 @@ pub trait VertexShader {
 
     /// What becomes of vertex number `index`. It may be asked more than once.
     #[inline(always)]
-    fn vertex(&self, _index: u32, vertex: Vertex) -> Vertex {
+    fn vertex(&self, _index: Varying<u32>, vertex: Vertex) -> Vertex {
         vertex
     }
 }
@@ -58,7 +59,7 @@ pub struct Fragment<'a> {
     /// The camera.
     pub view: &'a View,
     /// The triangle's id.
-    pub triangle: u32,
+    pub triangle: Varying<u32>,
     /// The pixel's column and row.
     pub pixel: UVec2,
     /// The vertex shader's outputs at the pixel's centre, with perspective correction.
@@ -71,10 +72,14 @@ pub struct Fragment<'a> {
 #[derive(Clone, Copy, Debug)]
 #[repr(C)]
 pub struct StandardShader {
-    backdrop: Rgba,
-    mode: ShadeMode,
-    film: Film,
-    hides_environment: bool,
+    #[doc(hidden)]
+    pub backdrop: Rgba,
+    #[doc(hidden)]
+    pub mode: ShadeMode,
+    #[doc(hidden)]
+    pub film: Film,
+    #[doc(hidden)]
+    pub hides_environment: bool,
 }
 
 impl StandardShader {

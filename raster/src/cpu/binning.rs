@@ -4,7 +4,7 @@
 
 use std::ops::Range;
 
-use bytemuck::Zeroable;
+use bytemuck::{Pod, Zeroable};
 use glam::{IVec2, UVec2};
 use lanepipe_device::cpu::dispatch;
 use lanepipe_intrinsics::bits::set_bits;
@@ -86,15 +86,20 @@ impl Run {
 
     #[inline(always)]
     fn add_block(&mut self, source: &Source, strip: &Strip, block: &Block, len: usize) {
-        for lane in set_bits(block.survivors(strip) & !u32::MAX.unbounded_shl(len as u32)) {
+        let (survivors, bins) = block.survivors(strip);
+        for lane in set_bits(survivors & !u32::MAX.unbounded_shl(len as u32)) {
             let ([id, stored], [a, b, c]) = block.get(lane as usize);
             if a.depth | b.depth | c.depth < 0 {
                 if let Some(cull) = source.selection.choose(stored) {
                     self.add_pieces(source, strip, id, cull);
                 }
             } else if source.selection.by_material(stored).is_some() {
-                let (first, last) = strip.pixel_range([a.at, b.at, c.at]);
-                self.add(id, PixelBox::new(first.as_uvec2(), last.as_uvec2()), strip);
+                if let Some(list) = self.lists.get_mut(bins[lane as usize % BLOCK] as usize) {
+                    list.push(id);
+                } else {
+                    let (first, last) = strip.pixel_range([a.at, b.at, c.at]);
+                    self.add(id, PixelBox::new(first.as_uvec2(), last.as_uvec2()), strip);
+                }
             }
         }
     }
@@ -128,26 +133,69 @@ impl Sorted<'_> {
     /// Visits the triangles of one bin, in the order of submission.
     #[inline(always)]
     pub fn for_each(&self, strip: &Strip, bin: UVec2, mut visit: impl FnMut(&Triangle)) {
-        let source = self.source;
-        let mut fetched = [[ScreenVertex::zeroed(); 3]; FETCHED_TOGETHER];
-        for run in self.runs {
-            for items in run.lists[(bin.y * strip.bins.x + bin.x) as usize].chunks(FETCHED_TOGETHER)
-            {
-                for (vertices, &item) in
-                    fetched.iter_mut().zip(items).filter(|(_, item)| *item & PIECE == 0)
-                {
-                    *vertices = source.snapped(item);
-                }
-                for (&vertices, &item) in fetched.iter().zip(items) {
-                    let triangle = if item & PIECE != 0 {
-                        Some(run.pieces[(item ^ PIECE) as usize])
-                    } else {
-                        Triangle::new(item, vertices, source.cull(item))
-                    };
-                    if let Some(triangle) = triangle {
+        self.for_each_batch(
+            strip,
+            bin,
+            #[inline(always)]
+            |batch| {
+                for place in 0..batch.items.len() {
+                    if let Some(triangle) = batch.triangle(place) {
                         visit(&triangle);
                     }
                 }
+            },
+        );
+    }
+
+    /// The same, before they are set up.
+    #[inline(always)]
+    pub fn for_each_batch(&self, strip: &Strip, bin: UVec2, mut visit: impl FnMut(Batch)) {
+        let (source, mut fetched) = (self.source, [Fetched::zeroed(); FETCHED_TOGETHER]);
+        for run in self.runs {
+            for items in run.lists[(bin.y * strip.bins.x + bin.x) as usize].chunks(FETCHED_TOGETHER)
+            {
+                for (fetched, &item) in fetched.iter_mut().zip(items) {
+                    fetched.item = item;
+                    if item & PIECE == 0 {
+                        let cull = source.cull(item);
+                        fetched.corners = source.snapped(item);
+                        fetched.is_culled = [cull.removes(false).into(), cull.removes(true).into()];
+                    }
+                }
+                visit(Batch { items, fetched: &fetched, pieces: &run.pieces });
+            }
+        }
+    }
+}
+
+/// An entry of a bin's list, with what its setup needs, in a row that SIMD lanes can read.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub struct Fetched {
+    /// These mean nothing for a piece.
+    corners: [ScreenVertex; 3],
+    /// If it shows its back, and if it shows its front.
+    is_culled: [u32; 2],
+    /// It is negative, as an `i32`, for a piece. Else it is an id.
+    item: u32,
+}
+
+pub struct Batch<'a> {
+    pub items: &'a [u32],
+    /// One for each item, and then any.
+    pub fetched: &'a [Fetched; FETCHED_TOGETHER],
+    pieces: &'a [Triangle],
+}
+
+impl Batch<'_> {
+    #[inline(always)]
+    pub fn triangle(&self, place: usize) -> Option<Triangle> {
+        let Fetched { corners, is_culled, item } = self.fetched[place];
+        match is_culled {
+            _ if item & PIECE != 0 => Some(self.pieces[(item ^ PIECE) as usize]),
+            [0, 0] => Triangle::new(item, corners, Cull::None),
+            [_, front] => {
+                Triangle::new(item, corners, if front != 0 { Cull::Front } else { Cull::Back })
             }
         }
     }

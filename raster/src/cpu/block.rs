@@ -4,7 +4,7 @@
 
 use bytemuck::{Pod, Zeroable};
 use glam::IVec2;
-use lanepipe_raster_kernels::rules::{SUBPIXELS, ScreenVertex, Strip};
+use lanepipe_raster_kernels::rules::{BIN, SUBPIXELS, ScreenVertex, Strip};
 
 pub const BLOCK: usize = 32;
 
@@ -39,11 +39,12 @@ impl Block {
         (self.names[lane], [corner(0), corner(1), corner(2)])
     }
 
-    /// A bit for each triangle that may cover a sample, or must be clipped.
+    /// A bit for each triangle that may cover a sample, or must be clipped. And for each that
+    /// lies in one bin, its number; or else `u32::MAX`.
     #[inline(always)]
-    pub fn survivors(&self, strip: &Strip) -> u32 {
-        let (strip, mut bits) = (*strip, 0);
-        for lane in 0..BLOCK {
+    pub fn survivors(&self, strip: &Strip) -> (u32, [u32; BLOCK]) {
+        let (strip, mut bits, mut bins) = (*strip, 0, [0; BLOCK]);
+        for (lane, bin) in bins.iter_mut().enumerate() {
             let (_, [a, b, c]) = self.get(lane);
             let (is_inside, common) =
                 (a.depth | b.depth | c.depth >= 0, a.depth & b.depth & c.depth);
@@ -53,8 +54,16 @@ impl Block {
             let survives = (is_inside & may_cover(&strip, [held(a), held(b), held(c)]))
                 | (!is_inside & !is_beyond_one_plane);
             bits |= u32::from(survives) << lane;
+            let (first, last) = strip.pixel_range([held(a), held(b), held(c)]);
+            let (first, last) = (first.as_uvec2() / BIN, last.as_uvec2() / BIN);
+            let is_one_bin = (first.x == last.x) & (first.y == last.y);
+            *bin = if is_one_bin {
+                first.y.wrapping_mul(strip.bins.x).wrapping_add(first.x)
+            } else {
+                u32::MAX
+            };
         }
-        bits
+        (bits, bins)
     }
 }
 

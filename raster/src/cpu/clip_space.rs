@@ -10,7 +10,7 @@ use rayon::prelude::*;
 
 use super::VERTICES_PER_TASK;
 use super::binning::{Bins, Sorted, Window};
-use super::layer::{Layer, for_each_fragment};
+use super::layer::Layer;
 use super::source::{Source, Vertices, snap_all};
 use crate::clip_space::ClipView;
 use crate::images::resize;
@@ -81,17 +81,12 @@ fn draw_bin(view: &ClipView, triangles: Sorted, strip: &Strip, window: Window, l
     let (images, index) = (view.images(), |pixel| strip.image_index(window.bin * BIN + pixel));
     layer.draw_opaque(view.last.is_empty().then_some(triangles), strip, window);
     if !view.last.is_empty() {
-        for_each_fragment(
-            triangles,
-            strip,
-            window,
-            #[inline(always)]
-            |pixel, key| {
-                if key > layer.key(pixel) && key.is_behind(view.last.load(index(pixel))) {
-                    layer.set(pixel, key);
-                }
-            },
-        );
+        let mut found = Vec::new();
+        triangles.for_each(strip, window.bin, |triangle| {
+            layer.fragments(triangle, window, &mut found);
+            found.retain(|&(pixel, key)| key.is_behind(view.last.load(index(pixel))));
+            found.iter().for_each(|&(pixel, key)| layer.set(pixel, key));
+        });
     }
     for y in 0..window.size.y {
         for pixel in (0..window.size.x).map(|x| UVec2::new(x, y)) {

@@ -1,30 +1,33 @@
 //! The depths and ids of one sample of every pixel of a bin, and how triangles are drawn into them.
 
 use glam::{IVec2, UVec2, Vec2};
+use lanepipe_intrinsics::bits::set_bits;
+use lanepipe_lanes::{Width, x8};
 use lanepipe_raster_kernels::rules::{
     BIN, BIN_TILES, Edges, Key, NO_TRIANGLE, SUBPIXEL_BITS, SUBPIXELS, Strip, TILE, Triangle,
 };
 
-use super::binning::{Sorted, Window};
+use super::binning::{Batch, Sorted, Window};
+use super::setup::Setups;
 use super::spans::{Column, LANES, Plain, Row, Spans};
 
 const TILES: usize = (BIN_TILES * BIN_TILES) as usize;
 /// Below every depth, so that a triangle on the far plane is drawn.
 const CLEAR: i32 = -1;
 /// A box of more spans than this is drawn tile by tile, to skip those that are missed or hidden.
-const MOST_SPANS_UNTESTED: u32 = 32;
+pub const MOST_SPANS_UNTESTED: u32 = 32;
 
 pub struct Layer {
     rows: [Row; BIN as usize],
     /// No sample of a tile is farther than this.
-    farthest: [i32; TILES],
+    farthest: [[i32; BIN_TILES as usize]; BIN_TILES as usize],
 }
 
 const CLEAR_ROW: Row = Row { depths: [CLEAR; BIN as usize], ids: [NO_TRIANGLE; BIN as usize] };
 
 impl Layer {
     pub fn new() -> Self {
-        Self { rows: [CLEAR_ROW; BIN as usize], farthest: [CLEAR; TILES] }
+        Self { rows: [CLEAR_ROW; BIN as usize], farthest: [[CLEAR; LANES]; LANES] }
     }
 
     #[inline(always)]
@@ -47,37 +50,53 @@ impl Layer {
     /// Clears the layer, and draws a bin's opaque triangles.
     #[inline(never)]
     pub fn draw_opaque(&mut self, triangles: Option<Sorted>, strip: &Strip, window: Window) {
-        #[cfg(target_arch = "x86_64")]
-        if let Some(avx2) = pulp::x86::V3::try_new() {
-            return lanepipe_device::cpu::with_avx2(
-                avx2,
-                #[inline(always)]
-                || self.draw_all(avx2, triangles, strip, window),
-            );
-        }
-        self.draw_all(Plain, triangles, strip, window);
+        let Some(isa) = Width::chosen().eight() else {
+            self.clear();
+            return triangles
+                .iter()
+                .for_each(|it| it.for_each(strip, window.bin, |it| self.draw(Plain, it, window)));
+        };
+        x8::compiled(
+            #[inline(always)]
+            move || {
+                self.clear();
+                let Some(triangles) = triangles else { return };
+                triangles.for_each_batch(
+                    strip,
+                    window.bin,
+                    #[inline(always)]
+                    |batch| self.draw_batch(isa, &batch, window),
+                );
+            },
+        )
     }
 
     #[inline(always)]
-    fn draw_all(
-        &mut self,
-        spans: impl Spans,
-        triangles: Option<Sorted>,
-        strip: &Strip,
-        window: Window,
-    ) {
+    fn clear(&mut self) {
         for row in &mut self.rows {
             row.depths.fill(CLEAR);
             row.ids.fill(NO_TRIANGLE);
         }
-        self.farthest.fill(CLEAR);
-        if let Some(triangles) = triangles {
-            triangles.for_each(
-                strip,
-                window.bin,
-                #[inline(always)]
-                |triangle| self.draw(spans, triangle, window),
+        self.farthest = [[CLEAR; LANES]; LANES];
+    }
+
+    #[inline(always)]
+    fn draw_batch(&mut self, isa: x8::Isa, batch: &Batch, window: Window) {
+        for (first, fetched) in
+            (0..batch.items.len()).step_by(LANES).zip(batch.fetched.as_chunks().0)
+        {
+            let (setups, real) = (
+                Setups::new(fetched, window),
+                !u32::MAX.unbounded_shl((batch.items.len() - first) as u32),
             );
+            for lane in set_bits((setups.small | setups.large) & real) {
+                if setups.large >> lane & 1 == 0 {
+                    let (column, [top, bottom], last_x) = setups.get(lane as usize);
+                    draw_columns(isa, &mut self.rows[top..bottom + 1], column, last_x);
+                } else if let Some(triangle) = batch.triangle(first + lane as usize) {
+                    self.draw(isa, &triangle, window);
+                }
+            }
         }
     }
 
@@ -85,50 +104,120 @@ impl Layer {
     fn draw(&mut self, spans: impl Spans, triangle: &Triangle, window: Window) {
         let Some((first, last)) = pixels_in(triangle, window) else { return };
         let edges = Edges::new(triangle.corners, window.origin);
-        let to_origin = window.origin - triangle.corners[0];
-        let column = |pixel: UVec2| Column {
-            triangle,
-            x: pixel.x as usize,
-            edges: [edges.at(pixel), edges.step_x, edges.step_y],
-            to_sample: to_origin + pixel.as_ivec2() * SUBPIXELS,
-        };
-        let columns = (last.x - first.x) / TILE + 1;
-        if columns * (last.y - first.y + 1) <= MOST_SPANS_UNTESTED {
-            for x in (0..columns).map(|column| (first.x + column * TILE).min(BIN - TILE)) {
-                let rows = &mut self.rows[first.y as usize..last.y as usize + 1];
-                spans.draw(rows, column(UVec2::new(x, first.y)));
-            }
-            return;
+        let column = |pixel| Column::new(triangle, &edges, window.origin, pixel);
+        if ((last.x - first.x) / TILE + 1) * (last.y - first.y + 1) <= MOST_SPANS_UNTESTED {
+            let rows = &mut self.rows[first.y as usize..last.y as usize + 1];
+            return draw_columns(
+                spans,
+                rows,
+                column(first.with_x(first.x.min(BIN - TILE))),
+                last.x as usize,
+            );
         }
-        for y in first.y / TILE..last.y / TILE + 1 {
-            for x in first.x / TILE..last.x / TILE + 1 {
-                let (index, corner) = (tile_index(UVec2::new(x, y)), UVec2::new(x, y) * TILE);
-                let nearest = triangle.plane.nearest_in(
-                    column(corner).to_sample.as_vec2(),
-                    Vec2::splat(((TILE as i32 - 1) * SUBPIXELS) as f32),
-                );
-                if edges.may_touch(corner, UVec2::splat(TILE)) & (nearest > self.farthest[index]) {
-                    let rows = &mut self.rows[corner.y as usize..][..TILE as usize];
-                    spans.draw(rows, column(corner));
-                    self.farthest[index] = farthest(rows, corner.x as usize);
-                }
-            }
+        for tile in pixels_of(
+            UVec2::ZERO,
+            self.open_tiles(spans, triangle, &edges, window, [first / TILE, last / TILE]),
+        ) {
+            let corner = tile * TILE;
+            let rows = &mut self.rows[corner.y as usize..][..TILE as usize];
+            self.farthest[tile.y as usize][tile.x as usize] = spans.draw(rows, column(corner));
+        }
+    }
+
+    /// Hierarchical Z: the tiles from `first` to `last` that the triangle may touch, and is not hidden in.
+    #[inline(always)]
+    fn open_tiles(
+        &self,
+        spans: impl Spans,
+        triangle: &Triangle,
+        edges: &Edges,
+        window: Window,
+        [first, last]: [UVec2; 2],
+    ) -> u64 {
+        // Each tile stands for its innermost sample in the edge functions, and for its nearest in depth.
+        let (edges, top) = (edges.of_tiles(), UVec2::new(0, first.y));
+        let nearest = UVec2::from(triangle.plane.slope.cmpgt(Vec2::ZERO)) * (TILE - 1);
+        let column = Column {
+            edges: [edges.at(top), edges.step_x, edges.step_y],
+            step: TILE as i32 * SUBPIXELS,
+            ..Column::new(
+                triangle,
+                &edges,
+                window.origin + (top * TILE + nearest).as_ivec2() * SUBPIXELS,
+                UVec2::ZERO,
+            )
+        };
+        let (across, mut tiles) = (!0 << first.x & !(!1 << last.x), 0);
+        spans.probe(
+            self.farthest[first.y as usize..last.y as usize + 1].iter().copied(),
+            column,
+            #[inline(always)]
+            |y, _, open| tiles |= u64::from(open & across) << (BIN_TILES * (first.y + y)),
+        );
+        tiles
+    }
+
+    /// Lists the samples of the window at which `triangle` lies in front of what is drawn.
+    #[inline(never)]
+    pub fn fragments(&self, triangle: &Triangle, window: Window, found: &mut Vec<(UVec2, Key)>) {
+        found.clear();
+        match Width::chosen().eight() {
+            Some(isa) => x8::compiled(
+                #[inline(always)]
+                || self.probe(isa, triangle, window, found),
+            ),
+            None => self.probe(Plain, triangle, window, found),
+        }
+    }
+
+    #[inline(always)]
+    fn probe(
+        &self,
+        spans: impl Spans,
+        triangle: &Triangle,
+        window: Window,
+        found: &mut Vec<(UVec2, Key)>,
+    ) {
+        let Some((first, last)) = pixels_in(triangle, window) else { return };
+        let edges = Edges::new(triangle.corners, window.origin);
+        for left in (first.x..last.x + 1).step_by(LANES) {
+            let corner = UVec2::new(left.min(BIN - TILE), first.y);
+            let own = !0 << (left - corner.x) & !(!1 << (last.x - corner.x).min(TILE));
+            spans.probe(
+                self.rows[first.y as usize..last.y as usize + 1]
+                    .iter()
+                    .map(|row| *row.depths[corner.x as usize..].first_chunk().expect("it fits")),
+                Column::new(triangle, &edges, window.origin, corner),
+                #[inline(always)]
+                |y, depths, lanes| {
+                    for lane in set_bits(lanes & own) {
+                        let (pixel, key) = (
+                            corner + UVec2::new(lane, y),
+                            Key::new(depths[lane as usize % LANES], triangle.id),
+                        );
+                        if key > self.key(pixel) {
+                            found.push((pixel, key));
+                        }
+                    }
+                },
+            );
         }
     }
 }
 
 #[inline(always)]
-fn farthest(rows: &[Row], x: usize) -> i32 {
-    let mut least = [i32::MAX; LANES];
-    for row in rows {
-        let depths = &row.depths[x..][..LANES];
-        least = std::array::from_fn(|lane| least[lane].min(depths[lane]));
+fn draw_columns(spans: impl Spans, rows: &mut [Row], mut column: Column, last_x: usize) {
+    loop {
+        spans.draw(rows, column);
+        if column.x + LANES > last_x {
+            return;
+        }
+        column = column.next();
     }
-    least.into_iter().fold(i32::MAX, i32::min)
 }
 
 /// Visits each tile in which `triangle` covers samples of the window, with its first pixel and the
-/// samples' mask. This is the slow path, for fragments that are looked at one by one.
+/// samples' mask.
 #[inline(always)]
 pub fn for_each_covered_tile(
     triangle: &Triangle,
@@ -151,34 +240,6 @@ pub fn for_each_covered_tile(
             }
         }
     }
-}
-
-/// Visits each covered sample of the window, triangle by triangle.
-#[inline(always)]
-pub fn for_each_fragment(
-    triangles: Sorted,
-    strip: &Strip,
-    window: Window,
-    mut visit: impl FnMut(UVec2, Key),
-) {
-    triangles.for_each(
-        strip,
-        window.bin,
-        #[inline(always)]
-        |triangle| {
-            for_each_covered_tile(
-                triangle,
-                window,
-                #[inline(always)]
-                |corner, mask| {
-                    for pixel in pixels_of(corner, mask) {
-                        let at = window.origin + pixel.as_ivec2() * SUBPIXELS - triangle.corners[0];
-                        visit(pixel, Key::new(triangle.plane.at(at.x, at.y), triangle.id));
-                    }
-                },
-            );
-        },
-    );
 }
 
 /// The pixels of a tile's mask.

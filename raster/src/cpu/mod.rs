@@ -8,8 +8,11 @@ mod block;
 mod canvas;
 mod clip;
 mod clip_space;
+mod colors;
 mod layer;
 mod resolve;
+mod setup;
+mod shade;
 mod source;
 mod spans;
 

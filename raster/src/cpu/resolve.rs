@@ -4,16 +4,16 @@ use std::cell::RefCell;
 
 use glam::UVec2;
 use lanepipe_device::cpu::dispatch;
-use lanepipe_raster_kernels::rules::{BIN, BIN_TILES, Key, Painter, Premultiplied, Strip, TILE};
+use lanepipe_raster_kernels::rules::{BIN, BIN_TILES, Key, Painter, Strip, TILE};
 use lanepipe_raster_kernels::stages::resolve::Mesh;
 
 use super::binning::{Sorted, Window};
 use super::canvas::{Canvas, Canvases};
-use super::layer::{Layer, for_each_covered_tile, for_each_fragment, pixels_of, tile_index};
+use super::colors::{BIN_PIXELS, Colors};
+use super::layer::{Layer, for_each_covered_tile, pixels_of, tile_index};
+use super::shade::{self, Request};
 use crate::plan::Plan;
 use crate::{BlendOrder, Outputs, Shader};
-
-const BIN_PIXELS: usize = (BIN * BIN) as usize;
 
 /// What all bins of a strip share.
 pub struct Scenery<'a, S> {
@@ -27,17 +27,8 @@ pub struct Scenery<'a, S> {
     pub canvases: &'a Canvases<'a>,
 }
 
-#[derive(Clone, Copy, Default)]
-struct Pixel {
-    /// The last opaque triangle shaded here, and its colour.
-    shaded: Option<u32>,
-    solid: Premultiplied,
-    sample: Premultiplied,
-    sum: Premultiplied,
-}
-
 thread_local! {
-    static SCRATCH: RefCell<(Box<Layer>, Vec<Pixel>)> = RefCell::new((Layer::new().into(), Vec::new()));
+    static SCRATCH: RefCell<(Box<Layer>, Colors)> = RefCell::new((Layer::new().into(), Colors::new()));
 }
 
 impl<S: Shader> Scenery<'_, S> {
@@ -46,9 +37,9 @@ impl<S: Shader> Scenery<'_, S> {
     pub unsafe fn draw_bin(&self, bin: UVec2) {
         let bin = OwnBin { scenery: self, centres: Window::new(&self.strip.centres(), bin, 0) };
         let wants = |outputs| self.plan.wants(outputs);
-        SCRATCH.with_borrow_mut(|(layer, pixels)| {
+        SCRATCH.with_borrow_mut(|(layer, colors)| {
             if wants(Outputs::PICTURES) {
-                bin.paint(layer, pixels);
+                bin.paint(layer, colors);
             }
             if wants(Outputs::ARRAYS) {
                 if !wants(Outputs::PICTURES) || self.strip.samples.count > 1 {
@@ -79,74 +70,70 @@ impl<S: Shader> OwnBin<'_, '_, S> {
     fn draw_tested(&self, layer: &mut Layer, triangles: Option<Sorted>, window: Window) {
         let (offset, samples) =
             (window.origin - self.centres.origin, self.scenery.strip.samples.count);
-        self.for_each_fragment(triangles, window, &mut |pixel, key| {
-            if key > layer.key(pixel)
-                && self.scenery.painter.is_drawn(key.id(), self.in_image(pixel), offset, samples)
-            {
-                layer.set(pixel, key);
+        let (Some(triangles), mut found) = (triangles, Vec::new()) else { return };
+        let Scenery { painter, strip, .. } = self.scenery;
+        triangles.for_each(strip, window.bin, |triangle| {
+            layer.fragments(triangle, window, &mut found);
+            if !found.is_empty() && !shade::is_always_drawn(painter, triangle.id) {
+                found.retain(|&(pixel, _)| {
+                    painter.is_drawn(triangle.id, self.in_image(pixel), offset, samples)
+                });
             }
+            found.iter().for_each(|&(pixel, key)| layer.set(pixel, key));
         });
     }
 
-    fn paint(&self, layer: &mut Layer, pixels: &mut Vec<Pixel>) {
-        let Scenery { strip, canvases, .. } = self.scenery;
-        pixels.clear();
-        pixels.resize(BIN_PIXELS, Pixel::default());
-        for sample in 0..strip.samples.count {
+    fn paint(&self, layer: &mut Layer, colors: &mut Colors) {
+        let Scenery { strip, canvases, painter, .. } = self.scenery;
+        let samples = strip.samples.count;
+        for sample in 0..samples {
             let window = Window::new(strip, self.centres.bin, sample);
             self.draw_solids(layer, window);
-            self.shade(layer, pixels);
-            self.blend(layer, window, pixels);
-            pixels.iter_mut().for_each(|pixel| pixel.sum.add(pixel.sample));
+            colors.shade_solids(
+                painter,
+                layer,
+                self.in_image(UVec2::ZERO),
+                window.size,
+                sample == 0,
+            );
+            self.request_blended(layer, window, colors);
+            colors.finish_sample(painter, sample, samples);
         }
-        let mean = |pixel| pixels[index(pixel)].sum.mean(strip.samples.count);
-        dispatch(
-            #[inline(always)]
-            || {
-                self.write(
-                    &canvases.color,
-                    #[inline(always)]
-                    |pixel| mean(pixel).to_srgba8(),
-                );
-            },
-        );
-        self.write(&canvases.linear, mean);
+        let even = colors.even(samples).map(|sum| sum.mean(samples).to_srgba8());
+        for y in 0..self.centres.size.y {
+            let sums =
+                &colors.sums(samples)[index(UVec2::new(0, y))..][..self.centres.size.x as usize];
+            // SAFETY: they are of two images, and only one row of each is held at a time.
+            let (bytes, linear) =
+                unsafe { (self.row(&canvases.color, y), self.row(&canvases.linear, y)) };
+            match even {
+                Some(even) => bytes.fill(even),
+                None => shade::encode(sums, samples, bytes),
+            }
+            linear.iter_mut().zip(sums).for_each(|(color, sum)| *color = sum.mean(samples));
+        }
     }
 
-    fn blend(&self, layer: &Layer, window: Window, pixels: &mut [Pixel]) {
-        let Scenery { plan, painter, blended, .. } = self.scenery;
+    /// The fragments to blend, in their order.
+    fn request_blended(&self, layer: &Layer, window: Window, colors: &mut Colors) {
+        let Scenery { plan, painter, blended, strip, .. } = self.scenery;
         let mut blend = |pixel, key: Key| {
-            let sample = &mut pixels[index(pixel)].sample;
-            *sample = sample.under(painter.color(key.id(), self.in_image(pixel)));
+            let place = index(pixel) as u32;
+            colors
+                .blend(painter, Request { triangle: key.id(), pixel: self.in_image(pixel), place });
         };
-        let mut to_sort = Vec::new();
-        self.for_each_fragment(*blended, window, &mut |pixel, key| match plan.options.blend {
-            _ if key <= layer.key(pixel) => {}
-            BlendOrder::Submitted => blend(pixel, key),
-            BlendOrder::Sorted => to_sort.push((pixel, key)),
+        let (Some(triangles), mut found, mut to_sort) = (blended, Vec::new(), Vec::new()) else {
+            return;
+        };
+        triangles.for_each(strip, window.bin, |triangle| {
+            layer.fragments(triangle, window, &mut found);
+            match plan.options.blend {
+                BlendOrder::Submitted => found.iter().for_each(|&(pixel, key)| blend(pixel, key)),
+                BlendOrder::Sorted => to_sort.extend_from_slice(&found),
+            }
         });
         to_sort.sort_unstable_by_key(|&(_, key)| key);
         to_sort.into_iter().for_each(|(pixel, key)| blend(pixel, key));
-    }
-
-    #[inline(never)]
-    fn shade(&self, layer: &Layer, pixels: &mut [Pixel]) {
-        dispatch(
-            #[inline(always)]
-            || {
-                for y in 0..self.centres.size.y {
-                    for at in (0..self.centres.size.x).map(|x| UVec2::new(x, y)) {
-                        let (pixel, triangle) = (&mut pixels[index(at)], layer.key(at).id());
-                        if pixel.shaded != Some(triangle) {
-                            pixel.shaded = Some(triangle);
-                            pixel.solid =
-                                self.scenery.painter.solid_color(triangle, self.in_image(at));
-                        }
-                        pixel.sample = pixel.solid;
-                    }
-                }
-            },
-        );
     }
 
     fn write_arrays(&self, layer: &Layer) {
@@ -187,16 +174,6 @@ impl<S: Shader> OwnBin<'_, '_, S> {
         }
         self.write(&canvases.overdraw, |pixel| overdraw[index(pixel)]);
         self.write(&canvases.tile_load, |pixel| tile_load[tile_index(pixel / TILE)]);
-    }
-
-    fn for_each_fragment(
-        &self,
-        triangles: Option<Sorted>,
-        window: Window,
-        visit: &mut dyn FnMut(UVec2, Key),
-    ) {
-        let Some(triangles) = triangles else { return };
-        for_each_fragment(triangles, &self.scenery.strip, window, visit);
     }
 
     #[inline(always)]

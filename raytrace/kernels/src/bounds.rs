@@ -7,6 +7,7 @@
 
 use bytemuck::{Pod, Zeroable};
 use glam::Vec3;
+use lanepipe_shading::math::varying;
 
 use crate::Ray;
 use crate::triangle::{BOX_SLACK, MAX_COORDINATE};
@@ -140,7 +141,8 @@ pub fn finite_inverse(ray: &Ray, max_coordinate: f32) -> Vec3 {
     const PRODUCT_EXPONENT: u32 = 116;
     let max_coordinate = max(greatest(ray.origin.abs()), max(max_coordinate, 1.0));
     // Subtracting exponents divides, closely enough.
-    let limit =
-        f32::from_bits(((PRODUCT_EXPONENT + 2 * 127) << 23).wrapping_sub(max_coordinate.to_bits()));
+    let limit = f32::from_bits(
+        varying((PRODUCT_EXPONENT + 2 * 127) << 23).wrapping_sub(max_coordinate.to_bits()),
+    );
     each(max, each(min, 1.0 / ray.direction, Vec3::splat(limit)), Vec3::splat(-limit))
 }

@@ -2,6 +2,7 @@
 
 use bytemuck::{Pod, Zeroable};
 use glam::Vec3;
+use lanepipe_shading::math::Varying;
 
 /// The points `origin + t * direction` with `tmin <= t <= tmax`.
 ///
@@ -35,7 +36,7 @@ pub struct Hit {
     /// The ray's parameter there; infinite at a miss.
     pub t: f32,
     /// The triangle's place in the mesh; `u32::MAX` at a miss.
-    pub id: u32,
+    pub id: Varying<u32>,
     /// The weight of the triangle's second vertex.
     pub u: f32,
     /// The weight of its third vertex.
@@ -48,7 +49,7 @@ impl Hit {
 
     /// Whether the ray hit anything.
     #[inline(always)]
-    pub fn is_hit(self) -> bool {
+    pub fn is_hit(self) -> Varying<bool> {
         self.id != Self::MISS.id
     }
 }

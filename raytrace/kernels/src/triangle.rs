@@ -12,6 +12,7 @@
 use glam::{Vec2, Vec3};
 use lanepipe_intrinsics::bits::select;
 use lanepipe_intrinsics::float::fma;
+use lanepipe_shading::math::Varying;
 
 use crate::bounds::{greatest, least, max, min, swap_if};
 use crate::{Answer, Hit, HitFilter, Ray, Steps};
@@ -35,7 +36,7 @@ pub fn is_usable([a, b, c]: [Vec3; 3]) -> bool {
 }
 
 #[inline(always)]
-fn in_range(v: Vec3) -> bool {
+fn in_range(v: Vec3) -> Varying<bool> {
     (v.x.abs() <= MAX_COORDINATE) & (v.y.abs() <= MAX_COORDINATE) & (v.z.abs() <= MAX_COORDINATE)
 }
 
@@ -43,7 +44,7 @@ fn in_range(v: Vec3) -> bool {
 #[derive(Clone, Copy, Debug)]
 pub struct ShearedRay {
     /// Which axis of the scene each of its own is.
-    pub axes: [u32; 3],
+    pub axes: [Varying<u32>; 3],
     /// The origin.
     pub origin: Vec3,
     /// The direction's x and y per unit of z.
@@ -83,39 +84,31 @@ impl ShearedRay {
         rows: [Vec3; 3],
         take: impl FnOnce(Hit) -> R,
     ) -> R {
-        let rows = self.relative(rows);
-        let vertices = self.project(rows);
-        let mut weights = edge_functions(vertices);
+        let (rows, vertices, weights) = self.weigh(rows);
         if is_outside(weights) {
             return R::default();
         }
-        let noise = EDGE_ON * largest_product(vertices);
-        if least(weights.abs()) <= noise {
-            weights = refine(weights, vertices, greatest(weights.abs()) < noise);
-        }
-        let (hit, is_valid) = self.locate(id, rows, weights);
+        let (hit, is_valid) = self.locate(id, rows, refined(weights, vertices));
         if is_valid { take(hit) } else { R::default() }
     }
 
-    /// Whether [`Self::intersect`] gets past its first test.
+    /// [`Self::intersect`], in the form that suits a processor's SIMD lanes.
     #[inline(always)]
-    pub fn may_pass_through(&self, rows: [Vec3; 3]) -> bool {
-        !is_outside(edge_functions(self.project(self.relative(rows))))
+    pub fn intersection(&self, id: Varying<u32>, rows: [Vec3; 3]) -> Option<Hit> {
+        let (rows, vertices, weights) = self.weigh(rows);
+        if is_outside(weights) {
+            return None;
+        }
+        let (hit, is_valid) = self.locate(id, rows, refined(weights, vertices));
+        is_valid.then_some(hit)
     }
 
-    /// [`Self::intersect`] with no branch, for a processor's SIMD lanes: the hit, whether it is one, and
-    /// whether both are unsure because the weights need refining.
+    /// The rows from the ray's origin, the projected vertices, and their weights.
     #[inline(always)]
-    pub fn intersect_roughly(&self, id: u32, rows: [Vec3; 3]) -> (Hit, bool, bool) {
+    fn weigh(&self, rows: [Vec3; 3]) -> ([Vec3; 3], [Vec2; 3], Vec3) {
         let rows = self.relative(rows);
         let vertices = self.project(rows);
-        let weights = edge_functions(vertices);
-        let (is_inside, (hit, is_valid)) = (!is_outside(weights), self.locate(id, rows, weights));
-        (
-            hit,
-            is_inside & is_valid,
-            is_inside & (least(weights.abs()) <= EDGE_ON * largest_product(vertices)),
-        )
+        (rows, vertices, edge_functions(vertices))
     }
 
     #[inline(always)]
@@ -132,7 +125,12 @@ impl ShearedRay {
 
     /// The point of a triangle that has these weights, and whether it is a hit after all.
     #[inline(always)]
-    fn locate(&self, id: u32, [xs, ys, zs]: [Vec3; 3], weights: Vec3) -> (Hit, bool) {
+    fn locate(
+        &self,
+        id: Varying<u32>,
+        [xs, ys, zs]: [Vec3; 3],
+        weights: Vec3,
+    ) -> (Hit, Varying<bool>) {
         let area = weights.x + weights.y + weights.z;
         let weights = weights * (1.0 / area);
         let ts = zs * self.inverse.z;
@@ -162,11 +160,21 @@ fn largest_product([a, b, c]: [Vec2; 3]) -> f32 {
     greatest(Vec3::new(b.x * c.y, c.x * a.y, a.x * b.y).abs())
 }
 
+#[inline(always)]
+fn refined(weights: Vec3, vertices: [Vec2; 3]) -> Vec3 {
+    let noise = EDGE_ON * largest_product(vertices);
+    if least(weights.abs()) <= noise {
+        refine(weights, vertices, greatest(weights.abs()) < noise)
+    } else {
+        weights
+    }
+}
+
 /// Adds back what rounding took from the products: of the weights that are zero, or of `all`.
 /// Rounding never flips a sign, but a zero may hide one. If the origin then proves to be outside,
 /// all weights become zero.
 #[inline(always)]
-fn refine(weights: Vec3, [a, b, c]: [Vec2; 3], all: bool) -> Vec3 {
+fn refine(weights: Vec3, [a, b, c]: [Vec2; 3], all: Varying<bool>) -> Vec3 {
     let lost = |x: f32, y: f32| fma(x, y, -(x * y));
     let exact = |weight: f32, from: Vec2, to: Vec2| {
         let error = lost(from.x, to.y) - lost(from.y, to.x);
@@ -177,7 +185,7 @@ fn refine(weights: Vec3, [a, b, c]: [Vec2; 3], all: bool) -> Vec3 {
 }
 
 #[inline(always)]
-fn is_outside(weights: Vec3) -> bool {
+fn is_outside(weights: Vec3) -> Varying<bool> {
     (least(weights) < 0.0) & (greatest(weights) > 0.0)
 }
 
@@ -219,7 +227,7 @@ impl Search {
 
     /// Whether the ray is fit to be traced. Any other misses, without a look at the scene.
     #[inline(always)]
-    pub fn can_hit(ray: &Ray) -> bool {
+    pub fn can_hit(ray: &Ray) -> Varying<bool> {
         let moves = greatest(ray.direction.abs()) >= 1.0 / MAX_COORDINATE;
         let has_length = (ray.tmin <= ray.tmax) & (ray.tmax >= 0.0);
         in_range(ray.origin) & in_range(ray.direction) & moves & has_length
@@ -250,7 +258,7 @@ impl Search {
 
     /// Whether `hit` is in the ray's range, and before the best one.
     #[inline(always)]
-    pub fn is_nearer(&self, hit: Hit) -> bool {
+    pub fn is_nearer(&self, hit: Hit) -> Varying<bool> {
         let nearer = (hit.t < self.best.t) | ((hit.t == self.best.t) & (hit.id < self.best.id));
         (hit.t >= self.tmin) & nearer
     }

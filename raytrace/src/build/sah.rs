@@ -4,6 +4,7 @@
 
 use glam::Vec4;
 use lanepipe_device::Result;
+use lanepipe_device::cpu::dispatch;
 use lanepipe_raytrace_kernels::bounds::Aabb;
 use lanepipe_raytrace_kernels::build::Mesh;
 use rayon::prelude::*;
@@ -178,19 +179,28 @@ impl ObjectSplit {
     fn with_bins<const N: usize>(references: &[Reference], leaves: Leaves) -> Option<Self> {
         let grid = Grid::new(centres(references), N);
         let fill = |chunk: &[Reference]| {
-            let mut bins = Bins::<N>::EMPTY;
-            for reference in chunk {
-                let places = grid.rounded(reference.centre());
-                for axis in 0..3 {
-                    let bin = places[axis].to_bits() as usize % N;
-                    bins.boxes[axis][bin] = bins.boxes[axis][bin].union(reference.0);
-                    bins.counts[axis][bin] += 1;
-                }
-            }
-            bins
+            dispatch(
+                #[inline(always)]
+                || {
+                    let mut bins = Bins::<N>::EMPTY;
+                    for reference in chunk {
+                        let places = grid.rounded(reference.centre());
+                        for axis in 0..3 {
+                            let bin = places[axis].to_bits() as usize % N;
+                            bins.boxes[axis][bin] = bins.boxes[axis][bin].union(reference.0);
+                            bins.counts[axis][bin] += 1;
+                        }
+                    }
+                    bins
+                },
+            )
         };
         let bins = summarise(references, fill, Bins::join);
-        bins.best_cut(&bins.counts, leaves).map(|cut| Self { grid, cut })
+        dispatch(
+            #[inline(always)]
+            || bins.best_cut(&bins.counts, leaves),
+        )
+        .map(|cut| Self { grid, cut })
     }
 
     pub(super) fn apply<'a>(&self, references: &'a mut [Reference]) -> [&'a mut [Reference]; 2] {

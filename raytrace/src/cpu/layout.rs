@@ -1,12 +1,13 @@
 //! The CPU's tree as it lies in memory: rows that load straight into SIMD registers.
 
 use bytemuck::{Pod, Zeroable};
-use glam::Vec3;
+use glam::{Vec2, Vec3};
 use lanepipe_raytrace_kernels::bounds::Aabb;
 use lanepipe_raytrace_kernels::build::Mesh;
 use lanepipe_raytrace_kernels::layout::WIDTH;
-use lanepipe_raytrace_kernels::triangle::NO_TRIANGLE;
+use lanepipe_raytrace_kernels::triangle::{NO_TRIANGLE, ShearedRay};
 
+use crate::Hit;
 use crate::build::{NO_ID, PACK};
 
 /// The link of an empty slot. No node has the root as a child.
@@ -85,5 +86,30 @@ impl Pack {
             )
         };
         Aabb { low: fold(Aabb::EMPTY.low.x, f32::min), high: fold(Aabb::EMPTY.high.x, f32::max) }
+    }
+}
+
+/// A ray's [`Search`](lanepipe_raytrace_kernels::triangle::Search), in one cache line.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C, align(64))]
+pub(super) struct Seeker {
+    origin: Vec3,
+    slope: Vec2,
+    inverse: Vec3,
+    pub(super) axes: [u32; 3],
+    pub(super) tmin: f32,
+    pub(super) best: Hit,
+}
+
+impl Seeker {
+    #[inline(always)]
+    pub(super) fn ray(&self) -> ShearedRay {
+        let Self { origin, slope, inverse, axes, .. } = *self;
+        ShearedRay { axes, origin, slope, inverse }
+    }
+
+    #[inline(always)]
+    pub(super) fn hit(&self) -> Hit {
+        Hit { t: if self.best.is_hit() { self.best.t } else { Hit::MISS.t }, ..self.best }
     }
 }

@@ -1,21 +1,37 @@
 //! The CPU's ray tracer: an 8-wide tree of full floats, whose leaves are packs of four triangles.
 
 mod layout;
-mod packet;
+mod list;
 mod simd;
 mod traverse;
 mod tree;
 mod two_level;
+// For rustfmt, which does not look into macros.
+#[cfg(false)]
+mod packet;
+#[cfg(false)]
+mod seekers;
+#[cfg(false)]
+mod stream;
+
+use std::ops::Range;
 
 use lanepipe_device::{Result, profile};
+use lanepipe_lanes::{Width, at_width};
 use lanepipe_scenes::Geometry;
 use rayon::prelude::*;
 
-use self::simd::{Processor, Simd};
 use self::tree::WideTree;
 use self::two_level::Forest;
 use crate::build::mesh_of;
-use crate::{Answer, Builder, HitFilter, Opaque, Ray, of_scenes};
+use crate::{Answer, Builder, Hit, HitFilter, Opaque, Ray, of_scenes};
+
+lanepipe_lanes::for_each_width! {
+    [crate::widened as widened]
+    pub mod packet;
+    pub mod seekers;
+    pub mod stream;
+}
 
 /// The rays that a thread takes at a time.
 const BATCH: usize = 2048;
@@ -26,7 +42,7 @@ pub struct CpuBvh {
     trees: Trees,
     builder: Builder,
     triangles: usize,
-    processor: Processor,
+    width: Width,
 }
 
 #[derive(Debug)]
@@ -46,12 +62,7 @@ impl CpuBvh {
                 Trees::Flat(geometry.with_host_mesh(build).map_err(of_scenes)??)
             }
         };
-        Ok(Self {
-            trees,
-            builder,
-            triangles: geometry.triangle_count(),
-            processor: Processor::detect(),
-        })
+        Ok(Self { trees, builder, triangles: geometry.triangle_count(), width: Width::chosen() })
     }
 
     pub(crate) fn triangle_count(&self) -> usize {
@@ -82,29 +93,26 @@ impl CpuBvh {
     pub fn query<A: Answer>(&self, rays: &[Ray], answers: &mut [A], filter: &impl HitFilter) {
         assert_eq!(rays.len(), answers.len(), "each ray needs a place for its answer");
         assert!(u32::try_from(rays.len()).is_ok(), "rays are numbered in 32 bits");
-        match &self.trees {
-            Trees::Flat(tree) => self.with_simd(tree, rays, answers, filter),
-            Trees::Instanced(forest) => self.with_simd(forest, rays, answers, filter),
-        }
-    }
-
-    /// Each kind of tree gets its own copy, so that neither takes registers from the other.
-    #[inline(never)]
-    fn with_simd<A: Answer>(
-        &self,
-        trees: &impl Traversal,
-        rays: &[Ray],
-        answers: &mut [A],
-        filter: &impl HitFilter,
-    ) {
-        match self.processor {
-            #[cfg(target_arch = "x86_64")]
-            Processor::Avx2(avx2) => lanepipe_device::cpu::with_avx2(
-                avx2,
+        match (&self.trees, self.width.eight()) {
+            (Trees::Flat(tree), _) if tree.nodes.is_empty() || tree.packs.is_empty() => {
+                answers.fill(A::new(Hit::MISS, Default::default()))
+            }
+            (Trees::Flat(tree), None) => traverse::one_by_one(tree, rays, answers, filter),
+            (Trees::Flat(tree), Some(isa)) => {
+                let left =
+                    at_width!(packet::trace(isa, tree, rays, answers, filter), else unreachable!());
+                match tree.list.as_ref().filter(|_| !A::USES_STEPS) {
+                    Some(list) => {
+                        at_width!(stream::trace(list, rays, &left, answers, filter), else unreachable!())
+                    }
+                    None => traverse::trace(isa, tree, rays, &left, answers, filter),
+                }
+            }
+            (Trees::Instanced(forest), None) => forest.trace(simd::Plain, rays, answers, filter),
+            (Trees::Instanced(forest), Some(isa)) => lanepipe_lanes::x8::compiled(
                 #[inline(always)]
-                || trees.trace(avx2, rays, answers, filter),
+                || forest.trace(isa, rays, answers, filter),
             ),
-            Processor::Plain => trees.trace(simd::Plain, rays, answers, filter),
         }
     }
 
@@ -121,31 +129,13 @@ impl CpuBvh {
 
     /// Lets checks reach the code for other processors.
     pub(crate) fn use_plain_instructions(&mut self, plain: bool) {
-        self.processor = if plain { Processor::Plain } else { Processor::detect() };
+        self.width = if plain { Width::One } else { Width::chosen() };
     }
 }
 
-/// A kind of tree that rays can go through.
-trait Traversal {
-    fn trace<A: Answer>(
-        &self,
-        simd: impl Simd,
-        rays: &[Ray],
-        answers: &mut [A],
-        filter: &impl HitFilter,
-    );
-}
-
-impl Traversal for WideTree {
-    #[inline(always)]
-    fn trace<A: Answer>(
-        &self,
-        simd: impl Simd,
-        rays: &[Ray],
-        answers: &mut [A],
-        filter: &impl HitFilter,
-    ) {
-        let left = packet::trace(simd, self, rays, answers, filter);
-        traverse::trace(simd, self, rays, &left, answers, filter);
-    }
+/// The `runs`, cut into pieces of at most `len`.
+fn pieces(runs: &[Range<usize>], len: usize) -> impl Iterator<Item = Range<usize>> {
+    runs.iter().flat_map(move |run| {
+        run.clone().step_by(len).map(move |first| first..run.end.min(first + len))
+    })
 }

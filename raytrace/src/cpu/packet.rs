@@ -1,27 +1,35 @@
-//! Packets: neighbouring rays from one origin, such as a camera's, which go through the tree together.
+//! Packets: neighbouring rays that share their origin or their direction, such as a camera's, and go
+//! through the tree together.
 //!
-//! One test of a node serves them all, by interval arithmetic on their directions (Wald, Boulos and
-//! Shirley, 2007). Each triangle is then tested with a ray in each SIMD lane. Those loops call the one
-//! triangle test, and have no branches, so the compiler vectorizes them for any processor.
+//! One test of a node serves them all, by interval arithmetic (Wald, Boulos and Shirley, 2007). Each
+//! triangle is then tested with a ray in each SIMD lane.
 
 use std::ops::Range;
 
-use glam::{Vec2, Vec3};
+use glam::Vec4;
 use lanepipe_intrinsics::bits::set_bits;
-
+use lanepipe_lanes::x8::Isa;
+use lanepipe_raytrace_kernels::bounds::Aabb;
 use lanepipe_raytrace_kernels::build::tree::LEAF;
 use lanepipe_raytrace_kernels::layout::WIDTH;
-use lanepipe_raytrace_kernels::triangle::{MAX_COORDINATE, Search, ShearedRay};
+use lanepipe_raytrace_kernels::triangle::Search;
 
-use super::WideTree;
-use super::layout::Pack;
-use super::simd::{MARGIN_ULPS, Simd, Slabs};
+use super::lanes::prelude::*;
+use super::lanes::{LANES, Vec3, array, compiled};
+use super::seekers::offer;
+use super::widened;
 use crate::build::PACK;
+use crate::cpu::WideTree;
+use crate::cpu::layout::Pack;
+use crate::cpu::simd::{MARGIN_ULPS, Simd, Slabs};
 use crate::{Answer, Hit, HitFilter, Ray};
 
 const RAYS: usize = 16;
+/// The registers that a value of every ray takes.
+const PARTS: usize = RAYS / LANES;
 
-/// The most by which the first and the last direction may differ, as a share of their length.
+/// The most by which the first and the last ray may differ: as a share of their direction's length, or
+/// of the scene's.
 const WIDEST: f32 = 0.1;
 /// After this many nodes and leaves, the rays have too little in common, and do better alone.
 const MOST_STEPS: usize = 128;
@@ -30,123 +38,156 @@ const MOST_STEPS: usize = 128;
 const PAUSE: u32 = 7;
 
 /// Answers the rays that make packets, and gives the runs of those that are left.
-#[inline(always)]
-pub(super) fn trace<A: Answer>(
-    simd: impl Simd,
+#[inline(never)]
+pub(in crate::cpu) fn trace<A: Answer>(
+    isa: Isa,
     bvh: &WideTree,
     rays: &[Ray],
     answers: &mut [A],
     filter: &impl HitFilter,
 ) -> Vec<Range<usize>> {
-    let (mut left, mut first_left, mut pause) = (Vec::new(), 0, 0_u32);
-    // Links and distances. Each step adds at most a row.
-    let mut stack = [[0; WIDTH * (MOST_STEPS + 1)]; 2];
-    let is_wanted = !A::ANY_HIT && !A::USES_STEPS && !bvh.nodes.is_empty() && !bvh.packs.is_empty();
-    for (number, group) in rays.as_chunks().0.iter().enumerate().take_while(|_| is_wanted) {
-        let first = number * RAYS;
-        pause = pause.saturating_sub(1);
-        let mut packet =
-            if pause == 0 { Packet::new(group, first as u32, bvh.max_coordinate) } else { None };
-        let Some(packet) = &mut packet else { continue };
-        if !packet.trace(simd, bvh, &mut stack, filter) {
-            pause = PAUSE + 1;
-            continue;
-        }
-        for (lane, answer) in answers[first..][..RAYS].iter_mut().enumerate() {
-            *answer = packet.search(lane).answer();
-        }
-        left.extend(Some(first_left..first).filter(|run| !run.is_empty()));
-        first_left = first + RAYS;
+    let (mut left, mut first_left) = (Vec::new(), 0);
+    if !A::USES_STEPS {
+        trace_hits(isa, bvh, rays, A::ANY_HIT, filter, &mut |first, hits| {
+            for (answer, &hit) in answers[first..][..RAYS].iter_mut().zip(hits) {
+                *answer = A::new(hit, Default::default());
+            }
+            left.extend(Some(first_left..first).filter(|run| !run.is_empty()));
+            first_left = first + RAYS;
+        });
     }
     left.extend(Some(first_left..rays.len()).filter(|run| !run.is_empty()));
     left
 }
 
-/// Each of these holds a value for every ray.
-type Lanes<T> = [T; RAYS];
+/// Hands `take` the place of each packet's first ray, and its hits.
+#[inline(never)]
+fn trace_hits(
+    isa: Isa,
+    bvh: &WideTree,
+    rays: &[Ray],
+    is_any_hit: bool,
+    filter: &impl HitFilter,
+    take: &mut dyn FnMut(usize, &[Hit]),
+) {
+    let Aabb { low, high } = bvh.nodes[0].bounds;
+    compiled(
+        #[inline(always)]
+        move || {
+            // Links and distances. Each step adds at most a row.
+            let (mut stack, mut pause) = ([[0; WIDTH * (MOST_STEPS + 1)]; 2], 0_u32);
+            for (number, group @ [first, .., last]) in rays.as_chunks::<RAYS>().0.iter().enumerate()
+            {
+                let is_near = |a: glam::Vec3, b, scale: glam::Vec3| {
+                    a.distance_squared(b) <= WIDEST * WIDEST * scale.length_squared()
+                };
+                let is_narrow = first.origin == last.origin
+                    && is_near(first.direction, last.direction, first.direction)
+                    || first.direction == last.direction
+                        && is_near(first.origin, last.origin, high - low);
+                pause = pause.saturating_sub(1);
+                if pause > 0 || !is_narrow {
+                    continue;
+                }
+                let Some(packet) =
+                    &mut Packet::new(group, (number * RAYS) as u32, bvh.max_coordinate)
+                else {
+                    continue;
+                };
+                if packet.trace(isa, bvh, &mut stack, is_any_hit, filter) {
+                    take(number * RAYS, packet.hits().as_flattened());
+                } else {
+                    pause = PAUSE + 1;
+                }
+            }
+        },
+    )
+}
 
 struct Packet {
     first_index: u32,
-    /// The first ray. All have its origin and its axes.
-    leader: ShearedRay,
+    /// All rays have these axes, and this `tmin`.
+    axes: [usize; 3],
     tmin: f32,
-    /// The rays with the least and the greatest direction along each axis.
+    /// The rays with the least and the greatest origin and direction along each axis.
     bounds: [Slabs; 2],
-    inverses: [Lanes<f32>; 3],
-    slopes: [Lanes<f32>; 2],
-    /// The best hits' ids, and their t, u and v.
-    ids: Lanes<u32>,
-    best: [Lanes<f32>; 3],
+    searches: [widened::Search; PARTS],
 }
 
 impl Packet {
-    /// There is none unless the rays differ only in their directions, and little in those.
+    /// There is none unless the rays differ only in their origins, or only in their directions.
     #[inline(always)]
-    fn new(rays: &Lanes<Ray>, first_index: u32, max_coordinate: f32) -> Option<Self> {
-        let ([first, ..], [.., last]) = (rays, rays);
-        let is_narrow = first.direction.distance_squared(last.direction)
-            <= WIDEST * WIDEST * first.direction.length_squared();
-        if !(first.origin == last.origin && is_narrow && Search::can_hit(first)) {
+    fn new(rays: &[Ray; RAYS], first_index: u32, max_coordinate: f32) -> Option<Self> {
+        let parts: [widened::Ray; PARTS] = array(
+            #[inline(always)]
+            |part| Words::from_rows(&rays.as_chunks().0[part]),
+        );
+        let (first, mut holds) = (widened::Ray::from(rays[0]), [true; 3]);
+        for it in &parts {
+            let is_alike = it.tmin.equals(first.tmin)
+                & it.tmax.equals(first.tmax)
+                & widened::Search::can_hit(it);
+            holds[0] &= is_alike.all();
+            holds[1] &= it.origin.equals(first.origin).all();
+            holds[2] &= it.direction.equals(first.direction).all();
+        }
+        if !(holds[0] & (holds[1] | holds[2])) {
             return None;
         }
-        let (mut directions, mut is_alike) = ([[0.0; RAYS]; 3], true);
-        for (lane, ray) in rays.iter().enumerate() {
-            is_alike &=
-                (ray.origin == first.origin) & (ray.tmin == first.tmin) & (ray.tmax == first.tmax);
-            (0..3).for_each(|axis| directions[axis][lane] = ray.direction[axis]);
+        // Both are read as four floats, whose last is a limit that all share.
+        let (mut low, mut high) =
+            (bytemuck::cast::<Ray, [Vec4; 2]>(rays[0]), bytemuck::cast::<Ray, [Vec4; 2]>(rays[0]));
+        let (mut all_signs, mut any_signs) = (u32::MAX, 0);
+        for ray in rays {
+            let [origin, direction] = bytemuck::cast::<Ray, [Vec4; 2]>(*ray);
+            (low, high) = (
+                [low[0].min(origin), low[1].min(direction)],
+                [high[0].max(origin), high[1].max(direction)],
+            );
+            (all_signs, any_signs) = (
+                all_signs & direction.is_negative_bitmask(),
+                any_signs | direction.is_negative_bitmask(),
+            );
         }
-        let (mut least, mut most) = (*first, *first);
-        for (axis, along) in directions.iter().enumerate() {
-            // Floats of one sign order as their bits do.
-            let bits = along.iter().map(|it| it.to_bits());
-            let [low, high] =
-                [bits.clone().fold(u32::MAX, u32::min), bits.fold(0, u32::max)].map(f32::from_bits);
-            is_alike &= (low.is_sign_negative() == high.is_sign_negative())
-                & (high.abs() <= MAX_COORDINATE);
-            (least.direction[axis], most.direction[axis]) = (low, high);
+        let (least, most): (Ray, Ray) = (bytemuck::cast(low), bytemuck::cast(high));
+        let Search { ray, tmin, .. } = Search::new(&rays[0], 0);
+        let searches: [widened::Search; PARTS] = array(
+            #[inline(always)]
+            |part| widened::Search::new(&parts[part], 0),
+        );
+        let mut is_one_way = all_signs == any_signs;
+        for it in &searches {
+            is_one_way &= it.ray.axes[2].equals(ray.axes[2]).all();
         }
-        let Search { ray: leader, tmin, best, .. } = Search::new(first, first_index);
-        let [x, y, z] = leader.axes.map(|axis| axis as usize);
-        let is_one_axis =
-            least.direction[z].abs() > most.direction[x].abs().max(most.direction[y].abs());
-        if !(is_alike && is_one_axis && Search::can_hit(&least)) {
-            return None;
-        }
-        let (mut inverses, mut slopes) = ([[0.0; RAYS]; 3], [[0.0; RAYS]; 2]);
-        for lane in 0..RAYS {
-            let direction =
-                Vec3::new(directions[x][lane], directions[y][lane], directions[z][lane]);
-            let inverse = 1.0 / direction;
-            [inverses[0][lane], inverses[1][lane], inverses[2][lane]] = inverse.to_array();
-            [slopes[0][lane], slopes[1][lane]] = (direction.truncate() * inverse.z).to_array();
-        }
+        // One limit on their inverse directions keeps every ray's distances between those of these two.
+        let max_coordinate =
+            max_coordinate.max(least.origin.abs().max(most.origin.abs()).max_element());
         let bounds = [Slabs::new(&least, max_coordinate), Slabs::new(&most, max_coordinate)];
-        Some(Self {
+        is_one_way.then_some(Self {
             first_index,
-            leader,
+            axes: ray.axes.map(|axis| axis as usize),
             tmin,
             bounds,
-            inverses,
-            slopes,
-            ids: [best.id; RAYS],
-            best: [[best.t; RAYS], [best.u; RAYS], [best.v; RAYS]],
+            searches,
         })
     }
 
-    /// Finds the closest hits, unless it gives up.
+    /// Finds the hits, unless it gives up.
     #[inline(always)]
     fn trace<const N: usize>(
         &mut self,
-        simd: impl Simd,
+        isa: Isa,
         bvh: &WideTree,
         [links, distances]: &mut [[u32; N]; 2],
+        is_any_hit: bool,
         filter: &impl HitFilter,
     ) -> bool {
-        let (mut link, mut len, mut farthest) = (0, 0, self.best[0][0].to_bits());
+        let (mut link, mut len, mut farthest) = (0, 0, self.searches[0].best.t.first().to_bits());
         for _ in 0..MOST_STEPS {
             if link & LEAF == 0 {
-                let entered = simd.intersect(
-                    &bvh.nodes[link as usize],
+                let node = &bvh.nodes[link as usize];
+                let entered = isa.intersect(
+                    node,
                     self.bounds.each_ref(),
                     self.tmin,
                     f32::from_bits(farthest),
@@ -155,8 +196,13 @@ impl Packet {
                 links[len..][..WIDTH].copy_from_slice(&entered.links);
                 distances[len..][..WIDTH].copy_from_slice(&entered.distances);
                 len += entered.count as usize;
-            } else if self.test_pack(simd, &bvh.packs[(link - LEAF) as usize], filter) {
-                farthest = self.best[0].iter().fold(0, |most, t| most.max(t.to_bits()));
+            } else if self.test_pack(&bvh.packs[(link - LEAF) as usize], filter) {
+                let mut ends = Uint::from(0);
+                for widened::Search { best, .. } in &self.searches {
+                    ends =
+                        ends.max((best.is_hit() & is_any_hit).choose(0.into(), best.t.to_bits()));
+                }
+                farthest = ends.greatest();
             }
             let limit = farthest + MARGIN_ULPS as u32 + WIDTH as u32;
             let Some(top) = distances[..len].iter().rposition(|&distance| distance <= limit) else {
@@ -167,75 +213,44 @@ impl Packet {
         false
     }
 
+    /// Says whether any ray has a new hit.
     #[inline(always)]
-    fn search(&self, lane: usize) -> Search {
-        let ([x, y, z], [by_x, by_y], [t, u, v]) = (&self.inverses, &self.slopes, &self.best);
-        let ray = ShearedRay {
-            slope: Vec2::new(by_x[lane], by_y[lane]),
-            inverse: Vec3::new(x[lane], y[lane], z[lane]),
-            ..self.leader
-        };
-        let best = Hit { t: t[lane], id: self.ids[lane], u: u[lane], v: v[lane] };
-        Search {
-            ray,
-            tmin: self.tmin,
-            best,
-            steps: Default::default(),
-            index: self.first_index + lane as u32,
-        }
-    }
-
-    #[inline(always)]
-    fn set_best(&mut self, lane: usize, Hit { t, id, u, v }: Hit) {
-        (self.best[0][lane], self.ids[lane], self.best[1][lane], self.best[2][lane]) =
-            (t, id, u, v);
-    }
-
-    /// Says whether any ray may have a new hit.
-    #[inline(always)]
-    fn test_pack(&mut self, simd: impl Simd, pack: &Pack, filter: &impl HitFilter) -> bool {
-        let (axes, mut candidates) = (self.leader.axes.map(|axis| axis as usize), 0);
-        let rows = |triangle| {
-            [pack.row(axes[0], triangle), pack.row(axes[1], triangle), pack.row(axes[2], triangle)]
-        };
+    fn test_pack(&mut self, pack: &Pack, filter: &impl HitFilter) -> bool {
+        let rows = |triangle| self.axes.map(|axis| pack.row(axis, triangle));
+        // Screening all first makes one unpredictable loop of many branches.
+        let (mut candidates, mut has_changed) = (0_u32, false);
         for triangle in 0..PACK {
-            let (rows, mut passes) = (rows(triangle), false);
-            for lane in 0..RAYS {
-                passes |= self.search(lane).ray.may_pass_through(rows);
+            let (is_present, rows) =
+                (!pack.row(0, triangle).x.is_nan(), rows(triangle).map_each(Vec3::from));
+            for (part, search) in self.searches.iter().enumerate() {
+                let passes = !widened::is_outside(search.ray.weigh(rows).2).all();
+                candidates |= u32::from(passes & is_present) << (PACK * part + triangle);
             }
-            candidates |= u32::from(passes & !rows[0].x.is_nan()) << triangle;
         }
-        for triangle in set_bits(candidates).map(|triangle| triangle as usize % PACK) {
-            self.test_triangle(simd, pack.ids[triangle], rows(triangle), filter);
+        for candidate in set_bits(candidates).map(|it| it as usize) {
+            let (triangle, part) = (candidate % PACK, candidate / PACK);
+            let (search, first) =
+                (&mut self.searches[part], self.first_index + (part * LANES) as u32);
+            let triangle = (pack.ids[triangle].into(), rows(triangle).map_each(Vec3::from));
+            if let Some((winners, hit)) =
+                offer(search, triangle, true.into(), filter, |lane| first + lane as u32)
+            {
+                (search.best, has_changed) =
+                    (Mask::of_ballot(winners).choose(hit, search.best), true);
+            }
         }
-        candidates != 0
+        has_changed
     }
 
     #[inline(always)]
-    fn test_triangle(
-        &mut self,
-        simd: impl Simd,
-        id: u32,
-        rows: [Vec3; 3],
-        filter: &impl HitFilter,
-    ) {
-        let ([mut ts, mut us, mut vs], [mut wins, mut unsure]) = ([[0.0; RAYS]; 3], [[0; RAYS]; 2]);
-        for lane in 0..RAYS {
-            let search = self.search(lane);
-            let (hit, is_hit, is_unsure) = search.ray.intersect_roughly(id, rows);
-            (ts[lane], us[lane], vs[lane]) = (hit.t, hit.u, hit.v);
-            wins[lane] = u32::from(is_hit & !is_unsure & search.is_nearer(hit)) << 31;
-            unsure[lane] = u32::from(is_unsure) << 31;
-        }
-        for lane in set_bits(simd.signs(&wins)).map(|lane| lane as usize % RAYS) {
-            if filter.accept(self.first_index + lane as u32, id, us[lane], vs[lane]) {
-                self.set_best(lane, Hit { t: ts[lane], id, u: us[lane], v: vs[lane] });
-            }
-        }
-        for lane in set_bits(simd.signs(&unsure)).map(|lane| lane as usize % RAYS) {
-            let mut search = self.search(lane);
-            search.offer(id, rows, filter);
-            self.set_best(lane, search.best);
-        }
+    fn hits(&self) -> [[Hit; LANES]; PARTS] {
+        array(
+            #[inline(always)]
+            |part| {
+                let best = self.searches[part].best;
+                widened::Hit { t: best.is_hit().choose(best.t, Hit::MISS.t.into()), ..best }
+                    .to_rows()
+            },
+        )
     }
 }

@@ -1,42 +1,25 @@
-//! The steps that take several boxes, triangles or rays at once, for each kind of processor.
+//! The steps that take several boxes, triangles or rays at once: for AVX2 and NEON, and for neither.
 //!
 //! The tests only cull. Distances are compared as the integers of their bits, which order as the floats
 //! do unless both are negative, and then the box is missed either way.
 
-#[cfg(target_arch = "x86_64")]
-use std::arch::x86_64::{__m256, __m256i};
-
 use glam::Vec3;
+use lanepipe_lanes::x8::prelude::*;
+use lanepipe_lanes::x8::{self, Isa};
 use lanepipe_raytrace_kernels::bounds::{T_MARGIN, finite_inverse, max, min};
-use lanepipe_raytrace_kernels::build::tree::LEAF;
 use lanepipe_raytrace_kernels::layout::WIDTH;
 use lanepipe_raytrace_kernels::triangle::ShearedRay;
 
-use super::layout::{NO_CHILD, Node, Pack};
-use super::traverse::LANES;
+use super::layout::{Node, Pack};
 use crate::Ray;
+use crate::widened::x8 as widened;
 
 /// Adding this to a float's bits multiplies it by at least `1 + T_MARGIN`.
 pub(super) const MARGIN_ULPS: i32 = (T_MARGIN * (1 << f32::MANTISSA_DIGITS) as f32) as i32;
 
-#[derive(Clone, Copy, Debug)]
-pub(super) enum Processor {
-    #[cfg(target_arch = "x86_64")]
-    Avx2(pulp::x86::V3),
-    Plain,
-}
-
-impl Processor {
-    pub(super) fn detect() -> Self {
-        #[cfg(target_arch = "x86_64")]
-        if let Some(avx2) = pulp::x86::V3::try_new() {
-            return Self::Avx2(avx2);
-        }
-        Self::Plain
-    }
-}
-
 /// A ray, ready for boxes: it crosses the plane at `x` when `t` is `x * inverse - offset`.
+#[derive(Clone, Copy)]
+#[repr(C, align(32))]
 pub(super) struct Slabs {
     inverse: Vec3,
     offset: Vec3,
@@ -46,9 +29,10 @@ pub(super) struct Slabs {
 
 /// Where one side's planes begin among an axis's.
 #[derive(Clone, Copy)]
+#[repr(u8)]
 enum Side {
     Low = 0,
-    High = WIDTH as isize,
+    High = WIDTH as u8,
 }
 
 impl Slabs {
@@ -60,6 +44,25 @@ impl Slabs {
         Self { inverse, offset: ray.origin * inverse, sides: inverse.to_array().map(sides) }
     }
 
+    /// [`Self::new`], for a ray in each lane.
+    #[inline(always)]
+    pub(super) fn of_lanes(ray: &widened::Ray, max_coordinate: f32) -> [Self; WIDTH] {
+        let inverse = widened::finite_inverse(ray, max_coordinate.into());
+        let offset = ray.origin * inverse;
+        let [x, y, z] = [inverse.x, inverse.y, inverse.z].map_each(
+            #[inline(always)]
+            |along| {
+                ordered(along)
+                    .below(0)
+                    .choose(Uint::from(Side::High as u32), Uint::from((Side::High as u32) << 8))
+            },
+        );
+        let (xy, z) = (Float::from_bits(x | y << 16), Float::from_bits(z));
+        let rows = [inverse.x, inverse.y, inverse.z, offset.x, offset.y, offset.z, xy, z].to_rows();
+        // SAFETY: the words are the fields in order, and each of the six bytes is a `Side`.
+        unsafe { std::mem::transmute::<[[f32; 8]; WIDTH], [Self; WIDTH]>(rows) }
+    }
+
     /// The planes through which the ray enters the children along `axis`, and leaves them.
     #[inline(always)]
     fn planes(&self, node: &Node, axis: usize) -> ([f32; WIDTH], [f32; WIDTH]) {
@@ -68,15 +71,9 @@ impl Slabs {
         (row(self.sides[axis][0]), row(self.sides[axis][1]))
     }
 
-    #[cfg(target_arch = "x86_64")]
     #[inline(always)]
-    fn cross(&self, simd: pulp::x86::V3, axis: usize, planes: [f32; WIDTH]) -> __m256 {
-        use bytemuck::cast;
-        simd.fma._mm256_fmsub_ps(
-            cast(planes),
-            cast([self.inverse[axis]; WIDTH]),
-            cast([self.offset[axis]; WIDTH]),
-        )
+    fn cross(&self, axis: usize, planes: [f32; WIDTH]) -> Float {
+        x8::fma(Float::new(planes), self.inverse[axis].into(), -Float::from(self.offset[axis]))
     }
 }
 
@@ -103,24 +100,6 @@ pub(super) trait Simd: Copy {
 
     /// A bit for each triangle that the ray's line may pass through.
     fn candidates(self, pack: &Pack, ray: &ShearedRay) -> u32;
-
-    /// A bit for each word whose top bit is set.
-    #[inline(always)]
-    fn signs<const N: usize>(self, words: &[u32; N]) -> u32 {
-        (0..N).fold(0, |bits, lane| bits | words[lane] >> 31 << lane)
-    }
-
-    /// A bit for each link that is a leaf, and one for each that is [`NO_CHILD`].
-    #[inline(always)]
-    fn ballots(self, links: &[u32; LANES]) -> (u32, u32) {
-        let ballot = |holds: fn(u32) -> bool| {
-            (0..LANES).fold(0, |bits, lane| bits | u32::from(holds(links[lane])) << lane)
-        };
-        (ballot(|link| link & LEAF != 0), ballot(|link| link == NO_CHILD))
-    }
-
-    /// Asks for a cache line, which need not exist.
-    fn prefetch(self, _: *const u8) {}
 }
 
 /// Loops that the compiler turns into whatever SIMD the target always has.
@@ -171,8 +150,7 @@ impl Simd for Plain {
     }
 }
 
-#[cfg(target_arch = "x86_64")]
-impl Simd for pulp::x86::V3 {
+impl Simd for Isa {
     #[inline(always)]
     fn intersect<const N: usize>(
         self,
@@ -182,89 +160,66 @@ impl Simd for pulp::x86::V3 {
         tmax: f32,
         sorted: bool,
     ) -> Entered {
-        use bytemuck::cast;
-        let Self { avx, avx2, .. } = self;
-        let (mut from, mut until) = (cast([tmin; WIDTH]), cast([tmax; WIDTH]));
+        let (mut from, mut until) = (ordered(tmin.into()), ordered(tmax.into()));
         for axis in 0..3 {
             let (entries, exits) = slabs[0].planes(node, axis);
             let (mut entry, mut exit) =
-                (slabs[0].cross(self, axis, entries), slabs[0].cross(self, axis, exits));
+                (slabs[0].cross(axis, entries), slabs[0].cross(axis, exits));
             for other in &slabs[1..] {
-                entry = avx._mm256_min_ps(entry, other.cross(self, axis, entries));
-                exit = avx._mm256_max_ps(exit, other.cross(self, axis, exits));
+                entry = x8::min(entry, other.cross(axis, entries));
+                exit = x8::max(exit, other.cross(axis, exits));
             }
-            from = avx2._mm256_max_epi32(from, cast(entry));
-            until = avx2._mm256_min_epi32(until, cast(exit));
+            (from, until) = (from.max(ordered(entry)), until.min(ordered(exit)));
         }
-        let missed =
-            avx2._mm256_cmpgt_epi32(from, avx2._mm256_add_epi32(until, cast([MARGIN_ULPS; WIDTH])));
-        let entered = !(avx._mm256_movemask_ps(cast(missed)) as u8);
+        let missed = from.above(until + MARGIN_ULPS);
+        let entered = !(missed.ballot() as u8);
         let keys = if sorted {
-            let slots = cast(std::array::from_fn::<_, WIDTH, _>(|slot| slot as i32));
-            let keys = avx2._mm256_and_si256(from, cast([!SLOT; WIDTH]));
             // A child that is missed gets the key -1, and goes to the end.
-            let keys = avx2._mm256_or_si256(avx2._mm256_or_si256(keys, slots), missed);
-            sort_descending(self, keys)
+            let keys = from & !SLOT | Cast::<i32>::cast(Uint::LANE) | missed.ones();
+            Cast::<u32>::cast(sort_descending(keys))
         } else {
-            avx2._mm256_cvtepu8_epi32(cast([SLOTS_OF[usize::from(entered)], [0; WIDTH]]))
+            Uint::from_fn(|lane| SLOTS_OF[usize::from(entered)][lane].into())
         };
         Entered {
             count: entered.count_ones(),
-            links: cast(avx2._mm256_permutevar8x32_epi32(cast(node.links), keys)),
-            distances: cast(keys),
+            links: Uint::new(node.links).shuffle(keys).lanes(),
+            distances: keys.lanes(),
         }
-    }
-
-    #[inline(always)]
-    fn ballots(self, links: &[u32; LANES]) -> (u32, u32) {
-        use bytemuck::cast;
-        let (mut leaves, mut ends) = (0, 0);
-        for (row, &links) in links.as_chunks::<WIDTH>().0.iter().enumerate() {
-            let is_end = self.avx2._mm256_cmpeq_epi32(cast(links), cast([NO_CHILD; WIDTH]));
-            leaves |= (self.avx._mm256_movemask_ps(cast(links)) as u32) << (WIDTH * row);
-            ends |= (self.avx._mm256_movemask_ps(cast(is_end)) as u32) << (WIDTH * row);
-        }
-        (leaves, ends)
-    }
-
-    #[inline(always)]
-    fn signs<const N: usize>(self, words: &[u32; N]) -> u32 {
-        let mut bits = 0;
-        for (row, &words) in words.as_chunks::<WIDTH>().0.iter().enumerate() {
-            bits |= (self.avx._mm256_movemask_ps(bytemuck::cast(words)) as u32) << (WIDTH * row);
-        }
-        bits
-    }
-
-    #[inline(always)]
-    fn prefetch(self, address: *const u8) {
-        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
-        // SAFETY: every x86-64 has the instruction, and it never faults.
-        unsafe { _mm_prefetch::<_MM_HINT_T0>(address.cast()) }
     }
 
     /// The first half of the triangle test, operation for operation, so it rejects nothing else.
     #[inline(always)]
     fn candidates(self, pack: &Pack, ray: &ShearedRay) -> u32 {
-        use bytemuck::cast;
-        use glam::Vec4;
-        let [mut xs, mut ys] = [[Vec4::ZERO; 3]; 2];
+        use fearless_simd::f32x4;
+        use fearless_simd::prelude::*;
+        let [mut xs, mut ys] = [[f32x4::splat(self, 0.0); 3]; 2];
         for vertex in 0..3 {
-            let relative = |axis: usize| {
-                Vec4::from(pack.coordinates[ray.axes[axis] as usize][vertex]) - ray.origin[axis]
-            };
-            let (x, y, z) = (cast(relative(0)), cast(relative(1)), cast(relative(2)));
-            xs[vertex] = cast(self.fma._mm_fnmadd_ps(cast([ray.slope.x; 4]), z, x));
-            ys[vertex] = cast(self.fma._mm_fnmadd_ps(cast([ray.slope.y; 4]), z, y));
+            let [x, y, z] = x8::array(
+                #[inline(always)]
+                |axis| {
+                    f32x4::load_array(
+                        self,
+                        pack.coordinates[(ray.axes[axis] as usize).min(2)][vertex],
+                    ) - ray.origin[axis]
+                },
+            );
+            xs[vertex] = (-f32x4::splat(self, ray.slope.x)).mul_add_precise(z, x);
+            ys[vertex] = (-f32x4::splat(self, ray.slope.y)).mul_add_precise(z, y);
         }
-        let edge = |from: usize, to: usize| xs[from] * ys[to] - ys[from] * xs[to];
-        let (u, v, w) = (edge(1, 2), edge(2, 0), edge(0, 1));
-        (u.min(v).min(w).cmpge(Vec4::ZERO) | u.max(v).max(w).cmple(Vec4::ZERO)).bitmask()
+        let [u, v, w] = [(1, 2), (2, 0), (0, 1)].map_each(
+            #[inline(always)]
+            |(from, to)| xs[from] * ys[to] - ys[from] * xs[to],
+        );
+        (u.min(v).min(w).simd_ge(0.0) | u.max(v).max(w).simd_le(0.0)).to_bitmask() as u32
     }
 }
 
+#[inline(always)]
+fn ordered(t: Float) -> Int {
+    Cast::<i32>::cast(t.to_bits())
+}
+
 /// For each ballot of children, the slots whose bits are set.
-#[cfg(target_arch = "x86_64")]
 static SLOTS_OF: [[u8; WIDTH]; 1 << WIDTH] = {
     let (mut table, mut ballot) = ([[0; WIDTH]; 1 << WIDTH], 1usize);
     while ballot < table.len() {
@@ -276,25 +231,16 @@ static SLOTS_OF: [[u8; WIDTH]; 1 << WIDTH] = {
     table
 };
 
-/// A bitonic network. In each step every key meets a partner, and those in `LESSER` keep the lesser.
-#[cfg(target_arch = "x86_64")]
+/// A bitonic network. In each step every key meets a partner, whose lane differs from its own by the bits
+/// of the first number. The lanes in the second keep the lesser key.
 #[inline(always)]
-fn sort_descending(simd: pulp::x86::V3, mut keys: __m256i) -> __m256i {
+fn sort_descending(keys: Int) -> Int {
     #[inline(always)]
-    fn step<const LESSER: i32>(simd: pulp::x86::V3, keys: __m256i, partners: __m256i) -> __m256i {
-        let avx2 = simd.avx2;
-        let (greater, lesser) =
-            (avx2._mm256_max_epi32(keys, partners), avx2._mm256_min_epi32(keys, partners));
-        avx2._mm256_blend_epi32::<LESSER>(greater, lesser)
+    fn step(keys: Int, difference: u32, lesser: u32) -> Int {
+        let partners = Cast::<i32>::cast(Cast::<u32>::cast(keys).shuffle(Uint::LANE ^ difference));
+        let keeps_lesser = Uint::from_fn(|lane| lesser >> lane & 1).equals(1);
+        keeps_lesser.choose(keys.min(partners), keys.max(partners))
     }
-    const NEIGHBOURS: i32 = 0b10_11_00_01;
-    const PAIRS: i32 = 0b01_00_11_10;
-    const REVERSED: i32 = 0b00_01_10_11;
-    let avx2 = simd.avx2;
-    keys = step::<0b0101_1010>(simd, keys, avx2._mm256_shuffle_epi32::<NEIGHBOURS>(keys));
-    keys = step::<0b0011_1100>(simd, keys, avx2._mm256_shuffle_epi32::<REVERSED>(keys));
-    keys = step::<0b0101_1010>(simd, keys, avx2._mm256_shuffle_epi32::<NEIGHBOURS>(keys));
-    keys = step::<0b1111_0000>(simd, keys, avx2._mm256_permute2x128_si256::<1>(keys, keys));
-    keys = step::<0b1100_1100>(simd, keys, avx2._mm256_shuffle_epi32::<PAIRS>(keys));
-    step::<0b1010_1010>(simd, keys, avx2._mm256_shuffle_epi32::<NEIGHBOURS>(keys))
+    let keys = step(step(step(keys, 1, 0b0101_1010), 3, 0b0011_1100), 1, 0b0101_1010);
+    step(step(step(keys, 4, 0b1111_0000), 2, 0b1100_1100), 1, 0b1010_1010)
 }

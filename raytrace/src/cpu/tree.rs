@@ -10,6 +10,7 @@ use lanepipe_raytrace_kernels::layout::WIDTH;
 use rayon::prelude::*;
 
 use super::layout::{NO_CHILD, Node, Pack};
+use super::list::List;
 use crate::Builder;
 use crate::build::{Leaves, Tree};
 use crate::pages::Pages;
@@ -25,6 +26,8 @@ pub(super) struct WideTree {
     pub packs: Pages<Pack>,
     /// No coordinate is larger than this.
     pub max_coordinate: f32,
+    /// Its triangles again, if they are so few that rays do better without the tree.
+    pub list: Option<List>,
 }
 
 impl WideTree {
@@ -36,6 +39,7 @@ impl WideTree {
         let pairs =
             wide.packs.par_iter_mut().zip(tree.as_ref().map(Tree::packs).unwrap_or_default());
         pairs.with_min_len(CHUNK).for_each(|(pack, &ids)| *pack = Pack::new(mesh, ids));
+        wide.list = List::new(mesh);
         Ok(wide)
     }
 
@@ -47,11 +51,12 @@ impl WideTree {
         let mut nodes = Pages::zeroed(inner_nodes.len())?;
         let levels = collapse(inner_nodes, &mut nodes);
         let max_coordinate = tree.map_or(0.0, |tree| tree.bounds.max_coordinate().max_element());
-        Ok(Self { nodes, levels, packs: Pages::zeroed(packs.len())?, max_coordinate })
+        Ok(Self { nodes, levels, packs: Pages::zeroed(packs.len())?, max_coordinate, list: None })
     }
 
     pub fn refit(&mut self, mesh: &Mesh) {
         profile::stage("refit");
+        self.list = List::new(mesh);
         self.packs
             .par_iter_mut()
             .with_min_len(CHUNK)

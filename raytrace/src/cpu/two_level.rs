@@ -14,9 +14,9 @@ use lanepipe_raytrace_kernels::triangle::{Search, is_usable};
 use lanepipe_scenes::{Geometry, Instancing};
 use lanepipe_shading::tables::{Span, Transform};
 
+use super::WideTree;
 use super::layout::{NO_CHILD, Node, Pack};
 use super::simd::{MARGIN_ULPS, Simd, Slabs};
-use super::{Traversal, WideTree};
 use crate::build::instances::{for_each_mesh, have_same_meshes, top_level};
 use crate::build::{NO_ID, PACK};
 use crate::{Answer, Builder, HitFilter, Ray};
@@ -57,9 +57,9 @@ impl Forest {
     }
 }
 
-impl Traversal for Forest {
+impl Forest {
     #[inline(always)]
-    fn trace<A: Answer>(
+    pub(super) fn trace<A: Answer>(
         &self,
         simd: impl Simd,
         rays: &[Ray],

@@ -30,18 +30,35 @@ fn overlapping_surfaces_at_grazing_angles_give_the_hits_of_brute_force() {
 fn packets_give_the_hits_of_brute_force() {
     let all = [trials::soup(3, 700), trials::grazing(3, 400), trials::lattice()];
     for mut trial in all.into_iter().chain(trials::hostile(500)) {
-        // Each ray leads a fan, from a few ulps wide to a twentieth of its length.
+        // Each ray leads a fan or a beam, from a few ulps wide to a twentieth of its length.
         let mut random = trials::Random::new(1);
         let fan = |(number, ray): (usize, &Ray)| {
             let width = [2e-7, 1e-4, 0.025][number % 3] * ray.direction.abs().max_element();
             let bend = |lane: u8| random.point() * width * f32::from(lane.min(1));
-            Vec::from_iter(
-                (0..16).map(bend).map(|bend| Ray { direction: ray.direction + bend, ..*ray }),
-            )
+            let bent = |by| match number % 2 {
+                0 => Ray { direction: ray.direction + by, ..*ray },
+                _ => Ray { origin: ray.origin + by, ..*ray },
+            };
+            Vec::from_iter((0..16).map(bend).map(bent))
         };
         trial.rays = trial.rays.iter().take(600).enumerate().flat_map(fan).collect();
         check(&Device::Cpu, &trial).unwrap();
     }
+}
+
+#[test]
+fn streams_through_few_triangles_give_the_hits_of_brute_force() {
+    for (seed, make) in (0..24).zip([trials::soup, trials::grazing].into_iter().cycle()) {
+        // A larger trial's first triangles are the same, and most of its rays go near them.
+        let (mut trial, more) = (make(seed, 64), make(seed, 900));
+        trial.rays.extend(more.rays.into_iter().chain(trials::invalid_rays()));
+        check(&Device::Cpu, &trial).unwrap();
+    }
+    let mut lattice = trials::lattice();
+    let squares = lattice.scene.triangles()[..64].to_vec();
+    lattice.scene =
+        lanepipe_scenes::Scene::new(lattice.scene.positions().to_vec(), squares).unwrap();
+    check(&Device::Cpu, &lattice).unwrap();
 }
 
 #[test]

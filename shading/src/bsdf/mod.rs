@@ -25,7 +25,9 @@ use glam::{Vec2, Vec3};
 use self::ggx::Ggx;
 use self::layers::Layers;
 use crate::color::luminance;
-use crate::math::{BELOW_ONE, Frame, max, max_component, min, mix, normalize_or, reflect, sqrt};
+use crate::math::{
+    BELOW_ONE, Frame, Varying, max, max_component, min, mix, normalize_or, reflect, sqrt, varying,
+};
 use crate::sampling::cosine_hemisphere;
 use crate::surface::Surface;
 
@@ -93,6 +95,8 @@ impl Bsdf {
             layers = Some(Layers::new(surface, finished, &side, out));
         }
         let (dielectric, bends) = (1.0 - surface.metallic, surface.refracts());
+        // Only metal and glass make up for multiple scattering.
+        let is_plastic = surface.metallic == 0.0 && surface.transmission == 0.0;
         // The share of a cosine lobe that lies above the horizon.
         let open = 0.5 + 0.5 * max(side.normal.dot(horizon), 0.0);
         let out = frame.to_local(out);
@@ -110,7 +114,11 @@ impl Bsdf {
             diffuse: surface.base_color * (dielectric * (1.0 - surface.transmission) / open),
             glass: tint * (dielectric * surface.transmission),
             eta: bends.then(|| if side.is_front { surface.ior } else { 1.0 / surface.ior }),
-            multiple_scattering: if bends { 0.0 } else { facets.multiple_scattering_towards(out) },
+            multiple_scattering: if bends || is_plastic {
+                0.0
+            } else {
+                facets.multiple_scattering_towards(out)
+            },
             layers,
         }
     }
@@ -126,13 +134,15 @@ impl Bsdf {
     #[inline(always)]
     pub fn evaluate(&self, into: Vec3) -> Scattering {
         let height = into.dot(self.horizon);
-        let (local, folded) = (self.frame.to_local(into), self.frame.to_local(self.fold(into)));
-        let (direct, by_fold) = if height > 0.0 {
-            (self.reflection(local, self.diffuse), self.reflection(folded, Vec3::ZERO))
-        } else if height < 0.0 && self.glass != Vec3::ZERO {
-            (self.transmission(local), self.transmission(folded))
-        } else {
+        if !(height > 0.0 || height < 0.0 && self.glass != Vec3::ZERO) {
             return Scattering::default();
+        }
+        let (local, folded) = (self.frame.to_local(into), self.frame.to_local(self.fold(into)));
+        // Idle SIMD lanes come here too, and the second test keeps them from the costlier branch.
+        let (direct, by_fold) = if height > 0.0 || self.glass == Vec3::ZERO {
+            (self.reflection(local, self.diffuse), self.reflection(folded, Vec3::ZERO))
+        } else {
+            (self.transmission(local), self.transmission(folded))
         };
         let (mut value, mut pdf) = (direct.value + by_fold.value, direct.pdf + by_fold.pdf);
         if let Some(layers) = &self.layers {
@@ -151,42 +161,47 @@ impl Bsdf {
     /// among the facets. `choice` picks the lobe and `u` the direction within it.
     #[inline(always)]
     pub fn sample(&self, choice: f32, u: Vec2) -> Option<(Vec3, Scattering)> {
-        let (into, crosses) = match &self.layers {
-            Some(layers) if choice < layers.chance() => (layers.sample(choice, u)?, false),
-            layers => {
-                let rest =
-                    |it: &Layers| min((choice - it.chance()) / (1.0 - it.chance()), BELOW_ONE);
-                self.sample_base(layers.as_ref().map_or(choice, rest), u)?
-            }
-        };
+        let (into, crosses) = self.sample_lobe(choice, u)?;
         let into = if (into.dot(self.horizon) < 0.0) == crosses { into } else { self.fold(into) };
         let scattering = self.evaluate(into);
         (scattering.pdf > 0.0).then_some((into, scattering))
     }
 
+    /// A direction, and whether it crosses the surface.
     #[inline(always)]
-    fn sample_base(&self, choice: f32, u: Vec2) -> Option<(Vec3, bool)> {
+    fn sample_lobe(&self, choice: f32, u: Vec2) -> Option<(Vec3, Varying<bool>)> {
+        if choice < self.layers.as_ref().map_or(0.0, |it| it.chance()) {
+            let layers = self.layers.as_ref()?;
+            return layers.sample(choice, u).map(|into| (into, varying(false)));
+        }
+        let rest = |it: &Layers| min((choice - it.chance()) / (1.0 - it.chance()), BELOW_ONE);
+        self.sample_base(self.layers.as_ref().map_or(choice, rest), u)
+    }
+
+    #[inline(always)]
+    fn sample_base(&self, choice: f32, u: Vec2) -> Option<(Vec3, Varying<bool>)> {
         let diffuse_chance = self.diffuse_chance();
         let (local, crosses) = if choice < diffuse_chance {
-            (cosine_hemisphere(u), false)
+            Some((cosine_hemisphere(u), varying(false)))
         } else {
-            self.sample_facets((choice - diffuse_chance) / (1.0 - diffuse_chance), u)?
-        };
+            self.sample_facets((choice - diffuse_chance) / (1.0 - diffuse_chance), u)
+        }?;
         Some((self.frame.to_world(local), crosses))
     }
 
     /// The direction in which a facet sends the viewer's ray, and whether it crosses the surface.
     #[inline(always)]
-    fn sample_facets(&self, choice: f32, u: Vec2) -> Option<(Vec3, bool)> {
+    fn sample_facets(&self, choice: f32, u: Vec2) -> Option<(Vec3, Varying<bool>)> {
         let facet = self.facets.sample_visible(self.out, u);
         let mirrored = reflect(self.out, facet);
         let crosses = choice < self.crossing_chance(&self.split(self.out.dot(facet)));
-        let into = match self.eta {
-            Some(eta) if crosses => fresnel::refract(self.out, facet, eta)?,
-            None if mirrored.z <= 0.0 => return None,
-            None if crosses => flip(mirrored),
-            _ => mirrored,
-        };
+        let into = if let Some(eta) = self.eta {
+            if crosses { fresnel::refract(self.out, facet, eta) } else { Some(mirrored) }
+        } else if mirrored.z <= 0.0 {
+            None
+        } else {
+            Some(if crosses { flip(mirrored) } else { mirrored })
+        }?;
         Some((into, crosses))
     }
 
@@ -230,24 +245,31 @@ impl Bsdf {
         self.facets.seen_from(self.out).masking(self.out.z)
     }
 
+    /// The facet through which light from `into` reaches the viewer; how much denser such directions are
+    /// than if the facets had mirrored them; and the factor on radiance.
+    ///
     /// A thin sheet passes its reflection lobe, flipped to the far side. A solid refracts through
     /// each facet (Walter and others, 2007).
     #[inline(always)]
+    fn crossed_facet(&self, into: Vec3) -> Option<(Vec3, f32, f32)> {
+        let Some(eta) = self.eta else {
+            return (into.z < 0.0)
+                .then(|| (normalize_or(self.out + flip(into), Vec3::Z), 1.0, 1.0));
+        };
+        let between = self.out + into * eta;
+        let facet = normalize_or(if between.z < 0.0 { -between } else { between }, Vec3::Z);
+        let cosines = -self.out.dot(facet) * into.dot(facet);
+        if self.out.dot(facet) <= 0.0 || cosines <= 0.0 {
+            return None;
+        }
+        // Radiance in a medium is proportional to the square of its index.
+        Some((facet, 4.0 * cosines * eta * eta / between.dot(between), 1.0 / (eta * eta)))
+    }
+
+    #[inline(always)]
     fn transmission(&self, into: Vec3) -> Scattering {
-        // `spread` is how much denser the directions are than if the facets had mirrored them.
-        let (facet, spread, radiance_scale) = match self.eta {
-            None if into.z >= 0.0 => return Scattering::default(),
-            None => (normalize_or(self.out + flip(into), Vec3::Z), 1.0, 1.0),
-            Some(eta) => {
-                let between = self.out + into * eta;
-                let facet = normalize_or(if between.z < 0.0 { -between } else { between }, Vec3::Z);
-                let cosines = -self.out.dot(facet) * into.dot(facet);
-                if self.out.dot(facet) <= 0.0 || cosines <= 0.0 {
-                    return Scattering::default();
-                }
-                // Radiance in a medium is proportional to the square of its index.
-                (facet, 4.0 * cosines * eta * eta / between.dot(between), 1.0 / (eta * eta))
-            }
+        let Some((facet, spread, radiance_scale)) = self.crossed_facet(into) else {
+            return Scattering::default();
         };
         let split = self.split(self.out.dot(facet));
         let density = self.facets.density(facet) * spread;
@@ -264,17 +286,19 @@ impl Bsdf {
     #[inline(always)]
     fn split(&self, cos: f32) -> Split {
         let grazing = fresnel::grazing_weight(cos);
-        let coat = match self.eta {
-            Some(eta) => fresnel::dielectric(cos, eta),
-            None => self.specular * mix(self.reflectance, 1.0, grazing),
+        let coat = if let Some(eta) = self.eta {
+            fresnel::dielectric(cos, eta)
+        } else {
+            self.specular * mix(self.reflectance, 1.0, grazing)
         };
         let metal = mix(self.base_color, Vec3::ONE, grazing);
         // Nothing changes total internal reflection.
         if let Some(layers) = self.layers.as_ref().filter(|_| self.eta.is_none() || coat < 1.0) {
-            let dielectric = match self.eta {
-                Some(_) => (mix(layers.head_on / self.reflectance, Vec3::ONE, grazing) * coat)
-                    .map(|it| min(it, 1.0)),
-                None => mix(layers.head_on, Vec3::ONE, grazing),
+            let dielectric = if self.eta.is_some() {
+                (mix(layers.head_on / self.reflectance, Vec3::ONE, grazing) * coat)
+                    .map(|it| min(it, 1.0))
+            } else {
+                mix(layers.head_on, Vec3::ONE, grazing)
             };
             let (reflected, entering) =
                 layers.with_film(dielectric * layers.specular, metal, self.metallic);

@@ -2,7 +2,7 @@
 
 use core::f32::consts::{LOG2_E, TAU};
 
-use crate::math::{clamp, exp2, max, min, mix, pow, saturate, sqrt};
+use crate::math::{Varying, clamp, exp2, max, min, mix, pow, saturate, sqrt};
 
 /// The least roughness and the least root of a cosine: where the table begins.
 const LEAST: f32 = 0.1;
@@ -22,6 +22,11 @@ static ALBEDOS: [[u16; 16]; 10] = [
     [940, 898, 831, 762, 694, 631, 572, 516, 462, 411, 362, 316, 275, 237, 200, 164],
 ];
 
+#[inline(always)]
+fn albedo_at(row: u32, column: u32) -> f32 {
+    ALBEDOS[row as usize][column as usize].into()
+}
+
 /// White sheen, towards one viewer.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Sheen {
@@ -39,18 +44,15 @@ impl Sheen {
     pub fn new(roughness: f32, cos_out: f32) -> Self {
         let (roughness, cos_out) =
             (clamp(roughness, LEAST, 1.0), clamp(cos_out, LEAST * LEAST, 1.0));
-        let place = |value: f32, steps: usize| {
+        let place = |value: f32, steps: u32| {
             let at = (value - LEAST) * (steps as f32 / (1.0 - LEAST));
-            let before = (at as usize).min(steps - 1);
+            let before = (at as u32).min(steps - 1);
             (before, at - before as f32)
         };
         let ((row, down), (column, across)) = (place(roughness, 9), place(sqrt(cos_out), 15));
         let along =
-            |row: &[u16; 16]| mix(f32::from(row[column]), f32::from(row[column + 1]), across);
-        let (albedo, alpha) = (
-            1e-3 * mix(along(&ALBEDOS[row]), along(&ALBEDOS[row + 1]), down),
-            roughness * roughness,
-        );
+            |row: Varying<u32>| mix(albedo_at(row, column), albedo_at(row, column + 1), across);
+        let (albedo, alpha) = (1e-3 * mix(along(row), along(row + 1), down), roughness * roughness);
         Self {
             alpha,
             cos_out,

@@ -7,7 +7,7 @@ use glam::Vec3;
 
 use super::fresnel;
 use crate::material::LEAST_BENDING_IOR;
-use crate::math::{mix, saturate};
+use crate::math::{Varying, mix, saturate};
 use crate::surface::Surface;
 
 /// Up to the first roughness, a sheet's blur is too slight to see in a shadow. From the second on,
@@ -18,7 +18,7 @@ const FROSTED_ROUGHNESS: f32 = 0.35;
 impl Surface {
     /// Whether its glass bends light.
     #[inline]
-    pub(crate) fn refracts(&self) -> bool {
+    pub(crate) fn refracts(&self) -> Varying<bool> {
         self.solid && self.transmission > 0.0 && self.ior > LEAST_BENDING_IOR
     }
 

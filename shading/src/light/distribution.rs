@@ -2,7 +2,7 @@
 
 use lanepipe_intrinsics::ReadOnly;
 
-use crate::math::{BELOW_ONE, min};
+use crate::math::{BELOW_ONE, Varying, min};
 
 /// A stretch of a table that holds running totals of `count` chances. The last total is 1.
 ///
@@ -10,12 +10,12 @@ use crate::math::{BELOW_ONE, min};
 #[derive(Clone, Copy)]
 pub(crate) struct Distribution<'a> {
     pub totals: ReadOnly<'a, f32>,
-    pub start: u32,
-    pub count: u32,
+    pub start: Varying<u32>,
+    pub count: Varying<u32>,
 }
 
 pub(crate) struct Draw {
-    pub index: u32,
+    pub index: Varying<u32>,
     pub chance: f32,
     /// Where the number fell within the chosen interval: a fresh number in `[0, 1)`.
     pub rest: f32,
@@ -32,12 +32,12 @@ impl Distribution<'_> {
 
     /// The width of an entry's interval, which is its chance whatever the totals lost to rounding.
     #[inline]
-    pub fn chance(&self, index: u32) -> f32 {
+    pub fn chance(&self, index: Varying<u32>) -> f32 {
         self.totals.load(self.start + index) - self.total_before(index)
     }
 
     #[inline]
-    fn total_before(&self, index: u32) -> f32 {
+    fn total_before(&self, index: Varying<u32>) -> f32 {
         if index == 0 { 0.0 } else { self.totals.load(self.start + index - 1) }
     }
 }

@@ -4,6 +4,7 @@ use glam::{Vec2, Vec3};
 use lanepipe_intrinsics::ReadOnly;
 
 use super::distribution::{Distribution, first_where};
+use crate::math::Varying;
 use crate::sampling::uniform_triangle;
 use crate::vertex::Barycentrics;
 
@@ -21,7 +22,7 @@ impl<'a> Emitters<'a> {
     /// A triangle, of which there must be one; its chance; and a place in it. One point `u` chooses
     /// both, so that samples spread evenly over a lamp of several triangles.
     #[inline]
-    pub(super) fn draw(&self, u: Vec2) -> (u32, f32, Barycentrics) {
+    pub(super) fn draw(&self, u: Vec2) -> (Varying<u32>, f32, Barycentrics) {
         let draw = self.distribution().draw(u.x);
         let place = Barycentrics::at(uniform_triangle(Vec2::new(draw.rest, u.y)));
         (self.triangles.load(draw.index), draw.chance, place)
@@ -29,7 +30,7 @@ impl<'a> Emitters<'a> {
 
     /// The chance that [`draw`](Self::draw) gives `triangle`.
     #[inline]
-    pub(super) fn chance(&self, triangle: u32) -> f32 {
+    pub(super) fn chance(&self, triangle: Varying<u32>) -> f32 {
         let count = self.triangles.len();
         let index = first_where(count, |i| self.triangles.load(i) >= triangle);
         let listed = index < count && self.triangles.load(index) == triangle;

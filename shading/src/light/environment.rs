@@ -9,7 +9,7 @@ use lanepipe_intrinsics::ReadOnly;
 
 use super::distribution::Distribution;
 use crate::color::Rgba;
-use crate::math::{atan2, mix, saturate, sin_cos_turns, sqrt};
+use crate::math::{Varying, atan2, mix, saturate, sin_cos_turns, sqrt};
 use crate::texture::{Level, Wrap, Wrapped};
 
 /// An environment map with the tables that lighting by it needs. All are empty if there is none.
@@ -88,7 +88,7 @@ impl<'a> Environment<'a> {
     }
 
     #[inline]
-    fn look_up(&self, level: u32, (u, v): (Wrapped, Wrapped)) -> Vec3 {
+    fn look_up(&self, level: Varying<u32>, (u, v): (Wrapped, Wrapped)) -> Vec3 {
         self.levels.load(level).bilinear(u, v, |index| self.texels.load(index)).rgb
     }
 
@@ -98,7 +98,7 @@ impl<'a> Environment<'a> {
     }
 
     #[inline]
-    fn columns(&self, map: &Level, row: u32) -> Distribution<'a> {
+    fn columns(&self, map: &Level, row: Varying<u32>) -> Distribution<'a> {
         Distribution { totals: self.totals, start: map.height + row * map.width, count: map.width }
     }
 }

@@ -5,7 +5,7 @@ use glam::{Vec2, Vec3};
 use super::emitters::solid_angle_pdf;
 use super::{Arrival, Lights, Studio};
 use crate::material::Material;
-use crate::math::{BELOW_ONE, length, max_component, min};
+use crate::math::{BELOW_ONE, Varying, length, max_component, min};
 use crate::offset::{clearance, clearance_at_distance, leave_surface};
 use crate::scene::SceneView;
 use crate::vertex::Point;
@@ -51,7 +51,7 @@ impl<'s, 'a> LightSampler<'s, 'a> {
         let choice = min(choice * kinds - kind as f32, BELOW_ONE);
         let sample = if kind < sizeless {
             self.sample_sizeless(position, u.x)
-        } else if kind < sizeless + emitters {
+        } else if emitters > 0 && kind < sizeless + emitters {
             self.sample_emitter(position, u)
         } else if distant > 0 {
             self.sample_distant(choice, u)
@@ -68,7 +68,13 @@ impl<'s, 'a> LightSampler<'s, 'a> {
     /// The density with which [`sample`](Self::sample) draws a `point` of `triangle` that a ray has
     /// hit after going `distance` along the unit vector `direction`.
     #[inline]
-    pub fn emitter_pdf(&self, triangle: u32, point: &Point, direction: Vec3, distance: f32) -> f32 {
+    pub fn emitter_pdf(
+        &self,
+        triangle: Varying<u32>,
+        point: &Point,
+        direction: Vec3,
+        distance: f32,
+    ) -> f32 {
         let chance = self.scene.lights.emitters.chance(triangle);
         if chance == 0.0 {
             return 0.0;
@@ -81,12 +87,13 @@ impl<'s, 'a> LightSampler<'s, 'a> {
     #[inline(always)]
     pub fn distant(&self, direction: Vec3) -> (Vec3, f32) {
         let environment = &self.scene.lights.environment;
+        if !environment.exists() && !self.in_studio() {
+            return (Vec3::ZERO, 0.0);
+        }
         let (radiance, pdf) = if environment.exists() {
             (environment.radiance(direction), environment.pdf(direction))
-        } else if self.in_studio() {
-            Studio::new(self.view).radiance_and_pdf(direction)
         } else {
-            return (Vec3::ZERO, 0.0);
+            Studio::new(self.view).radiance_and_pdf(direction)
         };
         (radiance, pdf / self.kind_count())
     }
@@ -116,10 +123,10 @@ impl<'s, 'a> LightSampler<'s, 'a> {
     #[inline(always)]
     fn sample_sizeless(&self, position: Vec3, u: f32) -> Option<LightSample> {
         let (arrival, chance) = if self.in_studio() {
-            (Studio::headlight(self.view, position), 1.0)
+            Some((Studio::headlight(self.view, position), 1.0))
         } else {
-            self.draw_punctual(position, u)?
-        };
+            self.draw_punctual(position, u)
+        }?;
         // Lights are often placed exactly on a wall or a ceiling, which must not hide them.
         const SHORT_OF_LIGHT: f32 = 0.9999;
         let end = position + arrival.direction * (arrival.distance * SHORT_OF_LIGHT);
@@ -159,20 +166,26 @@ impl<'s, 'a> LightSampler<'s, 'a> {
     fn sample_emitter(&self, position: Vec3, u: Vec2) -> Option<LightSample> {
         let scene = self.scene;
         let (triangle, chance, place) = scene.lights.emitters.draw(u);
-        let point = scene.point(triangle, place);
+        let vertices @ [a, b, c] = scene.vertices(triangle);
+        let point = Point::new(&vertices, place);
+        let clearance = clearance([a.position, b.position, c.position], point.face_normal);
         let distance = length(point.position - position);
         let direction = (point.position - position) / distance;
         let pdf = chance * solid_angle_pdf(point.edges, direction, distance);
-        let material = scene.material(triangle);
-        let unseen_side =
-            material.has(Material::SINGLE_SIDED) && direction.dot(point.face_normal) > 0.0;
-        if unseen_side || !pdf.is_normal() {
-            return None;
-        }
-        // A scattered ray stops here with a chance of alpha, and must find the same on average.
-        let radiance = scene.emission(&material, &point) * scene.alpha(triangle, &point);
-        let gap =
-            clearance(scene.corners(triangle), point.face_normal) + clearance_at_distance(distance);
+        let radiance = scene.with_material(
+            triangle,
+            #[inline(always)]
+            |material| {
+                let unseen_side =
+                    material.has(Material::SINGLE_SIDED) && direction.dot(point.face_normal) > 0.0;
+                if unseen_side || !pdf.is_normal() {
+                    return None;
+                }
+                // A scattered ray stops here with a chance of alpha, and must find the same on average.
+                Some(scene.emission(material, &point) * scene.alpha_of(material, &point))
+            },
+        )?;
+        let gap = clearance + clearance_at_distance(distance);
         Some(LightSample {
             direction,
             end: Some(leave_surface(point.position, point.face_normal, gap, -direction)),

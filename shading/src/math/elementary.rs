@@ -3,14 +3,14 @@
 
 use core::f32::consts::{FRAC_PI_2, LN_2, LOG2_E, PI, TAU};
 
-use super::{clamp, max, min, polynomial};
+use super::{Varying, clamp, max, min, polynomial};
 
 /// The whole number nearest to `x`, as a float and as an integer, for `|x| < 2^22`.
 ///
 /// Floats near 1.5 * 2^23 are one apart, so adding that constant rounds `x`, and leaves the
 /// integer in the low bits of the sum. Unlike `round`, that is no library call on any CPU.
 #[inline]
-pub(crate) fn nearest_whole(x: f32) -> (f32, i32) {
+pub(crate) fn nearest_whole(x: f32) -> (f32, Varying<i32>) {
     const SHIFT: f32 = 12_582_912.0;
     let shifted = x + SHIFT;
     (shifted - SHIFT, shifted.to_bits().wrapping_sub(SHIFT.to_bits()) as i32)

@@ -12,6 +12,17 @@ pub use elementary::{atan2, exp2, log2, pow, sin_cos_turns};
 pub use lanepipe_intrinsics::float::{floor, sqrt};
 pub use vector::{Frame, length, max_component, normalize, normalize_or, reflect};
 
+/// Just `T`. It marks an integer or a `bool` that differs from pixel to pixel, as every float may. The cpu
+/// runs this crate's source with a pixel in each SIMD lane, and keeps one of any other integer for all lanes.
+pub type Varying<T> = T;
+
+/// Just `value`, as a [`Varying`] one.
+#[doc(hidden)]
+#[inline(always)]
+pub fn varying<T>(value: T) -> Varying<T> {
+    value
+}
+
 /// The smaller of two numbers; `b` if they are equal or either is NaN.
 #[inline]
 pub fn min(a: f32, b: f32) -> f32 {

@@ -18,9 +18,10 @@ pub fn normalize(v: Vec3) -> Vec3 {
 
 /// `v` scaled to length 1, however long or short it is, or `fallback` if it has no direction.
 #[inline]
+#[expect(clippy::manual_range_contains)]
 pub fn normalize_or(v: Vec3, fallback: Vec3) -> Vec3 {
     let squared = v.dot(v);
-    if (1e-30..1e30).contains(&squared) {
+    if squared >= 1e-30 && squared < 1e30 {
         return v * (1.0 / sqrt(squared));
     }
     // The square left the range of f32, as that of a tiny triangle's cross product does.

@@ -2,7 +2,7 @@
 
 use lanepipe_intrinsics::{Global, ReadOnly, kernel};
 
-use crate::pixels::{Gather, Images, Pixel, THREADS, gather, put};
+use crate::pixels::{Gather, Images, PerPixel, Pixel, THREADS, gather, put};
 
 /// The shape of a texture's level. A side of 1 stays 1.
 #[inline(always)]
@@ -31,12 +31,14 @@ pub struct Step<'a, const BACKWARD: bool> {
 kernel! { pub fn mips_forward(Step<'a, false>) = gather, threads = THREADS }
 kernel! { pub fn mips_backward(Step<'a, true>) = gather, threads = THREADS }
 
-impl Gather for Step<'_, false> {
+impl PerPixel for Step<'_, false> {
     #[inline(always)]
     fn images(&self) -> Images {
         shrunk(self.fine, 1)
     }
+}
 
+impl Gather for Step<'_, false> {
     #[inline(always)]
     fn gather(&self, Pixel { index, image, x, y }: Pixel) {
         let (Images { height, width, .. }, channels) = (self.fine, self.channels);
@@ -54,12 +56,14 @@ impl Gather for Step<'_, false> {
     }
 }
 
-impl Gather for Step<'_, true> {
+impl PerPixel for Step<'_, true> {
     #[inline(always)]
     fn images(&self) -> Images {
         self.fine
     }
+}
 
+impl Gather for Step<'_, true> {
     #[inline(always)]
     fn gather(&self, Pixel { index, image, x, y }: Pixel) {
         let (coarse, channels) = (shrunk(self.fine, 1), self.channels);

@@ -15,7 +15,7 @@ use self::cube::{Beam, face_of, from_face, to_face};
 use self::level::Footprint;
 use self::mips::{shrunk, texels_before};
 use self::taps::{Level, Taps};
-use crate::pixels::{Gather, Images, Pixel, THREADS, gather, get, put};
+use crate::pixels::{Gather, Images, PerPixel, Pixel, THREADS, gather, get, put};
 use crate::sum::{Scatter, Sink, scatter_kernels};
 
 /// How texels are mixed.
@@ -174,12 +174,14 @@ pub struct Forward<'a> {
 
 kernel! { pub fn texture_forward(Forward<'a>) = gather, threads = THREADS }
 
-impl Gather for Forward<'_> {
+impl PerPixel for Forward<'_> {
     #[inline(always)]
     fn images(&self) -> Images {
         self.inputs.images
     }
+}
 
+impl Gather for Forward<'_> {
     #[inline(always)]
     fn gather(&self, pixel: Pixel) {
         let (inputs, first) = (&self.inputs, pixel.index * self.inputs.channels);
@@ -240,12 +242,14 @@ impl Backward<'_> {
     }
 }
 
-impl Gather for Backward<'_> {
+impl PerPixel for Backward<'_> {
     #[inline(always)]
     fn images(&self) -> Images {
         self.inputs.images
     }
+}
 
+impl Gather for Backward<'_> {
     #[inline(always)]
     fn gather(&self, pixel: Pixel) {
         let (([at, x, y], d_level), first) =
@@ -265,11 +269,6 @@ impl Gather for Backward<'_> {
 }
 
 impl Scatter for Backward<'_> {
-    #[inline(always)]
-    fn images(&self) -> Images {
-        self.inputs.images
-    }
-
     fn calls(&self) -> u32 {
         8 * self.inputs.channels.div_ceil(4)
     }

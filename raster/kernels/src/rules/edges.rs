@@ -6,6 +6,7 @@
 
 use glam::{IVec2, IVec3, UVec2};
 use lanepipe_intrinsics::bits::funnel_shift_right;
+use lanepipe_shading::math::Varying;
 
 use super::{SUBPIXEL_BITS, TILE};
 
@@ -65,7 +66,7 @@ impl Edges {
 
     /// `edge` gives the value at the origin, from an edge's start and its steps in x and y.
     #[inline(always)]
-    fn with([a, b, c]: [IVec2; 3], edge: impl Fn(IVec2, IVec2) -> i32) -> Self {
+    fn with([a, b, c]: [IVec2; 3], edge: impl Fn(IVec2, IVec2) -> Varying<i32>) -> Self {
         let step = |from: IVec2, to: IVec2| IVec2::new(from.y - to.y, to.x - from.x);
         let (ab, bc, ca) = (step(a, b), step(b, c), step(c, a));
         Self {

@@ -3,7 +3,7 @@
 use bytemuck::{Pod, Zeroable};
 use glam::{IVec2, UVec2, Vec2};
 use lanepipe_intrinsics::float::canonical;
-use lanepipe_shading::math::saturate;
+use lanepipe_shading::math::{Varying, saturate};
 use lanepipe_shading::sampling::{hash, unit_float};
 use lanepipe_shading::{Point, Rgba, SceneView, View};
 
@@ -13,13 +13,18 @@ use crate::{Fragment, FragmentShader, VertexShader};
 /// A linear colour times its opacity: the form in which colours blend and average.
 #[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
 #[repr(transparent)]
-pub struct Premultiplied(Rgba);
+pub struct Premultiplied(pub Rgba);
 
 impl Premultiplied {
     #[inline(always)]
     fn new(color: Rgba) -> Self {
         let alpha = saturate(color.alpha);
         Self(Rgba::new(color.rgb * alpha, alpha))
+    }
+
+    #[inline(always)]
+    pub fn opaque(color: Rgba) -> Self {
+        Self(Rgba::opaque(color.rgb))
     }
 
     /// This with `color` blended over it.
@@ -71,32 +76,37 @@ impl<S: VertexShader + FragmentShader> Painter<'_, S> {
     }
 
     #[inline(always)]
-    pub fn color(&self, triangle: u32, pixel: UVec2) -> Rgba {
+    pub fn color(&self, triangle: Varying<u32>, pixel: UVec2) -> Rgba {
         self.shader.color(&self.fragment(triangle, pixel))
     }
 
     /// The colour of a sample that shows an opaque `triangle`, or none.
     #[inline(always)]
-    pub fn solid_color(&self, triangle: u32, pixel: UVec2) -> Premultiplied {
+    pub fn solid_color(&self, triangle: Varying<u32>, pixel: UVec2) -> Premultiplied {
         if triangle == NO_TRIANGLE {
-            let mut view = self.view;
-            if self.shift != Vec2::ZERO {
-                view.forward = view
-                    .ray(
-                        0.5 * view.width as f32 - self.shift.x,
-                        0.5 * view.height as f32 - self.shift.y,
-                    )
-                    .1;
-            }
-            Premultiplied::new(self.shader.background(&self.scene, &view, pixel))
+            self.background(pixel)
         } else {
-            Premultiplied(Rgba::opaque(self.color(triangle, pixel).rgb))
+            Premultiplied::opaque(self.color(triangle, pixel))
         }
+    }
+
+    #[inline(always)]
+    pub fn background(&self, pixel: UVec2) -> Premultiplied {
+        let mut view = self.view;
+        if self.shift != Vec2::ZERO {
+            view.forward = view
+                .ray(
+                    0.5 * view.width as f32 - self.shift.x,
+                    0.5 * view.height as f32 - self.shift.y,
+                )
+                .1;
+        }
+        Premultiplied::new(self.shader.background(&self.scene, &view, pixel))
     }
 
     /// The vertex shader runs again here: that costs less than keeping its outputs in memory.
     #[inline(always)]
-    fn fragment(&self, triangle: u32, pixel: UVec2) -> Fragment<'_> {
+    fn fragment(&self, triangle: Varying<u32>, pixel: UVec2) -> Fragment<'_> {
         let Self { scene, view, shift, shader } = self;
         let (indices, [a, b, c]) = scene.indexed_vertices(triangle);
         let vertices = [

@@ -4,6 +4,7 @@ use bytemuck::{Pod, Zeroable};
 use glam::{IVec2, UVec2, Vec2};
 use lanepipe_intrinsics::bits::select;
 use lanepipe_intrinsics::float::fma;
+use lanepipe_shading::math::Varying;
 
 use super::{Cull, SUBPIXELS, ScreenVertex};
 
@@ -16,7 +17,7 @@ pub const NO_TRIANGLE: u32 = u32::MAX;
 pub struct Triangle {
     /// In subpixels, clockwise on the image. The first is the farthest, and anchors the plane.
     pub corners: [IVec2; 3],
-    pub id: u32,
+    pub id: Varying<u32>,
     pub plane: DepthPlane,
 }
 
@@ -38,7 +39,7 @@ impl Triangle {
 
     /// Sets up any triangle. One with no area is of no use.
     #[inline(always)]
-    pub fn unculled(id: u32, [a, b, c]: [ScreenVertex; 3]) -> Self {
+    pub fn unculled(id: Varying<u32>, [a, b, c]: [ScreenVertex; 3]) -> Self {
         let area = cross(b.at - a.at, c.at - a.at);
         let (b, c) = (pick(area < 0, c, b), pick(area < 0, b, c));
         // Depth then grows from the anchor, so small, far depths keep their precision.
@@ -69,7 +70,7 @@ impl Triangle {
 
 /// Selects with no branch, since a CPU could not predict these conditions.
 #[inline(always)]
-fn pick(condition: bool, yes: ScreenVertex, no: ScreenVertex) -> ScreenVertex {
+fn pick(condition: Varying<bool>, yes: ScreenVertex, no: ScreenVertex) -> ScreenVertex {
     let at = IVec2::new(select(condition, yes.at.x, no.at.x), select(condition, yes.at.y, no.at.y));
     ScreenVertex { at, depth: select(condition, yes.depth, no.depth) }
 }
@@ -89,8 +90,8 @@ pub struct DepthPlane {
     pub slope: Vec2,
     /// The bits of the triangle's least and greatest depth. Depths are clamped to them, since a sliver's
     /// slope is imprecise.
-    pub farthest: i32,
-    pub nearest: i32,
+    pub farthest: Varying<i32>,
+    pub nearest: Varying<i32>,
 }
 
 impl DepthPlane {

@@ -4,7 +4,7 @@
 //! The backdrop is laid behind after tone mapping, so white stays white.
 
 use glam::Vec3;
-use lanepipe_shading::math::{max, max_component, min, saturate};
+use lanepipe_shading::math::{Varying, max, max_component, min, saturate};
 use lanepipe_shading::{Rgba, tone_map};
 
 /// A pixel's sum with one more sample. Light that has overflowed is dropped: it would spoil the
@@ -37,7 +37,7 @@ pub struct Developer {
 impl Developer {
     /// The sRGB bytes of a pixel.
     #[inline(always)]
-    pub fn develop(&self, mut sum: Rgba) -> u32 {
+    pub fn develop(&self, mut sum: Rgba) -> Varying<u32> {
         if self.has_highlights != 0 {
             sum.alpha = max(sum.alpha, min(max_component(sum.rgb) * self.exposure, self.samples));
         }

@@ -2,12 +2,12 @@
 
 use bytemuck::{Pod, Zeroable};
 use glam::{UVec2, Vec2, Vec3};
-use lanepipe_shading::math::max_component;
+use lanepipe_shading::math::{Varying, max_component, varying};
 use lanepipe_shading::sampling::Sampler;
 use lanepipe_shading::{Cull, Lens, Rgba, SceneView, ShadeMode, View};
 
 use super::filter::unblocked;
-use crate::{Hit, Ray};
+use crate::Ray;
 
 /// How a picture is made.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -71,25 +71,25 @@ pub struct Path {
     /// that reaches the pixel if the ray hits nothing.
     pub weight: Vec3,
     /// Its place in its [`Wave`].
-    pub slot: u32,
+    pub slot: Varying<u32>,
     /// The density, per solid angle, with which the ray's direction was drawn.
     pub pdf: f32,
     /// Random bits that decide which translucent triangles stop the ray; or [`Self::NO_DICE`].
-    pub dice: u32,
+    pub dice: Varying<u32>,
     /// A translucent triangle that a camera ray has passed, the twin that another ray has left, or
     /// [`Self::NONE`].
-    pub passed: u32,
+    pub passed: Varying<u32>,
     /// How often the path has changed direction.
-    pub scatterings: u16,
+    pub scatterings: Varying<u16>,
     /// A combination of the flags of this type.
-    pub flags: u16,
+    pub flags: Varying<u16>,
 }
 
 impl Path {
     /// The ray stops at any triangle that is not wholly clear.
     pub const NO_DICE: u32 = 0;
     /// No triangle.
-    pub const NONE: u32 = Hit::MISS.id;
+    pub const NONE: u32 = u32::MAX;
     /// In place of the triangle passed: the ray passes every blended one.
     pub const ALL_BLENDED: u32 = u32::MAX - 1;
 
@@ -135,7 +135,7 @@ impl Segment {
 
     /// Whether it is worth tracing.
     #[inline(always)]
-    pub fn carries_light(&self) -> bool {
+    pub fn carries_light(&self) -> Varying<bool> {
         max_component(self.path.weight) > 0.0
     }
 }
@@ -143,13 +143,13 @@ impl Segment {
 impl Job<'_> {
     /// The random numbers of one sample of a pixel.
     #[inline(always)]
-    pub fn sampler(&self, pixel: UVec2, sample: u32) -> Sampler {
+    pub fn sampler(&self, pixel: UVec2, sample: Varying<u32>) -> Sampler {
         Sampler::new(self.seed, pixel.y * self.view.width + pixel.x, sample)
     }
 
     /// Where a sample lies on the view's centred image. Without random light, the first is the pixel's centre.
     #[inline(always)]
-    pub fn image_position(&self, pixel: UVec2, sample: u32) -> Vec2 {
+    pub fn image_position(&self, pixel: UVec2, sample: Varying<u32>) -> Vec2 {
         let centred = sample == 0 && !self.is_random();
         let within = if centred { Vec2::splat(0.5) } else { self.sampler(pixel, sample).point(0) };
         self.lens.centred(&self.view, pixel.as_vec2() + within)
@@ -157,14 +157,22 @@ impl Job<'_> {
 
     /// The start of a path. Its ray's `t` is depth along the view axis.
     #[inline(always)]
-    pub fn camera_segment(&self, pixel: UVec2, sample: u32, slot: u32) -> Segment {
+    pub fn camera_segment(
+        &self,
+        pixel: UVec2,
+        sample: Varying<u32>,
+        slot: Varying<u32>,
+    ) -> Segment {
         let at = self.image_position(pixel, sample);
         let (origin, direction) = self.view.ray(at.x, at.y);
         // A ray with no direction hits nothing.
         let direction = if at.is_finite() { direction } else { Vec3::ZERO };
         let flags = if self.shows_environment { 0 } else { Path::SEES_BACKDROP };
-        let dice =
-            if self.is_random() { self.sampler(pixel, sample).bits(0) } else { Path::NO_DICE };
+        let dice = if self.is_random() {
+            self.sampler(pixel, sample).bits(0)
+        } else {
+            varying(Path::NO_DICE)
+        };
         let path = Path {
             weight: Vec3::ONE,
             slot,

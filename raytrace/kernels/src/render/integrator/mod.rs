@@ -7,7 +7,7 @@ mod primary;
 mod spawn;
 
 use glam::{UVec2, Vec2, Vec3};
-use lanepipe_shading::math::{log2, normalize};
+use lanepipe_shading::math::{Varying, log2, normalize};
 use lanepipe_shading::sampling::Sampler;
 use lanepipe_shading::{Barycentrics, Point, Rgba, SceneView, heat};
 
@@ -15,6 +15,8 @@ pub use self::ground::Ground;
 pub use self::occlusion::AmbientOcclusion;
 pub use self::path::PathTracer;
 pub use self::primary::Primary;
+#[doc(hidden)]
+pub use self::spawn::just_past;
 use super::{Job, Path, Segment};
 use crate::{Hit, Ray, Steps};
 
@@ -30,7 +32,7 @@ pub struct Arrival {
     /// The path's pixel.
     pub pixel: UVec2,
     /// The number of its sample.
-    pub sample: u32,
+    pub sample: Varying<u32>,
     /// How many hits came before.
     pub bounce: u32,
     /// The ray.
@@ -101,7 +103,7 @@ impl Randoms {
     }
 
     #[inline(always)]
-    fn bits(&self, purpose: u32) -> u32 {
+    fn bits(&self, purpose: u32) -> Varying<u32> {
         self.sampler.bits(self.first + purpose)
     }
 }

@@ -8,7 +8,7 @@
 //! and leaves their densities as they were.
 
 use glam::Vec3;
-use lanepipe_shading::math::{BELOW_ONE, max_component, min, normalize};
+use lanepipe_shading::math::{BELOW_ONE, Varying, max_component, min, normalize, varying};
 use lanepipe_shading::sampling::{mis_weight, unit_float};
 use lanepipe_shading::{Bsdf, LightSampler, Rgba};
 
@@ -123,18 +123,18 @@ struct Vertex {
     /// The chance that it does not go straight on.
     scatter_chance: f32,
     /// Whether it has come through solid glass.
-    is_inside: bool,
+    is_inside: Varying<bool>,
 }
 
 impl Vertex {
     /// The backdrop takes the place of distant light for as long as a path goes through glass, or is
     /// reflected inside it.
     #[inline(always)]
-    fn flags_towards(&self, direction: Vec3) -> u16 {
+    fn flags_towards(&self, direction: Vec3) -> Varying<u16> {
         if self.is_inside || direction.dot(self.spawn.horizon()) < 0.0 {
             self.path.flags
         } else {
-            0
+            varying(0)
         }
     }
 
@@ -194,7 +194,7 @@ fn backdrop_through_glass(job: &Job, weight: Vec3) -> Rgba {
 
 /// `light` that has been scattered `times`, dimmed to the job's clamp if it is indirect.
 #[inline(always)]
-fn clamped(job: &Job, light: Vec3, times: u16) -> Vec3 {
+fn clamped(job: &Job, light: Vec3, times: Varying<u16>) -> Vec3 {
     let peak = max_component(light);
     if times > 1 && peak > job.clamp { light * (job.clamp / peak) } else { light }
 }

@@ -44,7 +44,7 @@ impl Integrator for Primary {
         unexposed.lights.exposure = 1.0;
         let radiance = lit(&unexposed, &surface, view);
         let uncovered = path.weight.x;
-        if !scene.material(hit.id).blends() {
+        if !scene.with_material(hit.id, |material| material.blends()) {
             return Outcome::end(Rgba::opaque(radiance) * uncovered);
         }
 

@@ -1,7 +1,7 @@
 //! Spawning rays from a hit, so that they miss the surface that they leave and nothing else.
 
 use glam::Vec3;
-use lanepipe_shading::math::{max, min};
+use lanepipe_shading::math::{Varying, max, min, varying};
 use lanepipe_shading::offset::{clearance, leave_surface, point_error};
 
 use lanepipe_shading::{Point, SceneView};
@@ -17,12 +17,12 @@ const MOST_CLEARANCE: f32 = 0.125;
 /// Where rays leave a triangle.
 pub struct Spawn {
     pub position: Vec3,
-    triangle: u32,
+    triangle: Varying<u32>,
     /// On the side that the path has come from.
     face_normal: Vec3,
     clearance: f32,
     /// Whether the clearance is less than the triangle test's error.
-    is_tight: bool,
+    is_tight: Varying<bool>,
     smooth: Option<Smooth>,
 }
 
@@ -95,28 +95,29 @@ impl Spawn {
         (direction, end): (Vec3, Option<Vec3>),
         path: Path,
     ) -> Segment {
-        let origin = match self.smooth {
-            Some(Smooth { lift, .. }) if direction.dot(self.face_normal) < 0.0 => {
-                self.position + lift + self.face_normal * self.clearance
-            }
-            _ => leave_surface(self.position, self.face_normal, self.clearance, direction),
+        let origin = if let Some(Smooth { lift, .. }) =
+            self.smooth.filter(|_| direction.dot(self.face_normal) < 0.0)
+        {
+            self.position + lift + self.face_normal * self.clearance
+        } else {
+            leave_surface(self.position, self.face_normal, self.clearance, direction)
         };
-        let mut ray = match end {
-            Some(end) => Ray { tmax: 1.0, ..Ray::new(origin, end - origin) },
-            None => Ray::new(origin, direction),
-        };
+        let mut ray = end.map_or(Ray::new(origin, direction), |end| Ray {
+            tmax: 1.0,
+            ..Ray::new(origin, end - origin)
+        });
         if self.is_tight {
             ray.tmin = just_past(&ray, scene.corners(self.triangle));
         }
         let is_twin = scene.is_twin(self.triangle);
-        let passed = if is_twin { self.triangle } else { Path::NONE };
+        let passed = if is_twin { self.triangle } else { varying(Path::NONE) };
         Segment { ray, path: Path { passed, scatterings: path.scatterings + 1, ..path } }
     }
 }
 
 /// The least `tmin` with which `ray` misses a triangle, by the traversal's own test.
 #[inline(always)]
-fn just_past(ray: &Ray, corners: [Vec3; 3]) -> f32 {
+pub fn just_past(ray: &Ray, corners: [Vec3; 3]) -> f32 {
     let (mut search, [xs, ys, zs]) = (Search::new(ray, 0), rows(corners));
     // Not an index, which would put the rows in local memory on the GPU.
     let row = |axis: u32| match axis {
