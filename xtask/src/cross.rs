@@ -10,8 +10,7 @@ use anyhow::{Context, Result, bail, ensure};
 
 const ARM: &str = "aarch64-unknown-linux-gnu";
 const WINDOWS: &str = "x86_64-pc-windows-gnu";
-const CHECKED: [&str; 3] =
-    ["x86_64-pc-windows-msvc", "aarch64-apple-darwin", "x86_64-apple-darwin"];
+const CHECKED: [&str; 2] = ["x86_64-pc-windows-msvc", "aarch64-apple-darwin"];
 const BUILD: &str =
     "build --release --locked --bin lanepipe --no-default-features --features cli,cuda";
 

@@ -7,6 +7,7 @@ use lanepipe_device::Result;
 use lanepipe_device::cpu::dispatch;
 use lanepipe_raytrace_kernels::bounds::Aabb;
 use lanepipe_raytrace_kernels::build::Mesh;
+use lanepipe_shading::sampling::hash;
 use rayon::prelude::*;
 
 use super::reference::{CHUNK, Extent, Reference, extent_of, partition, summarise};
@@ -16,7 +17,7 @@ use crate::pages::Pages;
 pub(super) fn build(mesh: &Mesh, leaves: Leaves) -> Result<Tree> {
     let mut references = references(mesh)?;
     let most = references.len();
-    Tree::grow(&mut references[..], leaves, most)
+    Tree::grow(Sampled::new(&mut references), leaves, most)
 }
 
 /// A reference to each whole triangle.
@@ -27,6 +28,69 @@ pub(super) fn references(mesh: &Mesh) -> Result<Pages<Reference>> {
         *reference = Reference::new(low, high, id as u32);
     });
     Ok(references)
+}
+
+/// A large group is split by this many of its references, which finds nearly the same plane.
+const SAMPLE: usize = 1024;
+/// A giant's box has more than this share of the scene's area.
+const GIANT: f32 = 1.0 / 256.0;
+
+/// References, with copies of the giants among them. A sample would miss those, and a floor that
+/// stayed among small triangles would swell every box above it.
+struct Sampled<'a> {
+    references: &'a mut [Reference],
+    giants: Vec<Reference>,
+}
+
+impl<'a> Sampled<'a> {
+    fn new(references: &'a mut [Reference]) -> Self {
+        if references.len() < 2 * SAMPLE {
+            return Self { references, giants: Vec::new() };
+        }
+        let least = GIANT * extent_of(references, |it| it.0).half_area();
+        let all = references.par_iter().with_min_len(CHUNK).filter(|it| it.0.half_area() > least);
+        let mut giants: Vec<_> = all.copied().collect();
+        giants.sort_by(|a, b| b.0.half_area().total_cmp(&a.0.half_area()));
+        giants.truncate(SAMPLE / 8);
+        Self { references, giants }
+    }
+
+    fn without_giants(parts: [&'a mut [Reference]; 2]) -> [Self; 2] {
+        parts.map(|references| Self { references, giants: Vec::new() })
+    }
+}
+
+impl Group for Sampled<'_> {
+    fn len(&self) -> usize {
+        self.references.len()
+    }
+
+    fn ids(&self) -> impl Iterator<Item = u32> {
+        self.references.iter().map(Reference::id)
+    }
+
+    fn bounds(&self) -> Aabb {
+        self.references.bounds()
+    }
+
+    fn split(self, leaves: Leaves) -> [Self; 2] {
+        let Self { references, giants } = self;
+        let stride = references.len() / SAMPLE;
+        let pick =
+            |number: usize| references[number * stride + hash(0, number as u32) as usize % stride];
+        let sample = (stride > 1)
+            .then(|| Vec::from_iter((0..SAMPLE).map(pick).chain(giants.iter().copied())));
+        let Some(split) = sample.and_then(|sample| ObjectSplit::best(&sample, leaves)) else {
+            return Self::without_giants(references.split(leaves));
+        };
+        let ([left, right], giants) =
+            (split.apply(references), giants.iter().partition(|it| split.goes_left(it)));
+        [Self { references: left, giants: giants.0 }, Self { references: right, giants: giants.1 }]
+    }
+
+    fn halve(self) -> [Self; 2] {
+        Self::without_giants(self.references.halve())
+    }
 }
 
 impl Group for &mut [Reference] {
@@ -159,6 +223,7 @@ impl<const N: usize> Bins<N> {
 }
 
 /// A split that sends each reference whole to one side.
+#[derive(Clone, Copy)]
 pub(super) struct ObjectSplit {
     grid: Grid,
     pub(super) cut: Cut,
@@ -203,13 +268,15 @@ impl ObjectSplit {
         .map(|cut| Self { grid, cut })
     }
 
+    #[inline(always)]
+    fn goes_left(&self, reference: &Reference) -> bool {
+        let limit = Vec4::splat(Grid::ROUNDER + self.cut.bin as f32);
+        self.grid.rounded(reference.centre()).cmplt(limit).bitmask() & 1 << self.cut.axis != 0
+    }
+
     pub(super) fn apply<'a>(&self, references: &'a mut [Reference]) -> [&'a mut [Reference]; 2] {
-        let Cut { axis, bin, .. } = self.cut;
-        let (grid, limit) = (self.grid, Vec4::splat(Grid::ROUNDER + bin as f32));
-        let goes_left = move |reference: &Reference| {
-            grid.rounded(reference.centre()).cmplt(limit).bitmask() & 1 << axis != 0
-        };
-        let left = partition(references, &goes_left);
+        let own = *self;
+        let left = partition(references, &move |reference| own.goes_left(reference));
         references.split_at_mut(left).into()
     }
 }
