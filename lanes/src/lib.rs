@@ -4,7 +4,7 @@
 //! files, compiled for two instruction sets. Each operation gives every lane the bits of its scalar twin.
 //!
 //! Their values carry no proof that the processor has the instructions, or constants could not exist. So
-//! wide code must be entered only through [`at_width!`].
+//! wide code must be entered only after asking [`Width`], as [`at_width!`] does.
 
 #![allow(missing_docs, clippy::duplicate_mod)]
 
@@ -12,105 +12,40 @@ mod width;
 
 pub use width::{Width, dispatch};
 
-/// Asks for a cache line, which need not exist.
-#[inline(always)]
-pub fn prefetch<T>(address: *const T) {
-    // SAFETY: every such processor has the instruction, and it never faults.
-    unsafe {
-        #[cfg(target_arch = "x86_64")]
-        std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(address.cast());
-        #[cfg(target_arch = "aarch64")]
-        std::arch::asm!("prfm pldl1keep, [{}]", in(reg) address.addr(), options(nostack, readonly, preserves_flags));
-    }
-}
-
-/// Eight lanes: one register of AVX2, or two of NEON.
+/// Eight lanes: one register of AVX2, or two of NEON. Other processors never use them.
 #[path = "."]
 pub mod x8 {
-    #[cfg(target_arch = "x86_64")]
-    pub use fearless_simd::Avx2 as Isa;
-    #[cfg(target_arch = "aarch64")]
-    pub use fearless_simd::Neon as Isa;
-    use fearless_simd::prelude::*;
-    use fearless_simd::{f32x8 as F, i32x8 as I, mask32x8 as M, u32x4, u32x8 as U};
-
-    pub const LANES: usize = 8;
-
+    #[path = "eight.rs"]
+    mod isa;
     mod wide;
-    pub use wide::*;
-
-    /// One vector of blocks of four words.
-    #[inline(always)]
-    fn join(block: impl Fn(usize) -> u32x4<Isa>) -> U<Isa> {
-        block(0).combine(block(1))
-    }
-
-    #[cfg(target_arch = "x86_64")]
-    fearless_simd::kernel!(
-        /// Within each block, interleaves the low halves and the high halves.
-        #[inline(always)]
-        fn zip(isa: Avx2, a: U<Isa>, b: U<Isa>) -> (U<Isa>, U<Isa>) {
-            use std::arch::x86_64::{_mm256_unpackhi_epi32, _mm256_unpacklo_epi32};
-            let (a, b) = (a.into(), b.into());
-            (_mm256_unpacklo_epi32(a, b).simd_into(isa), _mm256_unpackhi_epi32(a, b).simd_into(isa))
-        }
-    );
-
-    impl Uint {
-        /// For each lane, the value of the lane that the low three bits of its `source` name.
-        #[inline(always)]
-        pub fn shuffle(self, source: Self) -> Self {
-            #[cfg(target_arch = "x86_64")]
-            fearless_simd::kernel!(
-                #[inline(always)]
-                fn shuffle(isa: Avx2, values: U<Isa>, source: U<Isa>) -> U<Isa> {
-                    std::arch::x86_64::_mm256_permutevar8x32_epi32(values.into(), source.into())
-                        .simd_into(isa)
-                }
-            );
-            #[cfg(target_arch = "aarch64")]
-            #[inline(always)]
-            fn shuffle(_: Isa, values: U<Isa>, source: U<Isa>) -> U<Isa> {
-                values.swizzle_dyn(((source & 7) * 0x0404_0404 + 0x0302_0100).to_bytes())
-            }
-            Self(shuffle(self.0.simd, self.0, source.0))
-        }
-    }
-
-    #[cfg(target_arch = "aarch64")]
-    #[inline(always)]
-    fn zip(_: Isa, a: U<Isa>, b: U<Isa>) -> (U<Isa>, U<Isa>) {
-        let (a, b) = (a.split(), b.split());
-        (a.0.zip_low(b.0).combine(a.1.zip_low(b.1)), a.0.zip_high(b.0).combine(a.1.zip_high(b.1)))
-    }
+    pub use self::isa::*;
+    pub use self::wide::*;
 }
 
 /// Sixteen lanes: one register of AVX-512.
 #[cfg(target_arch = "x86_64")]
 #[path = "."]
 pub mod x16 {
-    pub use fearless_simd::Avx512 as Isa;
-    use fearless_simd::prelude::*;
-    use fearless_simd::{f32x16 as F, i32x16 as I, mask32x16 as M, u32x4, u32x16 as U};
-
-    pub const LANES: usize = 16;
-
+    #[path = "sixteen.rs"]
+    mod isa;
     mod wide;
-    pub use wide::*;
+    pub use self::isa::*;
+    pub use self::wide::*;
+}
 
-    #[inline(always)]
-    fn join(block: impl Fn(usize) -> u32x4<Isa>) -> U<Isa> {
-        block(0).combine(block(1)).combine(block(2).combine(block(3)))
+/// Asks for a cache line, which need not exist.
+#[inline(always)]
+pub fn prefetch<T>(_address: *const T) {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: every such processor has the instruction, and it never faults.
+    unsafe {
+        std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(_address.cast());
     }
-
-    fearless_simd::kernel!(
-        #[inline(always)]
-        fn zip(isa: Avx512, a: U<Isa>, b: U<Isa>) -> (U<Isa>, U<Isa>) {
-            use std::arch::x86_64::{_mm512_unpackhi_epi32, _mm512_unpacklo_epi32};
-            let (a, b) = (a.into(), b.into());
-            (_mm512_unpacklo_epi32(a, b).simd_into(isa), _mm512_unpackhi_epi32(a, b).simd_into(isa))
-        }
-    );
+    #[cfg(target_arch = "aarch64")]
+    // SAFETY: as above.
+    unsafe {
+        std::arch::asm!("prfm pldl1keep, [{}]", in(reg) _address.addr(), options(nostack, readonly, preserves_flags));
+    }
 }
 
 /// Declares `x8` and `x16`, each with these items. In them, `lanes` is that width's types, and each

@@ -2,17 +2,16 @@
 
 use std::sync::LazyLock;
 
-use fearless_simd::{Level, Simd};
+use fearless_simd::Simd;
 
 use crate::x8;
 
-/// The lanes that work at once, with the proof that the processor has their instructions.
+/// The lanes that work at once, with the proof that the processor has the instructions for eight.
 #[derive(Clone, Copy, Debug)]
 pub enum Width {
     One,
     Eight(x8::Isa),
-    #[cfg(target_arch = "x86_64")]
-    Sixteen(x8::Isa, crate::x16::Isa),
+    Sixteen(x8::Isa),
 }
 
 impl Width {
@@ -45,17 +44,16 @@ impl Width {
 
     /// Those that the processor has, narrowest first.
     pub fn all() -> Vec<Self> {
-        let level = Level::new();
         #[cfg(target_arch = "x86_64")]
-        let wide = [
-            level.as_avx2().map(Self::Eight),
-            level
-                .as_avx2()
-                .zip(level.as_avx512())
-                .map(|(avx2, avx512)| Self::Sixteen(avx2, avx512)),
-        ];
+        let wide = {
+            let (avx2, avx512) =
+                (fearless_simd::Level::new().as_avx2(), fearless_simd::Level::new().as_avx512());
+            [avx2.map(Self::Eight), avx512.and(avx2).map(Self::Sixteen)]
+        };
         #[cfg(target_arch = "aarch64")]
-        let wide = [level.as_neon().map(Self::Eight)];
+        let wide = [fearless_simd::Level::new().as_neon().map(Self::Eight)];
+        #[cfg(not(any(target_arch = "x86_64", target_arch = "aarch64")))]
+        let wide = [None];
         [Self::One].into_iter().chain(wide.into_iter().flatten()).collect()
     }
 
@@ -63,8 +61,7 @@ impl Width {
         match self {
             Self::One => 1,
             Self::Eight(_) => 8,
-            #[cfg(target_arch = "x86_64")]
-            Self::Sixteen(..) => 16,
+            Self::Sixteen(_) => 16,
         }
     }
 
@@ -74,9 +71,7 @@ impl Width {
         match self {
             _ if const { Self::MOST_LANES < 8 } => None,
             Self::One => None,
-            Self::Eight(isa) => Some(isa),
-            #[cfg(target_arch = "x86_64")]
-            Self::Sixteen(isa, _) => Some(isa),
+            Self::Eight(isa) | Self::Sixteen(isa) => Some(isa),
         }
     }
 

@@ -17,9 +17,8 @@ pub use self::table::*;
 pub use self::vector::*;
 use super::{F, I, Isa, LANES, M, U, join, zip};
 
-// SAFETY: wide code is entered only after `Width` has found the instructions.
-#[allow(unused_unsafe)]
-const ISA: Isa = unsafe { Isa::assume_supported() };
+// SAFETY: the token has no size, and wide code is entered only after `Width` has found the instructions.
+const ISA: Isa = unsafe { std::mem::zeroed() };
 
 /// Runs `work` compiled for this width's instructions. Mark it `#[inline(always)]`.
 #[inline(always)]

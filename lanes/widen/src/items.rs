@@ -3,8 +3,8 @@
 use quote::ToTokens;
 use syn::visit_mut::VisitMut;
 use syn::{
-    Attribute, Block, FnArg, ImplItem, Item, Signature, TraitItem, Type, UseTree, Visibility,
-    parse_quote,
+    Attribute, Block, FnArg, ImplItem, Item, ItemImpl, ItemTrait, Signature, TraitItem, Type,
+    UseTree, Visibility, parse_quote,
 };
 
 use crate::expressions::Widener;
@@ -63,48 +63,9 @@ fn module(plan: &Plan, widener: &mut Widener, items: &mut Vec<Item>, depth: usiz
                 if is_wanted(&name_of(&it.self_ty))
                     && it.trait_.iter().all(|it| is_wanted(&it.1.to_token_stream())) =>
             {
-                let (owner, is_inherent) = (name_of(&it.self_ty), it.trait_.is_none());
-                let path = |name: &syn::Ident| format!("{owner}::{name}");
-                let mut members = std::mem::take(&mut it.items);
-                widener.visit_item_impl_mut(it);
-                members.retain(|it| match it {
-                    ImplItem::Fn(it) => is_wanted(&path(&it.sig.ident)),
-                    ImplItem::Const(it) => is_wanted(&path(&it.ident)),
-                    _ => true,
-                });
-                for member in &mut members {
-                    let visibility = if is_inherent { public() } else { Visibility::Inherited };
-                    if let ImplItem::Fn(it) = member {
-                        let is_outlined = plan.outlined.contains(&&*path(&it.sig.ident));
-                        it.vis = visibility;
-                        function(widener, &mut it.attrs, &mut it.sig, &mut it.block, is_outlined);
-                        continue;
-                    }
-                    if let ImplItem::Const(it) = member {
-                        (it.vis, it.attrs) = (visibility, Vec::new());
-                    }
-                    widener.visit_impl_item_mut(member);
-                }
-                (it.items, it.attrs) = (members, Vec::new());
+                implementation(plan, widener, it)
             }
-            Item::Trait(it) if is_wanted(&it.ident) => {
-                let owner = it.ident.clone();
-                it.items.retain(|it| !matches!(it, TraitItem::Fn(it) if !is_wanted(&format!("{owner}::{}", it.sig.ident))));
-                for member in &mut it.items {
-                    let TraitItem::Fn(it) = member else { continue };
-                    let mut none = parse_quote!({});
-                    let has_body = it.default.is_some();
-                    function(
-                        widener,
-                        &mut it.attrs,
-                        &mut it.sig,
-                        it.default.as_mut().unwrap_or(&mut none),
-                        false,
-                    );
-                    it.attrs.retain(|_| has_body);
-                }
-                it.attrs.clear();
-            }
+            Item::Trait(it) if is_wanted(&it.ident) => declaration(plan, widener, it),
             Item::Const(it) if is_wanted(&it.ident) => {
                 (it.vis, it.attrs) = (public(), Vec::new());
                 widener.visit_item_const_mut(it);
@@ -119,6 +80,46 @@ fn module(plan: &Plan, widener: &mut Widener, items: &mut Vec<Item>, depth: usiz
         wide.push(item);
     }
     *items = wide;
+}
+
+fn implementation(plan: &Plan, widener: &mut Widener, it: &mut ItemImpl) {
+    let (owner, mut members) = (name_of(&it.self_ty), std::mem::take(&mut it.items));
+    let visibility = if it.trait_.is_none() { public() } else { Visibility::Inherited };
+    let path = |name: &syn::Ident| format!("{owner}::{name}");
+    widener.visit_item_impl_mut(it);
+    members.retain(|it| match it {
+        ImplItem::Fn(it) => plan.wants(&path(&it.sig.ident)),
+        ImplItem::Const(it) => plan.wants(&path(&it.ident)),
+        _ => true,
+    });
+    for member in &mut members {
+        match member {
+            ImplItem::Fn(it) => {
+                let is_outlined = plan.outlined.contains(&&*path(&it.sig.ident));
+                it.vis = visibility.clone();
+                function(widener, &mut it.attrs, &mut it.sig, &mut it.block, is_outlined);
+            }
+            ImplItem::Const(it) => {
+                (it.vis, it.attrs) = (visibility.clone(), Vec::new());
+                widener.visit_impl_item_const_mut(it);
+            }
+            other => widener.visit_impl_item_mut(other),
+        }
+    }
+    (it.items, it.attrs) = (members, Vec::new());
+}
+
+fn declaration(plan: &Plan, widener: &mut Widener, it: &mut ItemTrait) {
+    let owner = &it.ident;
+    it.attrs.clear();
+    it.items.retain_mut(|member| {
+        let TraitItem::Fn(it) = member else { return true };
+        let (mut no_body, has_body) = (parse_quote!({}), it.default.is_some());
+        let body = it.default.as_mut().unwrap_or(&mut no_body);
+        function(widener, &mut it.attrs, &mut it.sig, body, false);
+        it.attrs.retain(|_| has_body);
+        plan.wants(&format!("{owner}::{}", it.sig.ident))
+    });
 }
 
 /// A parameter that varies also takes a uniform value, unless that would make an outlined function generic.
@@ -156,7 +157,7 @@ fn function(
 fn prune(tree: &mut UseTree, is_wanted: &dyn Fn(&dyn ToString) -> bool) -> bool {
     match tree {
         UseTree::Path(it) => prune(&mut it.tree, is_wanted),
-
+        // No wide type is written with it.
         UseTree::Name(it) if it.ident == "Varying" => false,
         UseTree::Name(it) => is_wanted(&it.ident),
         UseTree::Group(it) => {

@@ -7,15 +7,12 @@
 //!
 //! | scalar | wide |
 //! | --- | --- |
-//! | `f32`, `Vec2`, `Vec3`, `UVec2`, and structs of them | one in each lane |
-//! | `u32`, `bool`, enums | *uniform*: one for all lanes |
-//! | `Varying<u32>`, `Varying<bool>` | one in each lane |
-//! | `Option<T>` | `Maybe<T>` |
-//! | `ReadOnly<T>` | `Table<T>`, which gathers |
+//! | `f32`, `Varying<u32>`, `Varying<bool>` | `Float`, `Uint`, `Mask` |
+//! | `Option<T>`, `ReadOnly<T>` | `Maybe<T>`, `Table<T>` |
+//! | `a < b`, `a && b`, `a as f32` | calls of traits, for uniform and varying operands alike |
 //! | `if`, `if let Some`, `let Some else`, `let x = y?`, early `return` | both ways, blended by a mask |
 //!
-//! Loops and `match` must be uniform, and a branch may change nothing but by assignment. Code that breaks
-//! these rules does not compile.
+//! `docs/cpu.md` has the rules that widened source must keep.
 
 mod branches;
 mod expressions;
@@ -41,9 +38,9 @@ pub struct Plan<'a> {
     pub outlined: &'a [&'a str],
     /// Types that all lanes can get from one scalar value, by `From`.
     pub shared: &'a [&'a str],
-    /// Those of them that keep that value in a field `scalar`.
+    /// Like `shared`, and they keep that value in a field `scalar`.
     pub keeping: &'a [&'a str],
-    /// Those of them that are rows of a table.
+    /// Like `shared`, for rows of a table.
     pub rows: &'a [&'a str],
     /// Rows of which each lane may read or write its own.
     pub gathered: &'a [&'a str],

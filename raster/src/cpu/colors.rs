@@ -51,6 +51,9 @@ impl Colors {
         is_first: bool,
     ) {
         let even = shade::even_background(painter);
+        // A shader that panicked may have left some.
+        self.requests.clear();
+        self.misses.clear();
         self.blended.clear();
         for y in 0..size.y {
             let first = (y * BIN) as usize;

@@ -35,6 +35,8 @@ lanepipe_lanes::for_each_width! {
 
 /// The rays that a thread takes at a time.
 const BATCH: usize = 2048;
+/// Fewer rays than this would leave most of a stream's lanes idle.
+const LEAST_STREAM: usize = 32;
 
 /// A tree in the host's memory. Get one from [`Bvh::build`](crate::Bvh::build).
 #[derive(Debug)]
@@ -101,7 +103,7 @@ impl CpuBvh {
             (Trees::Flat(tree), Some(isa)) => {
                 let left =
                     at_width!(packet::trace(isa, tree, rays, answers, filter), else unreachable!());
-                match tree.list.as_ref().filter(|_| !A::USES_STEPS) {
+                match tree.list.as_ref().filter(|_| !A::USES_STEPS && rays.len() >= LEAST_STREAM) {
                     Some(list) => {
                         at_width!(stream::trace(list, rays, &left, answers, filter), else unreachable!())
                     }

@@ -49,7 +49,7 @@ fn packets_give_the_hits_of_brute_force() {
 #[test]
 fn streams_through_few_triangles_give_the_hits_of_brute_force() {
     for (seed, make) in (0..24).zip([trials::soup, trials::grazing].into_iter().cycle()) {
-        // A larger trial's first triangles are the same, and most of its rays go near them.
+        // A larger trial of one seed lies in the same place.
         let (mut trial, more) = (make(seed, 64), make(seed, 900));
         trial.rays.extend(more.rays.into_iter().chain(trials::invalid_rays()));
         check(&Device::Cpu, &trial).unwrap();
