@@ -176,3 +176,41 @@ forward! {
     fn cuEventElapsedTime(milliseconds: Pointer, start: Pointer, end: Pointer);
     fn cuEventDestroy_v2(event: Pointer);
 }
+
+// Only parts of cust that lanepipe never calls name these. Windows' linkers ask for them all the same.
+#[cfg(windows)]
+forward! {
+    fn cuArray3DGetDescriptor_v2(a: Pointer, b: Pointer);
+    fn cuCtxCreate_v2(a: Pointer, b: u32, c: i32);
+    fn cuCtxDestroy_v2(a: Pointer);
+    fn cuCtxGetApiVersion(a: Pointer, b: Pointer);
+    fn cuCtxGetCacheConfig(a: Pointer);
+    fn cuCtxGetDevice(a: Pointer);
+    fn cuCtxGetFlags(a: Pointer);
+    fn cuCtxGetLimit(a: Pointer, b: u32);
+    fn cuCtxGetSharedMemConfig(a: Pointer);
+    fn cuCtxGetStreamPriorityRange(a: Pointer, b: Pointer);
+    fn cuCtxPopCurrent_v2(a: Pointer);
+    fn cuCtxSetCacheConfig(a: u32);
+    fn cuCtxSetLimit(a: u32, b: usize);
+    fn cuCtxSetSharedMemConfig(a: u32);
+    fn cuDestroyExternalMemory(a: Pointer);
+    fn cuDevicePrimaryCtxReset_v2(a: i32);
+    fn cuDevicePrimaryCtxSetFlags_v2(a: i32, b: u32);
+    fn cuEventQuery(a: Pointer);
+    fn cuFuncSetCacheConfig(a: Pointer, b: u32);
+    fn cuFuncSetSharedMemConfig(a: Pointer, b: u32);
+    fn cuGraphDestroy(a: Pointer);
+    fn cuImportExternalMemory(a: Pointer, b: Pointer);
+    fn cuLinkComplete(a: Pointer, b: Pointer, c: Pointer);
+    fn cuLinkCreate_v2(a: u32, b: Pointer, c: Pointer, d: Pointer);
+    fn cuLinkDestroy(a: Pointer);
+    fn cuMemcpyHtoD_v2(a: Address, b: Pointer, c: usize);
+    fn cuModuleLoadData(a: Pointer, b: Pointer);
+    fn cuOccupancyAvailableDynamicSMemPerBlock(a: Pointer, b: Pointer, c: i32, d: i32);
+    fn cuOccupancyMaxPotentialBlockSize(a: Pointer, b: Pointer, c: Pointer, d: Pointer, e: usize, f: i32);
+    fn cuStreamGetFlags(a: Pointer, b: Pointer);
+    fn cuStreamGetPriority(a: Pointer, b: Pointer);
+    fn cuSurfObjectGetResourceDesc(a: Pointer, b: u64);
+    fn cuTexObjectGetResourceDesc(a: Pointer, b: u64);
+}
