@@ -174,8 +174,11 @@ impl Bsdf {
             let layers = self.layers.as_ref()?;
             return layers.sample(choice, u).map(|into| (into, varying(false)));
         }
-        let rest = |it: &Layers| min((choice - it.chance()) / (1.0 - it.chance()), BELOW_ONE);
-        self.sample_base(self.layers.as_ref().map_or(choice, rest), u)
+        let rest = self
+            .layers
+            .as_ref()
+            .map_or(choice, |it| min((choice - it.chance()) / (1.0 - it.chance()), BELOW_ONE));
+        self.sample_base(rest, u)
     }
 
     #[inline(always)]
