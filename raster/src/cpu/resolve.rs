@@ -4,6 +4,7 @@ use std::cell::RefCell;
 
 use glam::UVec2;
 use lanepipe_device::cpu::dispatch;
+use lanepipe_lanes::prefetch;
 use lanepipe_raster_kernels::rules::{BIN, BIN_TILES, Key, Painter, Strip, TILE};
 use lanepipe_raster_kernels::stages::resolve::Mesh;
 
@@ -14,6 +15,9 @@ use super::layer::{Layer, for_each_covered_tile, pixels_of, tile_index};
 use super::shade::{self, Request};
 use crate::plan::Plan;
 use crate::{BlendOrder, Outputs, Shader};
+
+/// How far ahead the images are fetched, as they are written.
+const ROWS_AHEAD: usize = 6;
 
 /// What all bins of a strip share.
 pub struct Scenery<'a, S> {
@@ -147,6 +151,12 @@ impl<S: Shader> OwnBin<'_, '_, S> {
                     let (ids, distances) =
                         unsafe { (self.row(&canvases.ids, y), self.row(&canvases.depth, y)) };
                     let row = layer.row(y);
+// A bin's rows are too short and too far apart for the processor to foresee.
+let ahead = ROWS_AHEAD * self.scenery.strip.size.x as usize;
+for x in (ahead..=ahead + BIN as usize).step_by(16) {
+    prefetch(ids.as_ptr().wrapping_add(x));
+    prefetch(distances.as_ptr().wrapping_add(x));
+}
                     ids.iter_mut().zip(&row.ids).for_each(|(id, visible)| *id = *visible);
                     for (distance, &depth) in distances.iter_mut().zip(&row.depths) {
                         *distance =
