@@ -14,6 +14,20 @@ pub fn fma(a: f32, b: f32, c: f32) -> f32 {
     either! { gpu: core::f32::math::mul_add(a, b, c), host: a.mul_add(b, c) }
 }
 
+/// The library calls that [`fma`] and [`fma64`] become. MinGW's own round twice.
+#[cfg(all(windows, target_env = "gnu"))]
+mod mingw {
+    #[unsafe(no_mangle)]
+    extern "C" fn fmaf(a: f32, b: f32, c: f32) -> f32 {
+        libm::fmaf(a, b, c)
+    }
+
+    #[unsafe(no_mangle)]
+    extern "C" fn fma(a: f64, b: f64, c: f64) -> f64 {
+        libm::fma(a, b, c)
+    }
+}
+
 /// The square root. glam's `length` would compute it in software on a GPU.
 ///
 /// ```
