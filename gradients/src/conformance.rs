@@ -130,6 +130,7 @@ fn layers(context: &mut Context, rasterize: Rasterize, wild: bool) -> Result<Res
             (&mut by_weights).into(),
         )?;
 
+        results.extend(without_derivatives(context, interpolate, wild)?);
         results.extend([
             ("rast", floats(&rast)),
             ("rast_db", floats(&rast_db)),
@@ -144,6 +145,32 @@ fn layers(context: &mut Context, rasterize: Rasterize, wild: bool) -> Result<Res
             ("d_positions of rasterize", floats(&by_weights)),
         ]);
         last = depths;
+    }
+    Ok(results)
+}
+
+/// The cpu then takes four channels at a time.
+fn without_derivatives(context: &mut Context, like: Interpolate, wild: bool) -> Result<Results> {
+    let mut results = Results::new();
+    for channels in [1, 4, 7] {
+        let attributes = noise(5, (like.vertices * channels) as usize, wild);
+        let d_out = noise(6, like.images.pixels() * channels as usize, wild);
+        let interpolate =
+            Interpolate { attributes: (&attributes).into(), channels, rast_db: none(), ..like };
+        let (mut out, mut d_attributes) = (d_out.clone(), attributes.clone());
+        let mut d_rast = vec![Vec4::ONE; like.images.pixels()];
+        interpolate.forward(context, (&mut out).into(), none())?;
+        interpolate.backward(
+            context,
+            [(&d_out).into(), none()],
+            (&mut d_attributes).into(),
+            [(&mut d_rast).into(), none()],
+        )?;
+        results.extend([
+            ("plain out", out),
+            ("plain d_attributes", d_attributes),
+            ("plain d_rast", floats(&d_rast)),
+        ]);
     }
     Ok(results)
 }

@@ -7,7 +7,7 @@ use lanepipe_gradients_kernels::interpolate::{
 };
 
 use crate::call::{Call, require, require_fit};
-use crate::cpu::passes;
+use crate::cpu::interpolate as on_cpu;
 use crate::{Context, Images};
 
 /// Weighs the attributes of each pixel's three corners. It gives zeros where there is no triangle.
@@ -48,7 +48,7 @@ impl<'a> Interpolate<'a> {
         context.gather_by(
             interpolate_forward(),
             Forward { inputs, out, out_da },
-            passes::interpolate,
+            on_cpu::forward,
         )?;
         call.finish()
     }
@@ -71,13 +71,17 @@ impl<'a> Interpolate<'a> {
         };
         let d_attributes = call.wanted("d_attributes", d_attributes, self.attributes.len())?;
         profile::stage("interpolate backward");
-        if !(job.d_rast.is_empty() && job.d_rast_db.is_empty()) {
-            context.gather_by(interpolate_backward(), job, passes::interpolate_backward)?;
+        // The cpu's scatter does the gather's work too, while it has each triangle at hand.
+        let is_fused = context.device().gpu().is_none() && !d_attributes.is_empty();
+        if !(is_fused || job.d_rast.is_empty() && job.d_rast_db.is_empty()) {
+            context.gather_by(interpolate_backward(), job, |job, chunk| {
+                on_cpu::backward(job, chunk, None)
+            })?;
         }
         context.scatter(
             interpolate_attributes(),
             job,
-            passes::interpolate_attributes,
+            |job, chunk, lists| on_cpu::backward(job, chunk, Some(lists)),
             &[d_attributes],
         )?;
         call.finish()

@@ -1,5 +1,7 @@
 //! The rayon path. It shares what each pixel computes, and has its own way to add the terms up.
 
+mod ahead;
+pub(crate) mod interpolate;
 pub(crate) mod passes;
 mod sums;
 // For rustfmt, which does not look into macros.

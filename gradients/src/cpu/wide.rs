@@ -1,7 +1,8 @@
 //! The loops around the widened passes, for one width. Each first lists the pixels of a chunk that have
 //! work, so that those fill the lanes.
 
-use lanepipe_gradients_kernels::antialias::Analyse;
+use lanepipe_gradients_kernels::antialias::{Analyse, Scene};
+use lanepipe_gradients_kernels::mesh::decode;
 
 use lanepipe_gradients_kernels::rasterize::{Backward, Forward};
 use lanepipe_gradients_kernels::sum::Sink;
@@ -10,6 +11,7 @@ use lanepipe_intrinsics::bits::set_bits;
 use super::lanes::prelude::*;
 use super::lanes::{LANES, Split, canonical, chunks, compiled};
 use super::widened;
+use crate::cpu::ahead::{Lookahead, fetch_lists};
 use crate::cpu::{CHUNK, covered, own_part, select};
 
 pub fn rasterize(job: &Forward, chunk: usize) {
@@ -21,8 +23,12 @@ pub fn rasterize(job: &Forward, chunk: usize) {
     compiled(
         #[inline(always)]
         move || {
+            let row = |index: u32| job.last_row.wrapping_sub(ids[index as usize]);
+            let lookahead =
+                Lookahead { indexer: job.indexer, values: (job.positions.as_ptr(), 1), row };
             let job = widened::rasterize::Forward::from(*job);
-            for (rows, _) in chunks(&pixels) {
+            for (number, (rows, _)) in chunks(&pixels).enumerate() {
+                lookahead.fetch(&pixels[number * LANES..], LANES);
                 let values = job.values(Words::from_rows(&rows));
                 for (output, values) in outputs.iter_mut().zip(values) {
                     if !output.is_empty() {
@@ -42,8 +48,12 @@ pub fn rasterize_backward(job: &Backward, chunk: usize, sink: &mut impl Sink) {
     compiled(
         #[inline(always)]
         move || {
+            let row = |index| decode(job.rast.load(index).w);
+            let lookahead =
+                Lookahead { indexer: job.indexer, values: (job.positions.as_ptr(), 1), row };
             let job = widened::rasterize::Backward::from(*job);
-            for (rows, len) in chunks(&pixels) {
+            for (number, (rows, len)) in chunks(&pixels).enumerate() {
+                lookahead.fetch(&pixels[number * LANES..], LANES);
                 let (has_terms, Some([a, b, c])) = job.terms(Words::from_rows(&rows)).split()
                 else {
                     continue;
@@ -74,17 +84,37 @@ pub fn analyse(job: &Analyse, chunk: usize) {
         compiled(
             #[inline(always)]
             move || {
-                // Few pairs are crossed, so those are listed again before the costlier search.
-                let (job, mut crossed) = (widened::Analyse::from(*job), 0);
+                // About half of the pairs are crossed, so those are listed again before the costlier search.
+                let Scene { indexer, positions, rast, .. } = job.scene;
+                let lookahead = Lookahead {
+                    indexer,
+                    values: (positions.as_ptr(), 1),
+                    row: |index| decode(rast.load(index).w),
+                };
+                let (table, job, mut crossed) =
+                    (job.topology.on_host(), widened::Analyse::from(*job), 0);
+                let mut edges = vec![[0; 2]; pairs.len()];
                 for first in (0..pairs.len()).step_by(LANES) {
+                    if !is_vertical {
+                        lookahead.fetch(&pairs[first..], LANES);
+                    }
                     let (rows, len) = chunks(&pairs[first..]).next().expect("a pair is left");
-                    let ballot =
-                        job.scene.crossing(Words::from_rows(&rows), is_vertical).is_some().ballot();
+                    let pixel = widened::Pixel::from_rows(&rows);
+                    let (is_crossed, Some(crossing)) =
+                        job.scene.crossing(pixel, is_vertical).split()
+                    else {
+                        continue;
+                    };
+                    let [from, to] = [
+                        crossing.ends[0] - pixel.image * indexer.stride,
+                        crossing.ends[1] - pixel.image * indexer.stride,
+                    ];
                     for (lane, &pair) in rows[..len].iter().enumerate() {
-                        pairs[crossed] = pair;
-                        crossed += (ballot >> lane & 1) as usize;
+                        (pairs[crossed], edges[crossed]) = (pair, [from.lane(lane), to.lane(lane)]);
+                        crossed += (is_crossed.ballot() >> lane & 1) as usize;
                     }
                 }
+                fetch_lists(&indexer, table, &mut edges[..crossed]);
                 for (rows, _) in chunks(&pairs[..crossed]) {
                     for (pixel, blend) in
                         rows.iter().zip(job.blend(Words::from_rows(&rows), is_vertical).lanes())

@@ -151,12 +151,12 @@ impl<S: Shader> OwnBin<'_, '_, S> {
                     let (ids, distances) =
                         unsafe { (self.row(&canvases.ids, y), self.row(&canvases.depth, y)) };
                     let row = layer.row(y);
-// A bin's rows are too short and too far apart for the processor to foresee.
-let ahead = ROWS_AHEAD * self.scenery.strip.size.x as usize;
-for x in (ahead..=ahead + BIN as usize).step_by(16) {
-    prefetch(ids.as_ptr().wrapping_add(x));
-    prefetch(distances.as_ptr().wrapping_add(x));
-}
+                    // A bin's rows are too short and too far apart for the processor to foresee.
+                    let ahead = ROWS_AHEAD * self.scenery.strip.size.x as usize;
+                    for x in (ahead..=ahead + BIN as usize).step_by(16) {
+                        prefetch(ids.as_ptr().wrapping_add(x));
+                        prefetch(distances.as_ptr().wrapping_add(x));
+                    }
                     ids.iter_mut().zip(&row.ids).for_each(|(id, visible)| *id = *visible);
                     for (distance, &depth) in distances.iter_mut().zip(&row.depths) {
                         *distance =
