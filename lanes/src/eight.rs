@@ -22,6 +22,22 @@ impl Uint {
     }
 }
 
+/// Puts the lanes whose bits in `kept` are set first.
+#[inline(always)]
+pub(super) fn compress(isa: Isa, values: U<Isa>, kept: u32) -> U<Isa> {
+    static SOURCES: [[u8; LANES]; 1 << LANES] = {
+        let (mut table, mut ballot) = ([[0; LANES]; 1 << LANES], 1usize);
+        while ballot < table.len() {
+            let highest = ballot.ilog2();
+            table[ballot] = table[ballot - (1 << highest)];
+            table[ballot][ballot.count_ones() as usize - 1] = highest as u8;
+            ballot += 1;
+        }
+        table
+    };
+    shuffle(isa, values, Uint::from_fn(|lane| SOURCES[usize::from(kept as u8)][lane].into()).0)
+}
+
 /// One vector of blocks of four words.
 #[inline(always)]
 pub(super) fn join(block: impl Fn(usize) -> u32x4<Isa>) -> U<Isa> {

@@ -75,11 +75,11 @@ macro_rules! for_each_width {
 /// Makes the call in the module of [`Width::chosen`], which must be in scope, or else does the scalar work.
 #[macro_export]
 macro_rules! at_width {
-    ($($path:ident)::+($($argument:expr),*), else $scalar:expr) => {
+    ($($path:ident)::+ $(::<$type:ty>)? ($($argument:expr),*), else $scalar:expr) => {
         match $crate::Width::chosen().lanes() {
             #[cfg(target_arch = "x86_64")]
-            16 if const { $crate::Width::MOST_LANES >= 16 } => x16::$($path)::+($($argument),*),
-            8 if const { $crate::Width::MOST_LANES >= 8 } => x8::$($path)::+($($argument),*),
+            16 if const { $crate::Width::MOST_LANES >= 16 } => x16::$($path)::+ $(::<$type>)? ($($argument),*),
+            8 if const { $crate::Width::MOST_LANES >= 8 } => x8::$($path)::+ $(::<$type>)? ($($argument),*),
             _ => $scalar,
         }
     };

@@ -21,3 +21,9 @@ fearless_simd::kernel!(
         (_mm512_unpacklo_epi32(a, b).simd_into(isa), _mm512_unpackhi_epi32(a, b).simd_into(isa))
     }
 );
+
+/// Puts the lanes whose bits in `kept` are set first.
+#[inline(always)]
+pub(super) fn compress(isa: Isa, values: U<Isa>, kept: u32) -> U<Isa> {
+    values.compress(M::from_bitmask(isa, kept.into()))
+}

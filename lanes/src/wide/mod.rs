@@ -15,7 +15,7 @@ pub use self::maybe::*;
 pub use self::number::*;
 pub use self::table::*;
 pub use self::vector::*;
-use super::{F, I, Isa, LANES, M, U, join, zip};
+use super::{F, I, Isa, LANES, M, U, compress, join, zip};
 
 // SAFETY: the token has no size, and wide code is entered only after `Width` has found the instructions.
 const ISA: Isa = unsafe { std::mem::zeroed() };

@@ -7,7 +7,7 @@ use fearless_simd::u32x4;
 use lanepipe_intrinsics::{Global, ReadOnly};
 
 use super::{
-    Compare, Condition, Float, ISA, LANES, Mask, Uint, Vec2, Vec3, Vec4, array, join, zip,
+    Compare, Condition, Float, ISA, LANES, Mask, Uint, Vec2, Vec3, Vec4, array, compress, join, zip,
 };
 
 /// Each lane's row, word by word. The compiler drops those past a row's end.
@@ -276,7 +276,14 @@ impl Uint {
     /// The lanes that are `kept` first, in their order, and how many they are.
     #[inline(always)]
     pub fn compressed(self, kept: Mask) -> ([u32; LANES], usize) {
-        (Self(self.0.compress(kept.0)).lanes(), kept.ballot().count_ones() as usize)
+        self.without(!kept.ballot())
+    }
+
+    /// The same, for the lanes whose bits in a ballot are clear.
+    #[inline(always)]
+    pub fn without(self, dropped: u32) -> ([u32; LANES], usize) {
+        let kept = !dropped & ((1 << LANES) - 1);
+        (Self(compress(ISA, self.0, kept)).lanes(), kept.count_ones() as usize)
     }
 
     /// [`Words::read`], for a field of 16 bits.

@@ -64,6 +64,12 @@ impl Pack {
         pack
     }
 
+    /// Its triangles, which come first.
+    #[inline(always)]
+    pub(super) fn len(&self) -> usize {
+        self.ids.iter().filter(|&&id| id != NO_ID).count()
+    }
+
     /// One triangle's coordinates along one axis.
     #[inline(always)]
     pub(super) fn row(&self, axis: usize, lane: usize) -> Vec3 {

@@ -1,12 +1,16 @@
 //! The CPU's ray tracer: an 8-wide tree of full floats, whose leaves are packs of four triangles.
 
+mod batch;
 mod layout;
 mod list;
+mod query;
 mod simd;
-mod traverse;
 mod tree;
+mod turns;
 mod two_level;
 // For rustfmt, which does not look into macros.
+#[cfg(false)]
+mod few;
 #[cfg(false)]
 mod packet;
 #[cfg(false)]
@@ -14,10 +18,8 @@ mod seekers;
 #[cfg(false)]
 mod stream;
 
-use std::ops::Range;
-
 use lanepipe_device::{Result, profile};
-use lanepipe_lanes::{Width, at_width};
+use lanepipe_lanes::Width;
 use lanepipe_scenes::Geometry;
 use rayon::prelude::*;
 
@@ -28,15 +30,11 @@ use crate::{Answer, Builder, Hit, HitFilter, Opaque, Ray, of_scenes};
 
 lanepipe_lanes::for_each_width! {
     [crate::widened as widened]
+        pub mod few;
     pub mod packet;
     pub mod seekers;
     pub mod stream;
 }
-
-/// The rays that a thread takes at a time.
-const BATCH: usize = 2048;
-/// Fewer rays than this would leave most of a stream's lanes idle.
-const LEAST_STREAM: usize = 32;
 
 /// A tree in the host's memory. Get one from [`Bvh::build`](crate::Bvh::build).
 #[derive(Debug)]
@@ -84,8 +82,8 @@ impl CpuBvh {
         Ok(())
     }
 
-    /// Traces each ray into its place in `answers`, on the calling thread. A few hundred rays at a
-    /// time go much faster than one.
+    /// Traces each ray into its place in `answers`, on the calling thread. A few thousand rays at a
+    /// time go much faster than one, above all if neighbours in the array start near one another.
     ///
     /// `A` says what is asked: [`Hit`](crate::Hit) for the closest hit, `u32` for whether there is
     /// any, or [`Steps`](crate::Steps). Pass [`Opaque`] as the `filter` if every hit counts.
@@ -99,17 +97,14 @@ impl CpuBvh {
             (Trees::Flat(tree), _) if tree.nodes.is_empty() || tree.packs.is_empty() => {
                 answers.fill(A::new(Hit::MISS, Default::default()))
             }
-            (Trees::Flat(tree), None) => traverse::one_by_one(tree, rays, answers, filter),
-            (Trees::Flat(tree), Some(isa)) => {
-                let left =
-                    at_width!(packet::trace(isa, tree, rays, answers, filter), else unreachable!());
-                match tree.list.as_ref().filter(|_| !A::USES_STEPS && rays.len() >= LEAST_STREAM) {
-                    Some(list) => {
-                        at_width!(stream::trace(list, rays, &left, answers, filter), else unreachable!())
-                    }
-                    None => traverse::trace(isa, tree, rays, &left, answers, filter),
-                }
+            (Trees::Flat(tree), None) => {
+                query::one_by_one(simd::Plain, tree, rays, answers, filter)
             }
+            (Trees::Flat(tree), Some(isa)) if A::USES_STEPS => lanepipe_lanes::x8::compiled(
+                #[inline(always)]
+                || query::one_by_one(isa, tree, rays, answers, filter),
+            ),
+            (Trees::Flat(tree), Some(isa)) => query::together(isa, tree, rays, answers, filter),
             (Trees::Instanced(forest), None) => forest.trace(simd::Plain, rays, answers, filter),
             (Trees::Instanced(forest), Some(isa)) => lanepipe_lanes::x8::compiled(
                 #[inline(always)]
@@ -125,7 +120,7 @@ impl CpuBvh {
     pub fn answer<A: Answer>(&self, rays: &[Ray], answers: &mut [A]) {
         assert_eq!(rays.len(), answers.len(), "each ray needs a place for its answer");
         profile::stage("trace");
-        let batches = answers.par_chunks_mut(BATCH).zip(rays.par_chunks(BATCH));
+        let batches = answers.par_chunks_mut(batch::RAYS).zip(rays.par_chunks(batch::RAYS));
         batches.for_each(|(answers, rays)| self.query(rays, answers, &Opaque));
     }
 
@@ -133,11 +128,4 @@ impl CpuBvh {
     pub(crate) fn use_plain_instructions(&mut self, plain: bool) {
         self.width = if plain { Width::One } else { Width::chosen() };
     }
-}
-
-/// The `runs`, cut into pieces of at most `len`.
-fn pieces(runs: &[Range<usize>], len: usize) -> impl Iterator<Item = Range<usize>> {
-    runs.iter().flat_map(move |run| {
-        run.clone().step_by(len).map(move |first| first..run.end.min(first + len))
-    })
 }

@@ -21,7 +21,7 @@ use super::widened;
 use crate::build::PACK;
 use crate::cpu::WideTree;
 use crate::cpu::layout::Pack;
-use crate::cpu::simd::{MARGIN_ULPS, Simd, Slabs};
+use crate::cpu::simd::{Simd, Slabs, limit_of};
 use crate::{Answer, Hit, HitFilter, Ray};
 
 const RAYS: usize = 16;
@@ -47,15 +47,13 @@ pub(in crate::cpu) fn trace<A: Answer>(
     filter: &impl HitFilter,
 ) -> Vec<Range<usize>> {
     let (mut left, mut first_left) = (Vec::new(), 0);
-    if !A::USES_STEPS {
-        trace_hits(isa, bvh, rays, A::ANY_HIT, filter, &mut |first, hits| {
-            for (answer, &hit) in answers[first..][..RAYS].iter_mut().zip(hits) {
-                *answer = A::new(hit, Default::default());
-            }
-            left.extend(Some(first_left..first).filter(|run| !run.is_empty()));
-            first_left = first + RAYS;
-        });
-    }
+    trace_hits(isa, bvh, rays, A::ANY_HIT, filter, &mut |first, hits| {
+        for (answer, &hit) in answers[first..][..RAYS].iter_mut().zip(hits) {
+            *answer = A::new(hit, Default::default());
+        }
+        left.extend(Some(first_left..first).filter(|run| !run.is_empty()));
+        first_left = first + RAYS;
+    });
     left.extend(Some(first_left..rays.len()).filter(|run| !run.is_empty()));
     left
 }
@@ -204,7 +202,7 @@ impl Packet {
                 }
                 farthest = ends.greatest();
             }
-            let limit = farthest + MARGIN_ULPS as u32 + WIDTH as u32;
+            let limit = limit_of(f32::from_bits(farthest));
             let Some(top) = distances[..len].iter().rposition(|&distance| distance <= limit) else {
                 return true;
             };

@@ -1,9 +1,15 @@
 //! Between rays' searches in SIMD lanes, and their rows in memory.
 
+use std::ops::Range;
+
+use lanepipe_intrinsics::bits::set_bits;
+
 use super::lanes::prelude::*;
 use super::lanes::{LANES, Split, Vec2, Vec3};
 use super::widened::{Hit, Search, ShearedRay, Steps};
-use crate::HitFilter;
+use crate::cpu::batch::Batch;
+use crate::{Answer, HitFilter};
+
 use crate::cpu::layout::Seeker;
 
 #[inline(always)]
@@ -46,4 +52,43 @@ pub(in crate::cpu) fn offer(
         }
     }
     (winners != 0).then_some((winners, hit))
+}
+
+/// Tests the first `len` of the `rays`, which have a register to spare, against the same triangles. Each
+/// `triangle` is an id, and its coordinates along the scene's axes.
+#[inline(always)]
+pub(in crate::cpu) fn test_triangles<A: Answer>(
+    batch: &mut Batch,
+    rays: &[u32],
+    len: usize,
+    triangles: Range<usize>,
+    triangle: impl Fn(usize) -> (u32, [glam::Vec3; 3]),
+    filter: &impl HitFilter,
+) {
+    for (rays, first) in rays.as_chunks::<LANES>().0.iter().zip((0..len).step_by(LANES)) {
+        let is_live = Uint::LANE.below((len - first) as u32);
+        let (mut search, mut changed) = (gather(&batch.seekers, Uint::new(*rays)), 0);
+        let (along_x, along_y) = (search.ray.axes[0].equals(2), search.ray.axes[1].equals(2));
+        for index in triangles.clone() {
+            let (id, rows) = triangle(index);
+            let [x, y, z] = rows.map_each(Vec3::from);
+            let rows = [
+                along_x.choose(z, x),
+                along_y.choose(z, y),
+                along_x.choose(x, along_y.choose(y, z)),
+            ];
+            if let Some((winners, hit)) =
+                offer(&search, (id.into(), rows), is_live, filter, |lane| rays[lane])
+            {
+                (search.best, changed) =
+                    (Mask::of_ballot(winners).choose(hit, search.best), changed | winners);
+            }
+        }
+        if changed != 0 {
+            let hits = search.best.to_rows();
+            for lane in set_bits(changed).map(|lane| lane as usize % LANES) {
+                batch.record::<A>(rays[lane], hits[lane]);
+            }
+        }
+    }
 }

@@ -3,6 +3,7 @@
 //! The tests only cull. Distances are compared as the integers of their bits, which order as the floats
 //! do unless both are negative, and then the box is missed either way.
 
+use bytemuck::Zeroable;
 use glam::Vec3;
 use lanepipe_lanes::x8::prelude::*;
 use lanepipe_lanes::x8::{self, Isa};
@@ -18,7 +19,7 @@ use crate::widened::x8 as widened;
 pub(super) const MARGIN_ULPS: i32 = (T_MARGIN * (1 << f32::MANTISSA_DIGITS) as f32) as i32;
 
 /// A ray, ready for boxes: it crosses the plane at `x` when `t` is `x * inverse - offset`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Zeroable)]
 #[repr(C, align(32))]
 pub(super) struct Slabs {
     inverse: Vec3,
@@ -28,7 +29,7 @@ pub(super) struct Slabs {
 }
 
 /// Where one side's planes begin among an axis's.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Zeroable)]
 #[repr(u8)]
 enum Side {
     Low = 0,
@@ -67,14 +68,87 @@ impl Slabs {
     #[inline(always)]
     fn planes(&self, node: &Node, axis: usize) -> ([f32; WIDTH], [f32; WIDTH]) {
         let planes = node.planes[axis].as_flattened();
-        let row = |side: Side| std::array::from_fn(|slot| planes[side as usize + slot]);
+        let row = |side: Side| *planes[side as usize..].first_chunk().expect("it has both sides");
         (row(self.sides[axis][0]), row(self.sides[axis][1]))
+    }
+}
+
+/// A node's children as the rays of one octant see them: along each axis, the planes through which they
+/// enter, and those through which they leave.
+pub(super) struct Planes([(Float, Float); 3]);
+
+impl Planes {
+    #[inline(always)]
+    pub(super) fn of(node: &Node, slabs: &Slabs) -> Self {
+        let along = x8::inlined(
+            #[inline(always)]
+            |axis| {
+                let (entries, exits) = slabs.planes(node, axis);
+                (Float::new(entries), Float::new(exits))
+            },
+        );
+        Self([along(0), along(1), along(2)])
+    }
+
+    /// The bits of the `t` at which the first of the rays enters each child, and the children that all miss.
+    #[inline(always)]
+    pub(super) fn cross<const N: usize>(
+        &self,
+        rays: [&Slabs; N],
+        tmin: f32,
+        tmax: f32,
+    ) -> (Int, Mask) {
+        let [x, y, z] = [self.along(0, rays), self.along(1, rays), self.along(2, rays)];
+        let from = x.0.max(y.0).max(z.0.max(ordered(tmin.into())));
+        let until = x.1.min(y.1).min(z.1.min(ordered(tmax.into())));
+        (from, from.above(until + MARGIN_ULPS))
     }
 
     #[inline(always)]
-    fn cross(&self, axis: usize, planes: [f32; WIDTH]) -> Float {
-        x8::fma(Float::new(planes), self.inverse[axis].into(), -Float::from(self.offset[axis]))
+    fn along<const N: usize>(&self, axis: usize, rays: [&Slabs; N]) -> (Int, Int) {
+        let t = x8::inlined(
+            #[inline(always)]
+            |planes, ray: &Slabs| {
+                x8::fma(planes, ray.inverse[axis].into(), -Float::from(ray.offset[axis]))
+            },
+        );
+        let (entries, exits) = self.0[axis];
+        let (mut entry, mut exit) = (t(entries, rays[0]), t(exits, rays[0]));
+        for other in &rays[1..] {
+            (entry, exit) = (x8::min(entry, t(entries, other)), x8::max(exit, t(exits, other)));
+        }
+        (ordered(entry), ordered(exit))
     }
+
+    /// The slots whose bits in `missed` are clear, and how many they are. If they are `sorted`, the one whose
+    /// centre is farthest along the diagonal of the ray's octant is first.
+    #[inline(always)]
+    pub(super) fn order(
+        &self,
+        ray: &Slabs,
+        max_coordinate: f32,
+        missed: u32,
+        sorted: bool,
+    ) -> ([u32; WIDTH], usize) {
+        let (slots, count) = Uint::LANE.without(missed);
+        if !sorted {
+            return (slots, count);
+        }
+        let mut distances = Float::from(8.0 * max_coordinate);
+        for (&(entries, exits), inverse) in self.0.iter().zip(ray.inverse.to_array()) {
+            distances += (entries + exits) * 1.0_f32.copysign(inverse);
+        }
+        ((sort(ordered(distances.abs()), Mask::of_ballot(missed)) & SLOT as u32).lanes(), count)
+    }
+}
+
+/// Puts the children that are not `missed` first, as in [`Entered::distances`].
+#[inline(always)]
+fn sort(distances: Int, missed: Mask) -> Uint {
+    // A child that is missed gets the key -1, and goes to the end.
+    Cast::<u32>::cast(sort_descending(
+        distances & !SLOT | Cast::<i32>::cast(Uint::LANE) | missed.ones(),
+    ))
 }
 
 /// The children that a ray meets. If they are sorted, the farthest is first.
@@ -83,6 +157,12 @@ pub(super) struct Entered {
     pub(super) links: [u32; WIDTH],
     /// The bits of the `t` at which the ray enters each, with its slot in place of the lowest three.
     pub(super) distances: [u32; WIDTH],
+}
+
+/// The greatest of [`Entered::distances`] that may still hold a hit at `t`.
+#[inline(always)]
+pub(super) fn limit_of(t: f32) -> u32 {
+    t.to_bits() + MARGIN_ULPS as u32 + WIDTH as u32
 }
 
 const SLOT: i32 = WIDTH as i32 - 1;
@@ -160,28 +240,14 @@ impl Simd for Isa {
         tmax: f32,
         sorted: bool,
     ) -> Entered {
-        let (mut from, mut until) = (ordered(tmin.into()), ordered(tmax.into()));
-        for axis in 0..3 {
-            let (entries, exits) = slabs[0].planes(node, axis);
-            let (mut entry, mut exit) =
-                (slabs[0].cross(axis, entries), slabs[0].cross(axis, exits));
-            for other in &slabs[1..] {
-                entry = x8::min(entry, other.cross(axis, entries));
-                exit = x8::max(exit, other.cross(axis, exits));
-            }
-            (from, until) = (from.max(ordered(entry)), until.min(ordered(exit)));
+        let (distances, missed) = Planes::of(node, slabs[0]).cross(slabs, tmin, tmax);
+        let (links, count) = Uint::new(node.links).without(missed.ballot());
+        if !sorted {
+            return Entered { count: count as u32, links, distances: [0; WIDTH] };
         }
-        let missed = from.above(until + MARGIN_ULPS);
-        let entered = !(missed.ballot() as u8);
-        let keys = if sorted {
-            // A child that is missed gets the key -1, and goes to the end.
-            let keys = from & !SLOT | Cast::<i32>::cast(Uint::LANE) | missed.ones();
-            Cast::<u32>::cast(sort_descending(keys))
-        } else {
-            Uint::from_fn(|lane| SLOTS_OF[usize::from(entered)][lane].into())
-        };
+        let keys = sort(distances, missed);
         Entered {
-            count: entered.count_ones(),
+            count: count as u32,
             links: Uint::new(node.links).shuffle(keys).lanes(),
             distances: keys.lanes(),
         }
@@ -218,18 +284,6 @@ impl Simd for Isa {
 fn ordered(t: Float) -> Int {
     Cast::<i32>::cast(t.to_bits())
 }
-
-/// For each ballot of children, the slots whose bits are set.
-static SLOTS_OF: [[u8; WIDTH]; 1 << WIDTH] = {
-    let (mut table, mut ballot) = ([[0; WIDTH]; 1 << WIDTH], 1usize);
-    while ballot < table.len() {
-        let highest = ballot.ilog2();
-        table[ballot] = table[ballot - (1 << highest)];
-        table[ballot][ballot.count_ones() as usize - 1] = highest as u8;
-        ballot += 1;
-    }
-    table
-};
 
 /// A bitonic network. In each step every key meets a partner, whose lane differs from its own by the bits
 /// of the first number. The lanes in the second keep the lesser key.

@@ -1,148 +1,168 @@
-//! Ray streams, for a [`List`] of triangles: a ray in each SIMD lane, however much they differ.
+//! Ray streams (Gribble and Ramani, 2008): many rays of one octant go down the tree together.
 //!
-//! All rays test all boxes, and each box keeps a list of the rays that meet it. Then those rays fill the
-//! lanes again, to test its triangles (after Gribble and Ramani, 2008).
+//! A node is loaded once, and sorts its stream into one for each child. A pack's triangles are tested with
+//! a ray in each SIMD lane. Rays that start near one another, as those from neighbouring pixels do, stay
+//! together for most of the way. Where a stream runs thin, its rays are left as errands.
 
 use std::ops::Range;
 
-use bytemuck::Zeroable;
+use lanepipe_raytrace_kernels::build::tree::LEAF;
+use lanepipe_raytrace_kernels::layout::WIDTH;
 
 use super::lanes::prelude::*;
-use super::lanes::{LANES, Vec3, chunks, compiled, fma, max, min};
-use super::seekers::{gather, offer, to_rows};
-use super::widened::{self, Search, finite_inverse};
-use crate::cpu::layout::Seeker;
-use crate::cpu::list::List;
-use crate::cpu::pieces;
-use crate::cpu::simd::MARGIN_ULPS;
-use crate::{Answer, HitFilter, Ray};
+use super::lanes::{LANES, compiled};
+use super::seekers::test_triangles;
+use crate::build::PACK;
+use crate::cpu::batch::{Batch, Errand, RAYS};
+use crate::cpu::layout::{Node, Pack};
+use crate::cpu::simd::Planes;
+use crate::cpu::tree::{Addresses, WideTree};
+use crate::{Answer, HitFilter};
 
-/// The rays of one stream, whose searches fit the first cache.
-const RAYS: usize = 384;
+/// The fewest rays that are worth a stream: into a node, and into a pack.
+const THINNEST: [usize; 2] = [12, 5];
 
-/// The rays that meet one box.
+/// With fewer steps in a stream than this for each errand, the rays have too little in common. They do better
+/// alone from the root, where each takes its own nearest child first.
+const STEPS_PER_ERRAND: usize = 3;
+
+/// The rays that have met a node or a pack: a part of [`Walk::rays`].
 #[derive(Clone, Copy)]
-struct Queue {
+struct Stream {
+    link: u32,
+    start: usize,
     len: usize,
-    rays: [u32; RAYS + LANES],
 }
 
-/// Answers the rays in `runs`.
+/// Takes the rays of one octant through the tree, and adds to the `errands`. If it gives up, it adds none.
 #[inline(never)]
 pub(in crate::cpu) fn trace<A: Answer>(
-    list: &List,
-    rays: &[Ray],
-    runs: &[Range<usize>],
-    answers: &mut [A],
+    bvh: &WideTree,
+    batch: &mut Batch,
+    rays: Range<u32>,
+
+    errands: &mut Vec<Errand>,
     filter: &impl HitFilter,
-) {
-    let mut queues = vec![Queue { len: 0, rays: [0; RAYS + LANES] }; list.boxes.len()];
-    let mut seekers = [Seeker::zeroed(); RAYS];
-    for stream in pieces(runs, RAYS) {
-        sort(list, &rays[stream.clone()], &mut seekers, &mut queues);
-        test(list, &queues, &mut seekers, filter, stream.start as u32);
-        for (answer, seeker) in answers[stream].iter_mut().zip(&seekers) {
-            *answer = A::new(seeker.hit(), Default::default());
+) -> bool {
+    if rays.len() < THINNEST[0] {
+        return false;
+    }
+    let earlier = errands.len();
+    let mut walk = Walk {
+        addresses: bvh.addresses(),
+        max_coordinate: bvh.max_coordinate,
+        stack: vec![Stream { link: 0, start: 0, len: rays.len() }],
+        rays: rays.clone().collect(),
+        misses: vec![0; rays.len() + LANES],
+    };
+    compiled(
+        #[inline(always)]
+        move || {
+            let mut steps = 0;
+            while let Some(stream) = walk.stack.pop() {
+                steps += stream.len;
+
+                if stream.link & LEAF == 0 {
+                    walk.split::<A>(stream, &bvh.nodes[stream.link as usize], batch, errands);
+                } else {
+                    walk.test::<A>(
+                        stream,
+                        &bvh.packs[(stream.link - LEAF) as usize],
+                        batch,
+                        filter,
+                    );
+                }
+                if (errands.len() - earlier) * STEPS_PER_ERRAND > steps {
+                    errands.truncate(earlier);
+                    return false;
+                }
+            }
+            true
+        },
+    )
+}
+
+struct Walk {
+    addresses: Addresses,
+    max_coordinate: f32,
+
+    stack: Vec<Stream>,
+    /// The rays of the streams on the stack, in its order.
+    rays: Vec<u32>,
+    /// For each ray of the stream in hand, a bit for each child that it misses.
+    misses: Vec<u32>,
+}
+
+impl Walk {
+    #[inline(always)]
+    fn split<A: Answer>(
+        &mut self,
+        Stream { start, len, .. }: Stream,
+        node: &Node,
+        batch: &Batch,
+        errands: &mut Vec<Errand>,
+    ) {
+        // Each child may get every ray, and whole registers are read and written.
+        let free = start + len + LANES;
+        self.rays.resize(self.rays.len().max(free + WIDTH * len + 2 * LANES), 0);
+        let (rays, sorted) = self.rays[start..].split_at_mut(len + LANES);
+        let (misses, mut all_miss) = (&mut self.misses[..len + LANES], u32::MAX);
+
+        let lead = &batch.slabs[rays[0] as usize % RAYS];
+        let planes = Planes::of(node, lead);
+        for (&ray, missed) in rays[..len].iter().zip(&mut *misses) {
+            let (slabs, span) =
+                (&batch.slabs[ray as usize % RAYS], &batch.spans[ray as usize % RAYS]);
+            *missed = planes.cross([slabs], span.tmin, span.tmax).1.ballot();
+            all_miss &= *missed;
+        }
+        misses[len..].fill(u32::MAX);
+
+        let (slots, count) = planes.order(lead, self.max_coordinate, all_miss, !A::ANY_HIT);
+        let mut end = 0;
+        for &slot in &slots[..count] {
+            let (first, link) = (end, node.links[slot as usize % WIDTH]);
+            self.addresses.fetch(link);
+            let groups =
+                rays.as_chunks().0.iter().zip(misses.as_chunks().0).take(len.div_ceil(LANES));
+            for (&rays, &misses) in groups {
+                let (kept, count) =
+                    Uint::new(rays).without((Uint::new(misses) << (31 - slot)).signs());
+                sorted[end..][..LANES].copy_from_slice(&kept);
+                end += count;
+            }
+            if end - first < THINNEST[usize::from(link & LEAF != 0)] {
+                // Adding too many and dropping the rest takes no unpredictable loop.
+                let total = errands.len() + end - first;
+                errands
+                    .extend(sorted[first..][..THINNEST[0]].iter().map(|&ray| Errand { ray, link }));
+                errands.truncate(total);
+                end = first;
+            } else {
+                self.stack.push(Stream { link, start: free + first, len: end - first });
+            }
         }
     }
-}
 
-/// Begins each ray's search, and puts it in the queues of the boxes that it meets.
-#[inline(never)]
-fn sort(list: &List, rays: &[Ray], seekers: &mut [Seeker; RAYS], queues: &mut [Queue]) {
-    queues.iter_mut().for_each(|queue| queue.len = 0);
-    compiled(
-        #[inline(always)]
-        move || {
-            for (((rows, len), seekers), first) in
-                chunks(rays).zip(seekers.as_chunks_mut().0).zip((0..).step_by(LANES))
-            {
-                let (ray, numbers) = (widened::Ray::from_rows(&rows), Uint::LANE + first);
-                let (search, inverse) =
-                    (Search::new(&ray, 0), finite_inverse(&ray, list.max_coordinate.into()));
-                *seekers = to_rows(&search);
-                let (offset, is_live) =
-                    (-(ray.origin * inverse), Search::can_hit(&ray) & Uint::LANE.below(len as u32));
-                for ((bounds, _), queue) in list.boxes.iter().zip(&mut *queues) {
-                    let (low, high) =
-                        (cross(bounds.low, inverse, offset), cross(bounds.high, inverse, offset));
-                    let from = max(
-                        max(min(low.x, high.x), min(low.y, high.y)),
-                        max(min(low.z, high.z), search.tmin),
-                    );
-                    let until = min(
-                        min(max(low.x, high.x), max(low.y, high.y)),
-                        min(max(low.z, high.z), search.best.t),
-                    );
-                    let meets = Cast::<i32>::cast(from.to_bits())
-                        .at_most(Cast::<i32>::cast(until.to_bits()) + MARGIN_ULPS);
-                    let (kept, count) = numbers.compressed(meets & is_live);
-                    queue.rays[queue.len.min(RAYS)..][..LANES].copy_from_slice(&kept);
-                    queue.len += count;
-                }
+    #[inline(always)]
+    fn test<A: Answer>(
+        &mut self,
+        Stream { start, mut len, .. }: Stream,
+        pack: &Pack,
+        batch: &mut Batch,
+        filter: &impl HitFilter,
+    ) {
+        let rays = &mut self.rays[start..][..len + LANES];
+        if A::ANY_HIT {
+            for place in 0..std::mem::take(&mut len) {
+                rays[len] = rays[place];
+                len += usize::from(!batch.spans[rays[place] as usize % RAYS].is_empty());
             }
-        },
-    )
-}
+        }
 
-/// When the rays cross the planes through a box's corner.
-#[inline(always)]
-fn cross(corner: glam::Vec3, inverse: Vec3, offset: Vec3) -> Vec3 {
-    let at = Vec3::from(corner);
-    Vec3::new(
-        fma(at.x, inverse.x, offset.x),
-        fma(at.y, inverse.y, offset.y),
-        fma(at.z, inverse.z, offset.z),
-    )
-}
-
-/// `first` is the place of the stream's first ray in its batch.
-#[inline(never)]
-fn test(
-    list: &List,
-    queues: &[Queue],
-    seekers: &mut [Seeker],
-    filter: &impl HitFilter,
-    first: u32,
-) {
-    compiled(
-        #[inline(always)]
-        move || {
-            for ((_, triangles), queue) in list.boxes.iter().zip(queues) {
-                for start in (0..queue.len).step_by(LANES) {
-                    let is_live = Uint::LANE.below((queue.len - start) as u32);
-                    let rays: [u32; LANES] =
-                        *queue.rays[start..].first_chunk().expect("it has room to spare");
-                    let rays = is_live.choose(Uint::new(rays), rays[0].into());
-                    let (mut search, rays, mut has_changed) =
-                        (gather(seekers, rays), rays.lanes(), false);
-                    let (along_x, along_y) =
-                        (search.ray.axes[0].equals(2), search.ray.axes[1].equals(2));
-                    for &(id, rows) in &list.triangles[triangles.clone()] {
-                        let [x, y, z] = rows.map_each(Vec3::from);
-                        let rows = [
-                            along_x.choose(z, x),
-                            along_y.choose(z, y),
-                            along_x.choose(x, along_y.choose(y, z)),
-                        ];
-                        if let Some((winners, hit)) =
-                            offer(&search, (id.into(), rows), is_live, filter, |lane| {
-                                first + rays[lane]
-                            })
-                        {
-                            (search.best, has_changed) =
-                                (Mask::of_ballot(winners).choose(hit, search.best), true);
-                        }
-                    }
-                    if has_changed {
-                        // Backwards, so that the first lane writes after the idle ones that repeat its ray.
-                        let hits = search.best.to_rows();
-                        (0..LANES)
-                            .rev()
-                            .for_each(|lane| seekers[rays[lane] as usize].best = hits[lane]);
-                    }
-                }
-            }
-        },
-    )
+        let triangle = |index: usize| {
+            (pack.ids[index % PACK], [0, 1, 2].map(|axis| pack.row(axis, index % PACK)))
+        };
+        test_triangles::<A>(batch, rays, len, 0..pack.len(), triangle, filter);
+    }
 }

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use lanepipe_device::{Result, profile};
+use lanepipe_lanes::prefetch;
 use lanepipe_raytrace_kernels::bounds::Aabb;
 use lanepipe_raytrace_kernels::build::Mesh;
 use lanepipe_raytrace_kernels::build::tree::{InnerNode, LEAF};
@@ -30,6 +31,20 @@ pub(super) struct WideTree {
     pub list: Option<List>,
 }
 
+/// Finds what a link names with no branch: a base and a stride for nodes, and the same for packs.
+pub(super) struct Addresses([(*const u8, usize); 2]);
+
+impl Addresses {
+    /// The address, whose lines are then on their way to the cache.
+    #[inline(always)]
+    pub fn fetch(&self, link: u32) -> *const u8 {
+        let (base, stride) = self.0[(link / LEAF) as usize];
+        let start = base.wrapping_add(link as usize * stride);
+        (0..size_of::<Node>()).step_by(64).for_each(|offset| prefetch(start.wrapping_add(offset)));
+        start
+    }
+}
+
 impl WideTree {
     pub fn build(mesh: &Mesh, builder: Builder) -> Result<Self> {
         let tree = (!mesh.triangles.is_empty())
@@ -52,6 +67,15 @@ impl WideTree {
         let levels = collapse(inner_nodes, &mut nodes);
         let max_coordinate = tree.map_or(0.0, |tree| tree.bounds.max_coordinate().max_element());
         Ok(Self { nodes, levels, packs: Pages::zeroed(packs.len())?, max_coordinate, list: None })
+    }
+
+    #[inline(always)]
+    pub fn addresses(&self) -> Addresses {
+        let packs = self.packs.as_ptr().wrapping_sub(LEAF as usize);
+        Addresses([
+            (self.nodes.as_ptr().cast(), size_of::<Node>()),
+            (packs.cast(), size_of::<Pack>()),
+        ])
     }
 
     pub fn refit(&mut self, mesh: &Mesh) {

@@ -16,7 +16,7 @@ use lanepipe_shading::tables::{Span, Transform};
 
 use super::WideTree;
 use super::layout::{NO_CHILD, Node, Pack};
-use super::simd::{MARGIN_ULPS, Simd, Slabs};
+use super::simd::{Simd, Slabs, limit_of};
 use crate::build::instances::{for_each_mesh, have_same_meshes, top_level};
 use crate::build::{NO_ID, PACK};
 use crate::{Answer, Builder, HitFilter, Ray};
@@ -149,7 +149,7 @@ impl<S: Simd> Walker<'_, S> {
                 }
             }
             // A flattening transform can give an empty slot a box.
-            let limit = search.best.t.to_bits() + MARGIN_ULPS as u32 + WIDTH as u32;
+            let limit = limit_of(search.best.t);
             let mut waiting = std::iter::from_fn(|| stack.pop());
             match waiting.find(|&(link, distance)| link != NO_CHILD && distance <= limit) {
                 Some((next, _)) => link = next,
@@ -195,7 +195,7 @@ fn placed_pack(pack: &Pack, span: &Span, transform: &Transform) -> Pack {
 
 #[inline(always)]
 fn test_pack(simd: impl Simd, pack: &Pack, search: &mut Search, filter: &impl HitFilter) {
-    search.steps.triangles += pack.ids.iter().filter(|&&id| id != NO_ID).count() as u32;
+    search.steps.triangles += pack.len() as u32;
     for lane in set_bits(simd.candidates(pack, &search.ray)) {
         let (lane, [x, y, z]) = (lane as usize % PACK, search.ray.axes);
         let row = |axis: u32| -> Vec3 { pack.row(axis as usize, lane) };

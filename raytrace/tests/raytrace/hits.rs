@@ -3,7 +3,7 @@
 use lanepipe_device::conformance::same;
 use lanepipe_device::{Device, EmuOptions, Gpu, profile};
 use lanepipe_raytrace::conformance::{self, COHERENCES, brute_force, check, launch, trials};
-use lanepipe_raytrace::{Builder, Bvh, Hit, Opaque, Ray};
+use lanepipe_raytrace::{Builder, Bvh, Hit, HitFilter, Opaque, Ray};
 
 use crate::devices;
 
@@ -43,6 +43,55 @@ fn packets_give_the_hits_of_brute_force() {
         };
         trial.rays = trial.rays.iter().take(600).enumerate().flat_map(fan).collect();
         check(&Device::Cpu, &trial).unwrap();
+    }
+}
+
+/// Every tenth ray becomes many from its origin, which fill the streams of all octants.
+fn sprayed(mut trial: trials::Trial) -> trials::Trial {
+    let mut random = trials::Random::new(2);
+    let spray = |ray: &Ray| {
+        let length = ray.direction.abs().max_element();
+        Vec::from_iter((0..300).map(|number| {
+            let bend = random.point() * length * [0.0, 1e-3, 0.2, 2.0][number % 4];
+            Ray { direction: ray.direction + bend, tmin: ray.tmin * random.unit(), ..*ray }
+        }))
+    };
+    trial.rays = trial.rays.iter().step_by(10).take(16).flat_map(spray).collect();
+    trial.rays.extend(trials::invalid_rays());
+    trial
+}
+
+#[test]
+fn streams_give_the_hits_of_brute_force() {
+    let all =
+        [trials::soup(4, 700), trials::grazing(4, 400), trials::lattice(), trials::nested(300)];
+    for trial in all.into_iter().chain(trials::hostile(300)) {
+        check(&Device::Cpu, &sprayed(trial)).unwrap();
+    }
+}
+
+#[test]
+fn a_filter_is_told_each_rays_place_in_the_callers_array() {
+    struct Sieve;
+    impl HitFilter for Sieve {
+        fn accept(&self, ray: u32, triangle: u32, _: f32, _: f32) -> bool {
+            (ray + triangle).is_multiple_of(3)
+        }
+    }
+    for size in [60, 700] {
+        let trials::Trial { scene, mut rays, .. } = sprayed(trials::soup(7, size));
+        // After the streams come packets, and then lone rays.
+        rays.truncate(rays.len() / 16 * 16);
+        let lone = trials::soup(7, size).rays;
+        rays.extend(lone.iter().flat_map(|&ray| [ray; 16]).take(4800).chain(lone.clone()));
+        let Bvh::Cpu(bvh) = Bvh::build(&Device::Cpu, &scene, Builder::Sah).unwrap() else {
+            unreachable!()
+        };
+        let (expected, mut hits) =
+            (brute_force(&scene, &rays, &Sieve), vec![Hit::MISS; rays.len()]);
+        assert!(expected[4096..].iter().any(|hit| hit.is_hit()));
+        bvh.query(&rays, &mut hits, &Sieve);
+        same("hits", &expected, &hits).unwrap();
     }
 }
 

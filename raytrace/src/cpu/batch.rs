@@ -1,0 +1,118 @@
+//! The rays that one thread traces together. Streams and turns both work on them.
+
+use std::cell::Cell;
+use std::ops::Range;
+
+use bytemuck::Zeroable;
+use lanepipe_lanes::x8::prelude::*;
+use lanepipe_lanes::x8::{LANES, chunks, compiled};
+
+use super::layout::Seeker;
+use super::simd::Slabs;
+use super::x8::seekers;
+use crate::widened::x8 as widened;
+use crate::{Answer, Hit, Ray};
+
+/// The most rays in a batch. It fits the second cache.
+pub(super) const RAYS: usize = 4096;
+
+/// The part of a ray that is still of interest.
+#[derive(Clone, Copy, Zeroable)]
+pub(super) struct Span {
+    pub tmin: f32,
+    pub tmax: f32,
+}
+
+impl Span {
+    /// Whether the ray's search is over.
+    #[inline(always)]
+    pub fn is_empty(self) -> bool {
+        self.tmax.is_sign_negative()
+    }
+}
+
+#[derive(Zeroable)]
+pub(super) struct Batch {
+    pub seekers: [Seeker; RAYS],
+    pub slabs: [Slabs; RAYS],
+    pub spans: [Span; RAYS],
+}
+
+/// A subtree that one ray has yet to search.
+#[derive(Clone, Copy)]
+pub(super) struct Errand {
+    pub ray: u32,
+    pub link: u32,
+}
+
+impl Batch {
+    /// Lends this thread's. A filter that traces rays of its own gets another.
+    pub fn with<R>(work: impl FnOnce(&mut Self) -> R) -> R {
+        thread_local! {
+            static SPARE: Cell<Option<Box<Batch>>> = const { Cell::new(None) };
+        }
+        let mut batch = SPARE.take().unwrap_or_else(bytemuck::zeroed_box);
+        let result = work(&mut batch);
+        SPARE.set(Some(batch));
+        result
+    }
+
+    /// Begins the searches of the rays at these `places`, and numbers them in that order.
+    #[inline(never)]
+    pub fn begin(&mut self, rays: &[Ray], places: &[u32], max_coordinate: f32) {
+        compiled(
+            #[inline(always)]
+            move || {
+                for (group, (places, _)) in chunks(places).enumerate() {
+                    let ray = widened::Ray::gather(rays, Uint::new(places));
+                    let search = widened::Search::new(&ray, 0);
+                    self.seekers.as_chunks_mut().0[group] = seekers::to_rows(&search);
+                    self.slabs.as_chunks_mut().0[group] = Slabs::of_lanes(&ray, max_coordinate);
+                    let (tmin, tmax) = (search.tmin.lanes(), search.best.t.lanes());
+                    self.spans.as_chunks_mut().0[group] =
+                        std::array::from_fn::<_, LANES, _>(|lane| Span {
+                            tmin: tmin[lane],
+                            tmax: tmax[lane],
+                        });
+                }
+            },
+        )
+    }
+
+    /// Keeps a hit, unless the ray has a better one.
+    #[inline(always)]
+    pub fn record<A: Answer>(&mut self, ray: u32, hit: Hit) {
+        let ray = ray as usize % RAYS;
+        let best = &mut self.seekers[ray].best;
+        if A::ANY_HIT || (hit.t.to_bits(), hit.id) < (best.t.to_bits(), best.id) {
+            (*best, self.spans[ray].tmax) = (hit, if A::ANY_HIT { -1.0 } else { hit.t });
+        }
+    }
+}
+
+/// The places of the rays in `runs`, by the signs of their directions. The last list has those that cannot hit.
+#[inline(never)]
+pub(super) fn by_octant(rays: &[Ray], runs: &[Range<usize>]) -> [Vec<u32>; 9] {
+    let mut lists = [(); 9].map(|()| Vec::with_capacity(rays.len()));
+    let bins = &mut lists;
+    compiled(
+        #[inline(always)]
+        move || {
+            for run in runs {
+                for ((rows, len), first) in
+                    chunks(&rays[run.clone()]).zip((run.start as u32..).step_by(LANES))
+                {
+                    let ray = widened::Ray::from_rows(&rows);
+                    let [x, y, z] = [ray.direction.x, ray.direction.y, ray.direction.z]
+                        .map_each(Float::to_bits);
+                    let signs = x >> 31 | y >> 31 << 1 | z >> 31 << 2;
+                    let numbers = widened::Search::can_hit(&ray).choose(signs, 8.into()).lanes();
+                    (first..)
+                        .zip(&numbers[..len])
+                        .for_each(|(place, &number)| bins[number as usize].push(place));
+                }
+            }
+        },
+    );
+    lists
+}
