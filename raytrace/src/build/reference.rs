@@ -106,6 +106,17 @@ pub(super) fn partition(
     references: &mut [Reference],
     goes_left: &(impl Fn(&Reference) -> bool + Sync),
 ) -> usize {
+    if references.len() < u64::BITS as usize {
+        // A ballot tells which are misplaced, and those change places in pairs.
+        let ballot = references.iter().rfold(0, |bits, it| bits << 1 | u64::from(goes_left(it)));
+        let front = (1 << ballot.count_ones()) - 1;
+        let (mut early, mut late) = (!ballot & front, ballot & !front);
+        while early != 0 {
+            references.swap(early.trailing_zeros() as usize, late.trailing_zeros() as usize);
+            (early, late) = (early & (early - 1), late & (late - 1));
+        }
+        return ballot.count_ones() as usize;
+    }
     if references.len() <= CHUNK {
         // Swapping every time is quicker than a branch that is taken at random.
         let mut left = 0;

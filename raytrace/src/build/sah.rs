@@ -112,7 +112,8 @@ impl Group for &mut [Reference] {
         }
         match ObjectSplit::best(self, leaves) {
             Some(split) => split.apply(self),
-            None => self.halve(),
+            // All centres are one point, so any order will do.
+            None => self.split_at_mut(self.len() / 2).into(),
         }
     }
 

@@ -79,14 +79,12 @@ impl Batch {
         )
     }
 
-    /// Keeps a hit, unless the ray has a better one.
+    /// Makes this the ray's best hit.
     #[inline(always)]
     pub fn record<A: Answer>(&mut self, ray: u32, hit: Hit) {
         let ray = ray as usize % RAYS;
-        let best = &mut self.seekers[ray].best;
-        if A::ANY_HIT || (hit.t.to_bits(), hit.id) < (best.t.to_bits(), best.id) {
-            (*best, self.spans[ray].tmax) = (hit, if A::ANY_HIT { -1.0 } else { hit.t });
-        }
+        self.seekers[ray].best = hit;
+        self.spans[ray].tmax = if A::ANY_HIT { -1.0 } else { hit.t };
     }
 }
 

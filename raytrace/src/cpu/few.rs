@@ -1,6 +1,7 @@
 //! Ray streams for a [`List`] of triangles. With a ray in each SIMD lane, all rays test all boxes, and each
 //! box keeps the rays that meet it. Then those rays fill the lanes again, to test its triangles.
 
+use std::cell::Cell;
 use std::ops::Range;
 
 use super::lanes::prelude::*;
@@ -31,7 +32,12 @@ pub(in crate::cpu) fn trace<A: Answer>(
     runs: &[Range<usize>],
     filter: &impl HitFilter,
 ) {
-    let mut queues = vec![Queue { len: 0, rays: [0; RAYS + LANES] }; list.boxes.len()];
+    thread_local! {
+        static SPARE: Cell<Vec<Queue>> = const { Cell::new(Vec::new()) };
+    }
+    let mut queues = SPARE.take();
+    queues.resize(list.boxes.len(), Queue { len: 0, rays: [0; RAYS + LANES] });
+
     for run in runs {
         for first in run.clone().step_by(RAYS) {
             sort(list, batch, &rays[first..run.end.min(first + RAYS)], first, &mut queues);
@@ -53,6 +59,7 @@ pub(in crate::cpu) fn trace<A: Answer>(
             );
         }
     }
+    SPARE.set(queues);
 }
 
 /// Begins each ray's search, and puts it in the queues of the boxes that it meets.
@@ -70,8 +77,8 @@ fn sort(list: &List, batch: &mut Batch, rays: &[Ray], first: usize, queues: &mut
                 let (search, inverse) =
                     (Search::new(&ray, 0), finite_inverse(&ray, list.max_coordinate.into()));
                 *seekers = to_rows(&search);
-                let (offset, is_live) =
-                    (-(ray.origin * inverse), Search::can_hit(&ray) & Uint::LANE.below(len as u32));
+                let offset = -(ray.origin * inverse);
+                let idle = !(Search::can_hit(&ray) & Uint::LANE.below(len as u32)).ballot();
                 for ((bounds, _), queue) in list.boxes.iter().zip(&mut *queues) {
                     let (low, high) =
                         (cross(bounds.low, inverse, offset), cross(bounds.high, inverse, offset));
@@ -83,9 +90,9 @@ fn sort(list: &List, batch: &mut Batch, rays: &[Ray], first: usize, queues: &mut
                         min(max(low.x, high.x), max(low.y, high.y)),
                         min(max(low.z, high.z), search.best.t),
                     );
-                    let meets = Cast::<i32>::cast(from.to_bits())
-                        .at_most(Cast::<i32>::cast(until.to_bits()) + MARGIN_ULPS);
-                    let (kept, count) = numbers.compressed(meets & is_live);
+                    let misses = Cast::<i32>::cast(from.to_bits())
+                        .above(Cast::<i32>::cast(until.to_bits()) + MARGIN_ULPS);
+                    let (kept, count) = numbers.without(misses.ballot() | idle);
                     queue.rays[queue.len.min(RAYS)..][..LANES].copy_from_slice(&kept);
                     queue.len += count;
                 }

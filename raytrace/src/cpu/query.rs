@@ -40,8 +40,12 @@ pub(super) fn together<A: Answer>(
         Batch::with(|batch| match tree.list.as_ref().filter(|_| rays.len() >= LEAST_FOR_LIST) {
             Some(list) => {
                 at_width!(few::trace::<A>(list, batch, rays, &left, of_chunk), else unreachable!());
-                for place in left.iter().cloned().flatten() {
-                    answers[place] = A::new(batch.seekers[place].hit(), Default::default());
+                for run in &left {
+                    for (answer, seeker) in
+                        answers[run.clone()].iter_mut().zip(&batch.seekers[run.clone()])
+                    {
+                        *answer = A::new(seeker.hit(), Default::default());
+                    }
                 }
             }
             None => descend(isa, tree, batch, (rays, &left), answers, of_chunk),

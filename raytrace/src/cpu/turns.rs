@@ -21,7 +21,7 @@ use super::simd::{Simd, Slabs, limit_of};
 use super::tree::{Addresses, WideTree};
 use super::x8::seekers;
 use crate::build::PACK;
-use crate::{Answer, HitFilter};
+use crate::{Answer, Hit, HitFilter};
 
 /// The rays under way. Each has a *seat*, and a bit in a ballot.
 const SEATS: usize = 32;
@@ -248,7 +248,13 @@ impl Warp {
         let hits = hits.to_rows();
         for lane in set_bits(winners).map(|lane| lane as usize % WIDTH) {
             let seat = seats[lane] as usize % SEATS;
-            batch.record::<A>(rays[lane], hits[lane]);
+            // A ray with two errands may have won twice.
+            let rank = |hit: Hit| u64::from(hit.t.to_bits()) << 32 | u64::from(hit.id);
+            if A::ANY_HIT || rank(hits[lane]) < rank(batch.seekers[rays[lane] as usize % RAYS].best)
+            {
+                batch.record::<A>(rays[lane], hits[lane]);
+            }
+
             if A::ANY_HIT {
                 (self.next[seat], close_calls) = (NO_CHILD, close_calls & !(1 << seat));
             } else {
