@@ -152,8 +152,9 @@ impl Sorted<'_> {
     pub fn for_each_batch(&self, strip: &Strip, bin: UVec2, mut visit: impl FnMut(Batch)) {
         let (source, mut fetched) = (self.source, [Fetched::zeroed(); FETCHED_TOGETHER]);
         for run in self.runs {
-            for items in run.lists[(bin.y * strip.bins.x + bin.x) as usize].chunks(FETCHED_TOGETHER)
-            {
+            let mut waiting =
+                run.lists[(bin.y * strip.bins.x + bin.x) as usize].chunks(FETCHED_TOGETHER);
+            while let Some(items) = waiting.next() {
                 for (fetched, &item) in fetched.iter_mut().zip(items) {
                     fetched.item = item;
                     if item & PIECE == 0 {
@@ -162,6 +163,7 @@ impl Sorted<'_> {
                         fetched.is_culled = [cull.removes(false).into(), cull.removes(true).into()];
                     }
                 }
+                source.fetch_indices(waiting.clone().next().unwrap_or_default());
                 visit(Batch { items, fetched: &fetched, pieces: &run.pieces });
             }
         }

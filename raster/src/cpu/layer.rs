@@ -2,6 +2,7 @@
 
 use glam::{IVec2, UVec2, Vec2};
 use lanepipe_intrinsics::bits::set_bits;
+use lanepipe_lanes::x8::prelude::*;
 use lanepipe_lanes::{Width, x8};
 use lanepipe_raster_kernels::rules::{
     BIN, BIN_TILES, Edges, Key, NO_TRIANGLE, SUBPIXEL_BITS, SUBPIXELS, Strip, TILE, Triangle,
@@ -92,7 +93,10 @@ impl Layer {
             for lane in set_bits((setups.small | setups.large) & real) {
                 if setups.large >> lane & 1 == 0 {
                     let (column, [top, bottom], last_x) = setups.get(lane as usize);
-                    draw_columns(isa, &mut self.rows[top..bottom + 1], column, last_x);
+                    let rows = &mut self.rows[top..bottom + 1];
+                    if !is_hidden(rows, &column, last_x) {
+                        draw_columns(isa, rows, column, last_x);
+                    }
                 } else if let Some(triangle) = batch.triangle(first + lane as usize) {
                     self.draw(isa, &triangle, window);
                 }
@@ -201,6 +205,23 @@ impl Layer {
                     }
                 },
             );
+        }
+    }
+}
+
+/// Early Z: whether all of a triangle's box shows something that is as near as any part of it.
+#[inline(always)]
+fn is_hidden(rows: &[Row], column: &Column, last_x: usize) -> bool {
+    let (mut farthest, mut x) = (x8::Int::from(i32::MAX), column.x);
+    loop {
+        let first = x.min(BIN as usize - LANES);
+        for row in rows {
+            farthest =
+                farthest.min(x8::Int::new(*row.depths[first..].first_chunk().expect("it fits")));
+        }
+        x += LANES;
+        if x > last_x {
+            return farthest.at_least(column.plane.nearest).all();
         }
     }
 }

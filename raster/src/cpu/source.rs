@@ -7,6 +7,7 @@ use std::ops::Range;
 
 use glam::Vec3;
 use lanepipe_device::cpu::dispatch;
+use lanepipe_lanes::prefetch;
 use lanepipe_raster_kernels::rules::{
     ClipMesh, ClipVertex, Cull, Projection, ScreenVertex, Selection,
 };
@@ -87,6 +88,14 @@ impl Source<'_> {
                     gather(scratch, indices, mesh.vertices.start),
                 );
             }
+        }
+    }
+
+    /// Asks for the cache lines of these triangles' indices.
+    #[inline(always)]
+    pub fn fetch_indices(&self, ids: &[u32]) {
+        if let Vertices::Snapped(_) = self.vertices {
+            ids.iter().for_each(|&id| prefetch(self.triangles.as_ptr().wrapping_add(id as usize)));
         }
     }
 

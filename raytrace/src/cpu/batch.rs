@@ -4,6 +4,7 @@ use std::cell::Cell;
 use std::ops::Range;
 
 use bytemuck::Zeroable;
+use lanepipe_lanes::prefetch;
 use lanepipe_lanes::x8::prelude::*;
 use lanepipe_lanes::x8::{LANES, chunks, compiled};
 
@@ -15,6 +16,9 @@ use crate::{Answer, Hit, Ray};
 
 /// The most rays in a batch. It fits the second cache.
 pub(super) const RAYS: usize = 4096;
+
+/// How far ahead the caller's rays are fetched.
+const RAYS_AHEAD: usize = 64;
 
 /// The part of a ray that is still of interest.
 #[derive(Clone, Copy, Zeroable)]
@@ -36,6 +40,8 @@ pub(super) struct Batch {
     pub seekers: [Seeker; RAYS],
     pub slabs: [Slabs; RAYS],
     pub spans: [Span; RAYS],
+    /// Room for sorting.
+    bins: [[u32; RAYS + LANES]; 9],
 }
 
 /// A subtree that one ray has yet to search.
@@ -55,6 +61,43 @@ impl Batch {
         let result = work(&mut batch);
         SPARE.set(Some(batch));
         result
+    }
+
+    /// The places of the rays in `runs`, by the signs of their directions. The last list has those that
+    /// cannot hit.
+    #[inline(never)]
+    pub fn by_octant(&mut self, rays: &[Ray], runs: &[Range<usize>]) -> [&[u32]; 9] {
+        let bins = &mut self.bins;
+        let counts = compiled(
+            #[inline(always)]
+            move || {
+                let mut counts = [0; 9];
+                for run in runs {
+                    for ((rows, len), first) in
+                        chunks(&rays[run.clone()]).zip(run.clone().step_by(LANES))
+                    {
+                        (0..LANES).step_by(2).for_each(|it| {
+                            prefetch(rays.as_ptr().wrapping_add(first + RAYS_AHEAD + it))
+                        });
+                        let ray = widened::Ray::from_rows(&rows);
+                        let [x, y, z] = [ray.direction.x, ray.direction.y, ray.direction.z]
+                            .map_each(Float::to_bits);
+                        let signs = x >> 31 | y >> 31 << 1 | z >> 31 << 2;
+                        let numbers = widened::Search::can_hit(&ray).choose(signs, 8.into());
+                        let numbers =
+                            numbers | Uint::LANE.below(len as u32).choose(0.into(), Uint::from(16));
+                        for ((bin, count), number) in bins.iter_mut().zip(&mut counts).zip(0..) {
+                            let (places, added) =
+                                (Uint::LANE + first as u32).compressed(numbers.equals(number));
+                            bin[RAYS.min(*count)..][..LANES].copy_from_slice(&places);
+                            *count += added;
+                        }
+                    }
+                }
+                counts
+            },
+        );
+        std::array::from_fn(|number| &self.bins[number][..counts[number]])
     }
 
     /// Begins the searches of the rays at these `places`, and numbers them in that order.
@@ -86,31 +129,4 @@ impl Batch {
         self.seekers[ray].best = hit;
         self.spans[ray].tmax = if A::ANY_HIT { -1.0 } else { hit.t };
     }
-}
-
-/// The places of the rays in `runs`, by the signs of their directions. The last list has those that cannot hit.
-#[inline(never)]
-pub(super) fn by_octant(rays: &[Ray], runs: &[Range<usize>]) -> [Vec<u32>; 9] {
-    let mut lists = [(); 9].map(|()| Vec::with_capacity(rays.len()));
-    let bins = &mut lists;
-    compiled(
-        #[inline(always)]
-        move || {
-            for run in runs {
-                for ((rows, len), first) in
-                    chunks(&rays[run.clone()]).zip((run.start as u32..).step_by(LANES))
-                {
-                    let ray = widened::Ray::from_rows(&rows);
-                    let [x, y, z] = [ray.direction.x, ray.direction.y, ray.direction.z]
-                        .map_each(Float::to_bits);
-                    let signs = x >> 31 | y >> 31 << 1 | z >> 31 << 2;
-                    let numbers = widened::Search::can_hit(&ray).choose(signs, 8.into()).lanes();
-                    (first..)
-                        .zip(&numbers[..len])
-                        .for_each(|(place, &number)| bins[number as usize].push(place));
-                }
-            }
-        },
-    );
-    lists
 }

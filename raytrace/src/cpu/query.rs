@@ -9,7 +9,7 @@ use lanepipe_lanes::x8::Isa;
 use lanepipe_raytrace_kernels::build::tree::LEAF;
 use lanepipe_raytrace_kernels::triangle::Search;
 
-use super::batch::{Batch, Errand, RAYS, by_octant};
+use super::batch::{Batch, Errand, RAYS};
 use super::simd::{Simd, Slabs, limit_of};
 use super::tree::WideTree;
 #[cfg(target_arch = "x86_64")]
@@ -62,15 +62,15 @@ fn descend<A: Answer>(
     answers: &mut [A],
     filter: &impl HitFilter,
 ) {
-    let [mut octants @ .., unfit] = by_octant(rays, runs);
+    let [mut octants @ .., unfit] = batch.by_octant(rays, runs);
     unfit.iter().for_each(|&place| answers[place as usize] = A::new(Hit::MISS, Default::default()));
     octants.sort_by_key(|places| Reverse(places.len()));
-    let places = octants.concat();
+    let (places, streams) = (octants.concat(), octants.map(|places| places.len() as u32));
     batch.begin(rays, &places, tree.max_coordinate);
 
     let filter = &Renumbered(filter, |ray| places[ray as usize]);
     let (mut errands, mut done) = (Vec::new(), 0);
-    for stream in octants.iter().map(|places| places.len() as u32) {
+    for stream in streams {
         if !at_width!(stream::trace::<A>(tree, batch, done..done + stream, &mut errands, filter), else unreachable!())
         {
             break;
