@@ -12,7 +12,7 @@ use super::layout::Seeker;
 use super::simd::Slabs;
 use super::x8::seekers;
 use crate::widened::x8 as widened;
-use crate::{Answer, Hit, Ray};
+use crate::{Answer, Hit, HitFilter, Ray};
 
 /// The most rays in a batch. It fits the second cache.
 pub(super) const RAYS: usize = 4096;
@@ -128,5 +128,15 @@ impl Batch {
         let ray = ray as usize % RAYS;
         self.seekers[ray].best = hit;
         self.spans[ray].tmax = if A::ANY_HIT { -1.0 } else { hit.t };
+    }
+}
+
+/// A filter, and what turns a ray's number into the one that it knows.
+pub(super) struct Renumbered<'a, F, N>(pub &'a F, pub N);
+
+impl<F: HitFilter, N: Fn(u32) -> u32> HitFilter for Renumbered<'_, F, N> {
+    #[inline(always)]
+    fn accept(&self, ray: u32, triangle: u32, u: f32, v: f32) -> bool {
+        self.0.accept(self.1(ray), triangle, u, v)
     }
 }

@@ -8,7 +8,7 @@ use super::lanes::prelude::*;
 use super::lanes::{LANES, Vec3, chunks, compiled, fma, max, min};
 use super::seekers::{test_triangles, to_rows};
 use super::widened::{self, Search, finite_inverse};
-use crate::cpu::batch::Batch;
+use crate::cpu::batch::{Batch, Renumbered};
 use crate::cpu::list::List;
 use crate::cpu::simd::MARGIN_ULPS;
 use crate::{Answer, HitFilter, Ray};
@@ -23,13 +23,13 @@ struct Queue {
     rays: [u32; RAYS + LANES],
 }
 
-/// Finds the hits of the rays in `runs`, which start at multiples of sixteen.
+/// Answers the rays in `runs`.
 #[inline(never)]
 pub(in crate::cpu) fn trace<A: Answer>(
     list: &List,
     batch: &mut Batch,
-    rays: &[Ray],
-    runs: &[Range<usize>],
+    (rays, runs): (&[Ray], &[Range<usize>]),
+    answers: &mut [A],
     filter: &impl HitFilter,
 ) {
     thread_local! {
@@ -37,41 +37,46 @@ pub(in crate::cpu) fn trace<A: Answer>(
     }
     let mut queues = SPARE.take();
     queues.resize(list.boxes.len(), Queue { len: 0, rays: [0; RAYS + LANES] });
-
     for run in runs {
-        for first in run.clone().step_by(RAYS) {
-            sort(list, batch, &rays[first..run.end.min(first + RAYS)], first, &mut queues);
-            let (batch, queues) = (&mut *batch, &queues);
-            compiled(
-                #[inline(always)]
-                move || {
-                    for ((_, triangles), Queue { len, rays }) in list.boxes.iter().zip(queues) {
-                        test_triangles::<A>(
-                            batch,
-                            rays,
-                            *len,
-                            triangles.clone(),
-                            |it| list.triangles[it],
-                            filter,
-                        );
-                    }
-                },
-            );
+        for stream in run.clone().step_by(RAYS).map(|first| first..run.end.min(first + RAYS)) {
+            sort(list, batch, &rays[stream.clone()], &mut queues);
+            test::<A>(list, batch, &queues, &Renumbered(filter, |ray| stream.start as u32 + ray));
+            for (answer, seeker) in answers[stream].iter_mut().zip(&batch.seekers) {
+                *answer = A::new(seeker.hit(), Default::default());
+            }
         }
     }
     SPARE.set(queues);
 }
 
+#[inline(never)]
+fn test<A: Answer>(list: &List, batch: &mut Batch, queues: &[Queue], filter: &impl HitFilter) {
+    compiled(
+        #[inline(always)]
+        move || {
+            for ((_, triangles), Queue { len, rays }) in list.boxes.iter().zip(queues) {
+                test_triangles::<A>(
+                    batch,
+                    rays,
+                    *len,
+                    triangles.clone(),
+                    |it| list.triangles[it],
+                    filter,
+                );
+            }
+        },
+    )
+}
+
 /// Begins each ray's search, and puts it in the queues of the boxes that it meets.
 #[inline(never)]
-fn sort(list: &List, batch: &mut Batch, rays: &[Ray], first: usize, queues: &mut [Queue]) {
+fn sort(list: &List, batch: &mut Batch, rays: &[Ray], queues: &mut [Queue]) {
     queues.iter_mut().for_each(|queue| queue.len = 0);
     compiled(
         #[inline(always)]
         move || {
-            for (((rows, len), seekers), first) in chunks(rays)
-                .zip(batch.seekers[first..].as_chunks_mut().0)
-                .zip((first as u32..).step_by(LANES))
+            for (((rows, len), seekers), first) in
+                chunks(rays).zip(batch.seekers.as_chunks_mut().0).zip((0..).step_by(LANES))
             {
                 let (ray, numbers) = (widened::Ray::from_rows(&rows), Uint::LANE + first);
                 let (search, inverse) =

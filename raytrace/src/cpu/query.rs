@@ -9,7 +9,7 @@ use lanepipe_lanes::x8::Isa;
 use lanepipe_raytrace_kernels::build::tree::LEAF;
 use lanepipe_raytrace_kernels::triangle::Search;
 
-use super::batch::{Batch, Errand, RAYS};
+use super::batch::{Batch, Errand, RAYS, Renumbered};
 use super::simd::{Simd, Slabs, limit_of};
 use super::tree::WideTree;
 #[cfg(target_arch = "x86_64")]
@@ -39,14 +39,7 @@ pub(super) fn together<A: Answer>(
         }
         Batch::with(|batch| match tree.list.as_ref().filter(|_| rays.len() >= LEAST_FOR_LIST) {
             Some(list) => {
-                at_width!(few::trace::<A>(list, batch, rays, &left, of_chunk), else unreachable!());
-                for run in &left {
-                    for (answer, seeker) in
-                        answers[run.clone()].iter_mut().zip(&batch.seekers[run.clone()])
-                    {
-                        *answer = A::new(seeker.hit(), Default::default());
-                    }
-                }
+                at_width!(few::trace(list, batch, (rays, &left), answers, of_chunk), else unreachable!())
             }
             None => descend(isa, tree, batch, (rays, &left), answers, of_chunk),
         });
@@ -81,16 +74,6 @@ fn descend<A: Answer>(
     turns::run::<A>(isa, tree, batch, &errands, filter);
     for (&place, seeker) in places.iter().zip(&batch.seekers) {
         answers[place as usize] = A::new(seeker.hit(), Default::default());
-    }
-}
-
-/// A filter, and what turns a ray's number into the one that it knows.
-struct Renumbered<'a, F, N>(&'a F, N);
-
-impl<F: HitFilter, N: Fn(u32) -> u32> HitFilter for Renumbered<'_, F, N> {
-    #[inline(always)]
-    fn accept(&self, ray: u32, triangle: u32, u: f32, v: f32) -> bool {
-        self.0.accept(self.1(ray), triangle, u, v)
     }
 }
 
