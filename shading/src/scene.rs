@@ -12,6 +12,9 @@ use crate::texture::Textures;
 use crate::vertex::{Barycentrics, Point, Vertex};
 use crate::view::View;
 
+/// The cpu's lanes have a type of their own for it, which serves all the attributes' gathers.
+type VertexIndex = u32;
+
 /// The code for instances and for finishes takes many registers, so a kernel that shades has three forms.
 pub mod form {
     /// For a scene that has neither.
@@ -105,7 +108,7 @@ impl<'a> SceneView<'a> {
 
     /// Vertex number `index`, with all its attributes.
     #[inline(always)]
-    pub fn vertex(&self, index: Varying<u32>) -> Vertex {
+    pub fn vertex(&self, index: VertexIndex) -> Vertex {
         let mut vertex = Vertex::at(self.positions.load(index));
         if !self.normals.is_empty() {
             vertex.normal = self.normals.load(index);

@@ -214,8 +214,7 @@ impl Textures<'_> {
         let (u, v) = texture.locate(uv.at);
         let values = if texture.has(Texture::SRGB) { Self::SRGB_VALUES } else { 0 };
         let is_weighted = texture.has(Texture::HAS_OPACITY);
-        let texel = |index: Varying<u32>| {
-            let texel = self.decode(self.texels.load(index), values);
+        let weighted = |texel: Rgba| {
             if is_weighted {
                 Rgba::new(texel.rgb * Texture::weight(texel.alpha), texel.alpha)
             } else {
@@ -234,7 +233,11 @@ impl Textures<'_> {
         let filtered = {
             #[cfg_attr(target_arch = "nvptx64", inline(always))]
             |level: Level| {
-                if is_nearest { texel(level.nearest(u, v)) } else { level.bilinear(u, v, texel) }
+                if is_nearest {
+                    weighted(self.texel(level.nearest(u, v), values))
+                } else {
+                    self.bilinear(&level, (u, v), values, weighted)
+                }
             }
         };
         let lod = min(lod, finest.coarser as f32);
@@ -267,7 +270,25 @@ impl Textures<'_> {
     }
 
     #[inline(always)]
-    fn decode(&self, texel: u32, values: u32) -> Rgba {
+    fn bilinear(
+        &self,
+        level: &Level,
+        (u, v): (Wrapped, Wrapped),
+        values: u32,
+        weighted: impl Fn(Rgba) -> Rgba,
+    ) -> Rgba {
+        level.bilinear(
+            u,
+            v,
+            #[inline(always)]
+            |index| weighted(self.texel(index, values)),
+        )
+    }
+
+    /// `values` is where its half of `byte_values` begins.
+    #[inline(always)]
+    fn texel(&self, index: u32, values: u32) -> Rgba {
+        let texel = self.texels.load(index);
         let value = |shift: u32| self.byte_values.load(values + ((texel >> shift) & 0xFF));
         Rgba::new(Vec3::new(value(0), value(8), value(16)), self.byte_values.load(texel >> 24))
     }

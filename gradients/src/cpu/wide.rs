@@ -99,6 +99,7 @@ pub fn analyse(job: &Analyse, chunk: usize) {
                         lookahead.fetch(&pairs[first..], LANES);
                     }
                     let (rows, len) = chunks(&pairs[first..]).next().expect("a pair is left");
+                    let rows = rows.into_owned();
                     let pixel = widened::Pixel::from_rows(&rows);
                     let (is_crossed, Some(crossing)) =
                         job.scene.crossing(pixel, is_vertical).split()

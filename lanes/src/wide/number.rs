@@ -382,7 +382,8 @@ macro_rules! casts {
 
 casts! {
     it: Float as u32 => Uint = Uint(it.0.to_int_precise());
-    it: Uint as f32 => Float = Float(it.0.to_float());
+    // x86 converts signed integers in a third of the time.
+    it: Uint as f32 => Float = if it.signs() == 0 { Cast::<f32>::cast(Cast::<i32>::cast(it)) } else { Float(it.0.to_float()) };
     it: Uint as i32 => Int = Int(it.0.bitcast());
     it: Int as f32 => Float = Float(it.0.to_float());
     it: Int as u32 => Uint = Uint(it.0.bitcast());

@@ -1,6 +1,8 @@
 //! Between rows in memory and lanes. Rows are transposed four words at a time, which costs less than
 //! a gather instruction for each word.
 
+use std::borrow::Cow;
+
 use bytemuck::{Pod, Zeroable};
 use fearless_simd::prelude::*;
 use fearless_simd::u32x4;
@@ -12,6 +14,10 @@ use super::{
 
 /// Each lane's row, word by word. The compiler drops those past a row's end.
 pub type RowWords = [Uint; 16];
+
+/// Each lane's index, in memory, since a load costs less than extracting a lane. The way there and back is long,
+/// so it pays to use one twice, or to store several before using any.
+pub type Places<'a> = &'a [u32; LANES];
 
 /// A row of a table, as all lanes see it when they read the same one.
 pub trait Row: Copy {
@@ -34,23 +40,33 @@ pub trait Words: Copy {
     /// left out may hold anything.
     #[inline(always)]
     fn gather(rows: &[Self::Scalar], index: Uint) -> Self {
-        let rows = if rows.is_empty() { nothing() } else { rows };
-        let last = rows.len() as u32 - 1;
-        let (mut start, mut index, copies) = (rows.as_ptr(), index.min(last), &mut None);
-        if size_of::<Self::Scalar>() == 4 {
-            let index = index.spilled();
-            // SAFETY: the index is in bounds, and a row is a word.
-            let word = |lane: usize| unsafe {
-                start.add(index[lane] as usize).cast::<u32>().read_unaligned()
-            };
-            return Self::read(&[Uint::from_fn(word); 16], 0);
+        let last = (rows.len() as u32).wrapping_sub(1);
+        Self::gather_at(rows, &index.min(last).lanes())
+    }
+
+    /// The same, for indices that are seldom out of bounds.
+    #[inline(always)]
+    fn gather_at(rows: &[Self::Scalar], mut index: Places) -> Self {
+        const IN_ORDER: Places = &Uint::LANE.lanes();
+        let size = size_of::<Self::Scalar>();
+        // Rows are read in whole blocks, so the last one may have to be copied.
+        let end = rows.len().saturating_sub(usize::from(size != 4 && !size.is_multiple_of(16)));
+        let (mut start, copies) = (rows.as_ptr(), &mut None);
+        if !Uint::new(*index).below(end as u32).all() {
+            (start, index) = (copies.insert(padded(rows, index)).as_ptr(), IN_ORDER);
         }
-        if !size_of::<Self::Scalar>().is_multiple_of(16) && !index.below(last).all() {
-            (start, index) = (copies.insert(padded(rows, index.lanes())).as_ptr(), Uint::LANE);
-        }
-        let index = index.spilled();
         // SAFETY: each index is in bounds, and another row follows one that does not fill its last block.
-        unsafe { transposed(|lane| start.add(index[lane] as usize)) }
+        unsafe {
+            let row = |lane: usize| start.add(std::ptr::read_volatile(&index[lane]) as usize);
+            if size == 4 {
+                return Self::read(
+                    &[Uint::from_fn(|lane| row(lane).cast::<u32>().read_unaligned()); 16],
+                    0,
+                );
+            }
+            let rows: [_; LANES] = array(row);
+            transposed(|lane| rows[lane])
+        }
     }
 
     /// A row for each lane.
@@ -99,25 +115,20 @@ pub fn map_rows<I: Words, R: Words>(
 
 /// A row for each lane, and how many of them are real. The last row fills the lanes that are left over.
 #[inline(always)]
-pub fn chunks<T: Copy>(rows: &[T]) -> impl Iterator<Item = ([T; LANES], usize)> {
+pub fn chunks<T: Copy>(rows: &[T]) -> impl Iterator<Item = (Cow<'_, [T; LANES]>, usize)> {
     #[cold]
     fn filled<T: Copy>(rows: &[T]) -> [T; LANES] {
         std::array::from_fn(|lane| rows[lane.min(rows.len() - 1)])
     }
-    rows.chunks(LANES)
-        .map(|rows| (rows.first_chunk().copied().unwrap_or_else(|| filled(rows)), rows.len()))
-}
-
-/// One row of zeros.
-#[inline(always)]
-fn nothing<T: Pod>() -> &'static [T] {
-    const ZEROS: &[u128; 4] = &[0; 4];
-    bytemuck::cast_slice(&bytemuck::bytes_of(ZEROS)[..size_of::<T>()])
+    rows.chunks(LANES).map(|rows| {
+        (rows.first_chunk().map_or_else(|| Cow::Owned(filled(rows)), Cow::Borrowed), rows.len())
+    })
 }
 
 #[cold]
-fn padded<T: Pod>(rows: &[T], index: [u32; LANES]) -> [T; LANES + 1] {
-    std::array::from_fn(|lane| rows[index[lane % LANES] as usize])
+fn padded<T: Pod>(rows: &[T], index: Places) -> [T; LANES + 1] {
+    let row = |index: u32| rows.get(index as usize).or(rows.last()).copied();
+    std::array::from_fn(|lane| row(index[lane % LANES]).unwrap_or(T::zeroed()))
 }
 
 /// # Safety
@@ -209,6 +220,14 @@ impl<T: Row<Gathered: Words<Scalar = T::Scalar>>> Index<T> for Uint {
     }
 }
 
+impl<T: Row<Gathered: Words<Scalar = T::Scalar>>> Index<T> for Places<'_> {
+    type Result = T::Gathered;
+    #[inline(always)]
+    fn load_from(self, rows: &[T::Scalar]) -> T::Gathered {
+        Words::gather_at(rows, self)
+    }
+}
+
 macro_rules! rows {
     ($($shared:ty: $scalar:ty => $gathered:ty;)*) => {$(
         impl Row for $shared {
@@ -257,14 +276,6 @@ impl Words for Uint {
 }
 
 impl Uint {
-    /// [`Self::lanes`], by way of memory. A load costs less than extracting a lane.
-    #[inline(always)]
-    pub fn spilled(self) -> [u32; LANES] {
-        let lanes = self.lanes();
-        // SAFETY: it is a reference.
-        array(|lane| unsafe { std::ptr::read_volatile(&lanes[lane]) })
-    }
-
     /// One byte of each lane, by way of memory.
     #[inline(always)]
     pub fn spilled_bytes(&self, byte: usize) -> [u8; LANES] {

@@ -81,6 +81,15 @@ fn rows_survive_transposing() {
     assert_eq!(Uint::gather(&rows[1], Uint::LANE).lanes(), array(|lane| rows[1][lane.min(7)]));
 }
 
+fn a_gather_stays_in_its_table() {
+    let rows = Vec::from_iter((0..5).map(|it| [it, 10 + it, 20 + it]));
+    let places = array(|lane| [4, 0, u32::MAX, 5, 3][lane % 5]);
+    let [.., last] = <[Uint; 3]>::gather_at(&rows, &places);
+    assert_eq!(last.lanes(), places.map(|it| 20 + it.min(4)));
+    assert_eq!(Uint::gather(&[], Uint::LANE).lanes(), [0; LANES]);
+    assert_eq!(<[Uint; 4]>::gather(&[], Uint::from(0))[3].lanes(), [0; LANES]);
+}
+
 fn a_blend_of_options_keeps_each_lanes_own() {
     let (is_low, is_odd) = (Uint::LANE.below(4), (Uint::LANE & 1).equals(1));
     let blended = is_low.choose(is_odd.then_some_each(Uint::LANE), Maybe::some(Uint::from(50)));
@@ -93,5 +102,6 @@ pub fn all() {
     numbers_match_scalars();
     vectors_match_glam();
     rows_survive_transposing();
+    a_gather_stays_in_its_table();
     a_blend_of_options_keeps_each_lanes_own();
 }

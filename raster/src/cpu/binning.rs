@@ -130,6 +130,10 @@ impl Run {
 }
 
 impl Sorted<'_> {
+    pub fn is_empty(&self, strip: &Strip, bin: UVec2) -> bool {
+        self.runs.iter().all(|run| run.lists[(bin.y * strip.bins.x + bin.x) as usize].is_empty())
+    }
+
     /// Visits the triangles of one bin, in the order of submission.
     #[inline(always)]
     pub fn for_each(&self, strip: &Strip, bin: UVec2, mut visit: impl FnMut(&Triangle)) {

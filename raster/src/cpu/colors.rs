@@ -19,8 +19,7 @@ pub struct Colors {
     /// The sample in hand, once something is blended over its solid colours. Else it is empty.
     blended: Vec<Premultiplied>,
     sums: Vec<Premultiplied>,
-    /// Whether the shader has had no work in this bin.
-    is_even: bool,
+
     requests: Vec<Request>,
     misses: Vec<Request>,
     answers: Vec<Rgba>,
@@ -34,7 +33,7 @@ impl Colors {
             solids: image(),
             blended: Vec::new(),
             sums: image(),
-            is_even: true,
+
             requests: Vec::new(),
             misses: Vec::new(),
             answers: vec![Rgba::default(); BIN_PIXELS],
@@ -83,8 +82,7 @@ impl Colors {
             }
             shaded.copy_from_slice(ids);
         }
-        self.is_even =
-            (is_first || self.is_even) && self.requests.is_empty() && self.misses.is_empty();
+
         let colors = &mut self.answers[..self.requests.len()];
         shade::colors(painter, &self.requests, colors);
         for (request, &color) in self.requests.drain(..).zip(&*colors) {
@@ -107,7 +105,6 @@ impl Colors {
     }
 
     fn flush<S: Shader>(&mut self, painter: &Painter<S>) {
-        self.is_even = false;
         if self.blended.is_empty() {
             self.blended.extend_from_slice(&self.solids);
         }
@@ -130,11 +127,6 @@ impl Colors {
         } else if samples > 1 {
             self.sums.copy_from_slice(colors);
         }
-    }
-
-    /// The sum that every pixel has, if the bin shows nothing but an even background.
-    pub fn even(&self, samples: u32) -> Option<Premultiplied> {
-        self.is_even.then(|| self.sums(samples)[0])
     }
 
     /// For each pixel, the sum of its `samples` samples.

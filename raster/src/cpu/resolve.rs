@@ -42,11 +42,12 @@ impl<S: Shader> Scenery<'_, S> {
         let bin = OwnBin { scenery: self, centres: Window::new(&self.strip.centres(), bin, 0) };
         let wants = |outputs| self.plan.wants(outputs);
         SCRATCH.with_borrow_mut(|(layer, colors)| {
-            if wants(Outputs::PICTURES) {
+            let is_painted = wants(Outputs::PICTURES) && !bin.fill_if_blank();
+            if is_painted {
                 bin.paint(layer, colors);
             }
             if wants(Outputs::ARRAYS) {
-                if !wants(Outputs::PICTURES) || self.strip.samples.count > 1 {
+                if !is_painted || self.strip.samples.count > 1 {
                     bin.draw_solids(layer, bin.centres);
                 }
                 bin.draw_tested(layer, self.blended, bin.centres);
@@ -87,6 +88,25 @@ impl<S: Shader> OwnBin<'_, '_, S> {
         });
     }
 
+    /// Fills the pictures, if the bin has nothing but an even background.
+    fn fill_if_blank(&self) -> bool {
+        let Scenery { strip, canvases, painter, opaque, tested, blended, .. } = self.scenery;
+        let is_blank = [opaque, tested, blended]
+            .into_iter()
+            .flatten()
+            .all(|it| it.is_empty(strip, self.centres.bin));
+        let Some(sample) = shade::even_background(painter).filter(|_| is_blank) else {
+            return false;
+        };
+        let mut sum = sample;
+        (1..strip.samples.count).for_each(|_| sum.add(sample));
+        let mean = sum.mean(strip.samples.count);
+        let bytes = mean.to_srgba8();
+        self.write(&canvases.color, |_| bytes);
+        self.write(&canvases.linear, |_| mean);
+        true
+    }
+
     fn paint(&self, layer: &mut Layer, colors: &mut Colors) {
         let Scenery { strip, canvases, painter, .. } = self.scenery;
         let samples = strip.samples.count;
@@ -103,17 +123,14 @@ impl<S: Shader> OwnBin<'_, '_, S> {
             self.request_blended(layer, window, colors);
             colors.finish_sample(painter, sample, samples);
         }
-        let even = colors.even(samples).map(|sum| sum.mean(samples).to_srgba8());
+
         for y in 0..self.centres.size.y {
             let sums =
                 &colors.sums(samples)[index(UVec2::new(0, y))..][..self.centres.size.x as usize];
             // SAFETY: they are of two images, and only one row of each is held at a time.
             let (bytes, linear) =
                 unsafe { (self.row(&canvases.color, y), self.row(&canvases.linear, y)) };
-            match even {
-                Some(even) => bytes.fill(even),
-                None => shade::encode(sums, samples, bytes),
-            }
+            shade::encode(sums, samples, bytes);
             linear.iter_mut().zip(sums).for_each(|(color, sum)| *color = sum.mean(samples));
         }
     }

@@ -107,7 +107,7 @@ impl Batch {
             #[inline(always)]
             move || {
                 for (group, (places, _)) in chunks(places).enumerate() {
-                    let ray = widened::Ray::gather(rays, Uint::new(places));
+                    let ray = widened::Ray::gather_at(rays, &places);
                     let search = widened::Search::new(&ray, 0);
                     self.seekers.as_chunks_mut().0[group] = seekers::to_rows(&search);
                     self.slabs.as_chunks_mut().0[group] = Slabs::of_lanes(&ray, max_coordinate);

@@ -5,12 +5,11 @@ use std::ops::Range;
 use lanepipe_intrinsics::bits::set_bits;
 
 use super::lanes::prelude::*;
-use super::lanes::{LANES, Split, Vec2, Vec3};
+use super::lanes::{LANES, Places, Split, Vec2, Vec3};
 use super::widened::{Hit, Search, ShearedRay, Steps};
 use crate::cpu::batch::Batch;
-use crate::{Answer, HitFilter};
-
 use crate::cpu::layout::Seeker;
+use crate::{Answer, HitFilter};
 
 #[inline(always)]
 pub(in crate::cpu) fn to_rows(Search { ray, tmin, best, .. }: &Search) -> [Seeker; LANES] {
@@ -20,8 +19,8 @@ pub(in crate::cpu) fn to_rows(Search { ray, tmin, best, .. }: &Search) -> [Seeke
 }
 
 #[inline(always)]
-pub(in crate::cpu) fn gather(seekers: &[Seeker], index: Uint) -> Search {
-    let it: [Float; 16] = Words::gather(bytemuck::cast_slice(seekers), index);
+pub(in crate::cpu) fn gather(seekers: &[Seeker], index: Places) -> Search {
+    let it: [Float; 16] = Words::gather_at(bytemuck::cast_slice(seekers), index);
     let ray = ShearedRay {
         origin: Vec3::new(it[0], it[1], it[2]),
         slope: Vec2::new(it[3], it[4]),
@@ -67,7 +66,7 @@ pub(in crate::cpu) fn test_triangles<A: Answer>(
 ) {
     for (rays, first) in rays.as_chunks::<LANES>().0.iter().zip((0..len).step_by(LANES)) {
         let is_live = Uint::LANE.below((len - first) as u32);
-        let (mut search, mut changed) = (gather(&batch.seekers, Uint::new(*rays)), 0);
+        let (mut search, mut changed) = (gather(&batch.seekers, rays), 0);
         let (along_x, along_y) = (search.ray.axes[0].equals(2), search.ray.axes[1].equals(2));
         for index in triangles.clone() {
             let (id, rows) = triangle(index);

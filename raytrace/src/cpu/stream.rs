@@ -40,7 +40,6 @@ pub(in crate::cpu) fn trace<A: Answer>(
     bvh: &WideTree,
     batch: &mut Batch,
     rays: Range<u32>,
-
     errands: &mut Vec<Errand>,
     filter: &impl HitFilter,
 ) -> bool {
@@ -61,7 +60,6 @@ pub(in crate::cpu) fn trace<A: Answer>(
             let mut steps = 0;
             while let Some(stream) = walk.stack.pop() {
                 steps += stream.len;
-
                 if stream.link & LEAF == 0 {
                     walk.split::<A>(stream, &bvh.nodes[stream.link as usize], batch, errands);
                 } else {
@@ -85,7 +83,6 @@ pub(in crate::cpu) fn trace<A: Answer>(
 struct Walk {
     addresses: Addresses,
     max_coordinate: f32,
-
     stack: Vec<Stream>,
     /// The rays of the streams on the stack, in its order.
     rays: Vec<u32>,

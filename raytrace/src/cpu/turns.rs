@@ -236,7 +236,7 @@ impl Warp {
             #[inline(always)]
             |[a, b, c]| Vec3::new(Float::new(a), Float::new(b), Float::new(c)),
         );
-        let search = seekers::gather(&batch.seekers, Uint::new(rays));
+        let search = seekers::gather(&batch.seekers, &rays);
         let found = seekers::offer(
             &search,
             (Uint::new(ids), rows),

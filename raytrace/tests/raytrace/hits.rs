@@ -79,10 +79,10 @@ fn a_filter_is_told_each_rays_place_in_the_callers_array() {
         }
     }
     for size in [60, 700] {
-        let trials::Trial { scene, mut rays, .. } = sprayed(trials::soup(7, size));
+        let (scene, mut rays) = (trials::soup(7, size).scene, sprayed(trials::soup(7, 700)).rays);
         // After the streams come packets, and then lone rays.
         rays.truncate(rays.len() / 16 * 16);
-        let lone = trials::soup(7, size).rays;
+        let lone = trials::soup(7, 700).rays;
         rays.extend(lone.iter().flat_map(|&ray| [ray; 16]).take(4800).chain(lone.clone()));
         let Bvh::Cpu(bvh) = Bvh::build(&Device::Cpu, &scene, Builder::Sah).unwrap() else {
             unreachable!()

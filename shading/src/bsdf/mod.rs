@@ -248,32 +248,24 @@ impl Bsdf {
         self.facets.seen_from(self.out).masking(self.out.z)
     }
 
-    /// The facet through which light from `into` reaches the viewer; how much denser such directions are
-    /// than if the facets had mirrored them; and the factor on radiance.
-    ///
     /// A thin sheet passes its reflection lobe, flipped to the far side. A solid refracts through
     /// each facet (Walter and others, 2007).
     #[inline(always)]
-    fn crossed_facet(&self, into: Vec3) -> Option<(Vec3, f32, f32)> {
-        let Some(eta) = self.eta else {
-            return (into.z < 0.0)
-                .then(|| (normalize_or(self.out + flip(into), Vec3::Z), 1.0, 1.0));
-        };
-        let between = self.out + into * eta;
-        let facet = normalize_or(if between.z < 0.0 { -between } else { between }, Vec3::Z);
-        let cosines = -self.out.dot(facet) * into.dot(facet);
-        if self.out.dot(facet) <= 0.0 || cosines <= 0.0 {
-            return None;
-        }
-        // Radiance in a medium is proportional to the square of its index.
-        Some((facet, 4.0 * cosines * eta * eta / between.dot(between), 1.0 / (eta * eta)))
-    }
-
-    #[inline(always)]
     fn transmission(&self, into: Vec3) -> Scattering {
-        let Some((facet, spread, radiance_scale)) = self.crossed_facet(into) else {
-            return Scattering::default();
+        // `spread` is how much denser the directions are than if the facets had mirrored them.
+        let (facet, spread, radiance_scale, is_lost) = if let Some(eta) = self.eta {
+            let between = self.out + into * eta;
+            let facet = normalize_or(if between.z < 0.0 { -between } else { between }, Vec3::Z);
+            let cosines = -self.out.dot(facet) * into.dot(facet);
+            let is_lost = self.out.dot(facet) <= 0.0 || cosines <= 0.0;
+            // Radiance in a medium is proportional to the square of its index.
+            (facet, 4.0 * cosines * eta * eta / between.dot(between), 1.0 / (eta * eta), is_lost)
+        } else {
+            (normalize_or(self.out + flip(into), Vec3::Z), 1.0, 1.0, into.z >= 0.0)
         };
+        if is_lost {
+            return Scattering::default();
+        }
         let split = self.split(self.out.dot(facet));
         let density = self.facets.density(facet) * spread;
         let passed =

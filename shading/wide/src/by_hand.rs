@@ -4,9 +4,11 @@ use bytemuck::Zeroable;
 
 use super::lanes::prelude::*;
 use super::lanes::{LANES, Vec2, Vec3, array, fma};
-pub use super::lanes::{max, min, varying};
+pub use super::lanes::{Places as VertexIndex, max, min, varying};
+use super::math::mix;
 use super::tables::{Material, Textures};
 use super::widened::bsdf::sheen::ALBEDOS;
+use super::widened::texture::{Level, Wrapped};
 use super::{Rgba, SceneView, Vertex};
 use crate::scalar;
 
@@ -15,7 +17,8 @@ impl SceneView<'_> {
     #[inline(always)]
     pub fn indexed_vertices(&self, triangle: Uint) -> ([Uint; 3], [Vertex; 3]) {
         if !self.has_instances() {
-            let indices @ [a, b, c] = self.triangles.load(triangle);
+            let indices = self.triangles.load(triangle);
+            let [a, b, c] = &indices.map_each(Uint::lanes);
             return (indices, [self.vertex(a), self.vertex(b), self.vertex(c)]);
         }
         let rows = placed_vertices(&self.scalar, self.valid(triangle));
@@ -26,7 +29,7 @@ impl SceneView<'_> {
     #[inline(always)]
     pub fn corners(&self, triangle: Uint) -> [Vec3; 3] {
         if !self.has_instances() {
-            let [a, b, c] = self.triangles.load(triangle);
+            let [a, b, c] = &self.triangles.load(triangle).map_each(Uint::lanes);
             return [self.positions.load(a), self.positions.load(b), self.positions.load(c)];
         }
         let [a, b, c, _] = Words::from_rows(&placed_corners(&self.scalar, self.valid(triangle)));
@@ -39,9 +42,13 @@ impl SceneView<'_> {
         let stored = self.stored(triangle);
         let ids =
             if self.material_ids.is_empty() { 0.into() } else { self.material_ids.load(stored) };
-        let keys = ids << 1 | self.twin_bit(stored);
-        let mut result = work(&self.material_of(keys.first()));
-        let mut waiting = (!keys.equals(keys.first())).ballot();
+        let twin = self.twin_bit(stored);
+        let keys = ids << 1 | twin;
+        // The first material is found by itself, since the work then need not wait for the gather.
+        let id = self.material_ids.0.get(stored.first() as usize).or(self.material_ids.0.last());
+        let first = id.unwrap_or(&0) << 1 | twin.first();
+        let mut result = work(&self.material_of(first));
+        let mut waiting = (!keys.equals(first)).ballot();
         while waiting != 0 {
             let key = keys.lane(waiting.trailing_zeros() as usize);
             result = keys.equals(key).choose(work(&self.material_of(key)), result);
@@ -147,26 +154,70 @@ fn each_lane<T: Copy>(keys: [u32; LANES], work: impl Fn(u32) -> T) -> [T; LANES]
 }
 
 impl Textures<'_> {
+    #[inline(always)]
+    pub fn texel(&self, index: Uint, values: u32) -> Rgba {
+        self.texels([index], values)[0]
+    }
+
+    /// All four texels are read before any is used, so that their waits overlap.
+    #[inline(always)]
+    pub fn bilinear(
+        &self,
+        level: &Level,
+        (u, v): (Wrapped, Wrapped),
+        values: u32,
+        weighted: impl Fn(Rgba) -> Rgba,
+    ) -> Rgba {
+        let ((left, right, across), (top, bottom, down)) =
+            (u.neighbours(level.width), v.neighbours(level.height));
+        let (top, bottom) = (level.start + top * level.width, level.start + bottom * level.width);
+        let [a, b, c, d] =
+            self.texels([top + left, top + right, bottom + left, bottom + right], values);
+        mix(mix(weighted(a), weighted(b), across), mix(weighted(c), weighted(d), across), down)
+    }
+
     /// Computing the table's linear half costs less than a gather.
     #[inline(always)]
-    pub fn decode(&self, texel: Uint, values: u32) -> Rgba {
-        let [r, g, b] = if values == 0 {
-            [linear(texel & 0xFF), linear(texel >> 8 & 0xFF), linear(texel >> 16 & 0xFF)]
-        } else {
-            let table: &[f32; 256] =
-                self.byte_values.0[values as usize..].first_chunk().expect("it has two halves");
-
-            array(
+    fn texels<const N: usize>(&self, indices: [Uint; N], values: u32) -> [Rgba; N] {
+        let places = indices.map_each(Uint::lanes);
+        let texels: [Uint; N] = array(
+            #[inline(always)]
+            |it| self.texels.load(&places[it]),
+        );
+        if values == 0 {
+            return texels.map_each(
                 #[inline(always)]
-                |channel| {
-                    Float::new(
-                        texel.spilled_bytes(channel).map_each(|byte| table[usize::from(byte)]),
-                    )
+                |it| {
+                    [
+                        linear(it & 0xFF),
+                        linear(it >> 8 & 0xFF),
+                        linear(it >> 16 & 0xFF),
+                        linear(it >> 24),
+                    ]
+                    .into()
                 },
-            )
-        };
-        Rgba::new(Vec3::new(r, g, b), linear(texel >> 24))
+            );
+        }
+        let table = self.byte_values.0[values as usize..].first_chunk().expect("it has two halves");
+        array(
+            #[inline(always)]
+            |it| {
+                let texel = &texels[it];
+                [
+                    look_up(table, texel, 0),
+                    look_up(table, texel, 1),
+                    look_up(table, texel, 2),
+                    linear(*texel >> 24),
+                ]
+                .into()
+            },
+        )
     }
+}
+
+#[inline(always)]
+fn look_up(table: &[f32; 256], texel: &Uint, channel: usize) -> Float {
+    Float::new(texel.spilled_bytes(channel).map_each(|byte| table[usize::from(byte)]))
 }
 
 /// `byte / 255`, correctly rounded. It multiplies by the reciprocal in two parts.

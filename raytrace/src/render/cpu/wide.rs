@@ -43,9 +43,9 @@ fn bounce_with<I: Integrator, const IS_PLAIN: bool>(job: &Job, wave: &mut Wave, 
         move |job: &widened::Job| {
             assert!(!IS_PLAIN || job.scene.is_plain());
             for (places, len) in chunks(order) {
-                let place = Uint::new(places);
-                let (ray, hit) = (Words::gather(current.rays(), place), Words::gather(hits, place));
-                let path = widened::Path::gather(current.paths(), place);
+                let (ray, hit) =
+                    (Words::gather_at(current.rays(), &places), Words::gather_at(hits, &places));
+                let path = widened::Path::gather_at(current.paths(), &places);
                 let [x, y, sample, _]: [Uint; 4] =
                     Words::gather(bytemuck::cast_slice(slots), path.slot);
                 let pixel = UVec2::new(x, y);
