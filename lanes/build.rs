@@ -2,8 +2,8 @@
 
 fn main() {
     let is_set = |name, value| std::env::var(name).is_ok_and(|it| it == value);
-    let most = if is_set("OPT_LEVEL", "0") {
-        // Unoptimised, wide code is slower than scalar code, and its stack frames overflow a thread's.
+    let most = if !is_set("OPT_LEVEL", "2") && !is_set("OPT_LEVEL", "3") {
+        // Wide code needs inlining. Without, it is slower than scalar code and takes many minutes to compile.
         1
     } else if is_set("PROFILE", "debug") {
         // A second width would double the time to compile the pipelines' cpu paths.

@@ -14,7 +14,9 @@ WITH_TORCH = Path(os.environ.get("LANEPIPE_CACHE", "")) / "torch/bin/python"
 @pytest.fixture(scope="module")
 def site(tmp_path_factory: pytest.TempPathFactory) -> Path:
     folder = tmp_path_factory.mktemp("site")
-    quickly = "--no-deps --no-build-isolation '--config-settings=build-args=--profile dev'"
+    # The module needs a build of its own, which SIMD code would make three times as long.
+    build = "--profile dev --config profile.dev.package.lanepipe-lanes.opt-level=0"
+    quickly = f"--no-deps --no-build-isolation '--config-settings=build-args={build}'"
     run(f"{sys.executable} -m pip install {quickly} --target {folder} {ROOT}")
     return folder
 

@@ -18,7 +18,7 @@ impl Width {
     /// The variable that holds the most lanes to use.
     pub const LIMIT: &str = "LANEPIPE_LANES";
 
-    /// The most lanes that this build has code for: 16 in a release build, and 1 if it is unoptimised.
+    /// The most lanes that this build has code for: 16 in a release build, and 1 unless `opt-level` is 2 or 3.
     pub const MOST_LANES: usize = match usize::from_str_radix(env!("MOST_LANES"), 10) {
         Ok(most) => most,
         Err(_) => panic!("the build script gives a number"),

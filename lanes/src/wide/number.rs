@@ -195,9 +195,9 @@ macro_rules! integer {
             fn min(self, other: impl Into<Self>) -> Self = Self(self.0.min(other.into().0));
             fn max(self, other: impl Into<Self>) -> Self = Self(self.0.max(other.into().0));
             fn abs(self) -> Self = Self(self.0.abs());
- fn greatest(self) -> $scalar = self.0.reduce_max();
- fn least(self) -> $scalar = self.0.reduce_min();
- fn reverse_bits(self) -> Self = Self(self.0.reverse_bits());
+            fn greatest(self) -> $scalar = self.0.reduce_max();
+            fn least(self) -> $scalar = self.0.reduce_min();
+            fn reverse_bits(self) -> Self = Self(self.0.reverse_bits());
         });
     };
 }
@@ -249,8 +249,8 @@ methods!(Float {
     fn abs(self) -> Self = Self(self.0.abs());
     fn copysign(self, sign: Self) -> Self = Self(self.0.copysign(sign.0));
     /// `other` is no NaN.
-fn max(self, other: Self) -> Self = max(self, other);
-fn is_nan(self) -> Mask = !self.equals(self);
+    fn max(self, other: Self) -> Self = max(self, other);
+    fn is_nan(self) -> Mask = !self.equals(self);
     fn is_finite(self) -> Mask = self.abs().below(f32::INFINITY);
     fn is_normal(self) -> Mask = self.is_finite() & self.abs().at_least(f32::MIN_POSITIVE);
     fn signum(self) -> Self = Self::blend(self.is_nan(), self, Self::from(1.0).copysign(self));
@@ -383,7 +383,10 @@ macro_rules! casts {
 casts! {
     it: Float as u32 => Uint = Uint(it.0.to_int_precise());
     // x86 converts signed integers in a third of the time.
-    it: Uint as f32 => Float = if it.signs() == 0 { Cast::<f32>::cast(Cast::<i32>::cast(it)) } else { Float(it.0.to_float()) };
+    it: Uint as f32 => Float = match it.signs() {
+        0 => Cast::<f32>::cast(Cast::<i32>::cast(it)),
+        _ => Float(it.0.to_float()),
+    };
     it: Uint as i32 => Int = Int(it.0.bitcast());
     it: Int as f32 => Float = Float(it.0.to_float());
     it: Int as u32 => Uint = Uint(it.0.bitcast());

@@ -15,8 +15,8 @@ use super::{
 /// Each lane's row, word by word. The compiler drops those past a row's end.
 pub type RowWords = [Uint; 16];
 
-/// Each lane's index, in memory, since a load costs less than extracting a lane. The way there and back is long,
-/// so it pays to use one twice, or to store several before using any.
+/// Each lane's index, stored in memory, since a load costs less than extracting a lane. A gather waits for that
+/// store, so it pays to share one among tables, or to store several before gathering any.
 pub type Places<'a> = &'a [u32; LANES];
 
 /// A row of a table, as all lanes see it when they read the same one.

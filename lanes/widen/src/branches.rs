@@ -1,7 +1,5 @@
 //! Branches. A lane cannot leave early or skip a statement, so control flow becomes data flow.
 
-use std::collections::HashSet;
-
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
 use syn::visit::{self, Visit};
@@ -102,9 +100,10 @@ pub fn widen(widener: &mut Widener, it: &mut ExprIf) -> Expr {
 /// What a branch does besides giving its value.
 #[derive(Default)]
 struct Effects {
-    /// The places that it assigns to, each after the name of its variable.
-    assigned: Vec<(String, Expr)>,
-    declared: HashSet<String>,
+    /// The places outside it that it assigns to.
+    assigned: Vec<Expr>,
+    /// Its own variables that are in scope, as it is read.
+    declared: Vec<String>,
     is_costly: bool,
     /// It keeps its `if` then, so its condition must be uniform.
     jumps: bool,
@@ -114,7 +113,7 @@ impl Effects {
     fn of(branch: &Expr) -> Self {
         let mut it = Self::default();
         it.visit_expr(branch);
-        it.assigned.retain(|(variable, _)| !it.declared.contains(variable));
+
         it
     }
 
@@ -124,7 +123,7 @@ impl Effects {
 
     /// Gives the lanes that do not take the branch their old values back.
     fn masked(&self, mask: TokenStream, branch: Expr) -> TokenStream {
-        self.assigned.iter().fold(quote!({ #branch }), |branch, (_, place)| {
+        self.assigned.iter().fold(quote!({ #branch }), |branch, place| {
             quote!({
                 let __old = #place;
                 let __value = #branch;
@@ -139,22 +138,43 @@ impl Effects {
             return it.elems.iter().for_each(|it| self.assign(it));
         }
         let words = place.to_token_stream().to_string();
-        if self.assigned.iter().all(|(_, it)| it.to_token_stream().to_string() != words) {
-            let variable = words.split(' ').find(|it| *it != "*").unwrap_or_default().to_owned();
-            self.assigned.push((variable, place.clone()));
+        let variable = words.split(' ').find(|it| *it != "*").unwrap_or_default();
+        let is_known = self.assigned.iter().any(|it| it.to_token_stream().to_string() == words);
+        if !is_known && !self.declared.iter().any(|it| it == variable) {
+            self.assigned.push(place.clone());
         }
+    }
+
+    fn scoped(&mut self, visit: impl FnOnce(&mut Self)) {
+        let outer = self.declared.len();
+        visit(self);
+        self.declared.truncate(outer);
     }
 }
 
 impl Visit<'_> for Effects {
     fn visit_pat(&mut self, pattern: &Pat) {
         if let Pat::Ident(it) = pattern {
-            self.declared.insert(it.ident.to_string());
+            self.declared.push(it.ident.to_string());
         }
         visit::visit_pat(self, pattern);
     }
 
+    fn visit_block(&mut self, block: &Block) {
+        self.scoped(|it| visit::visit_block(it, block));
+    }
+
+    fn visit_arm(&mut self, arm: &syn::Arm) {
+        self.scoped(|it| visit::visit_arm(it, arm));
+    }
+
+    fn visit_local(&mut self, local: &Local) {
+        local.init.iter().for_each(|it| self.visit_local_init(it));
+        self.visit_pat(&local.pat);
+    }
+
     fn visit_expr(&mut self, expr: &Expr) {
+        let jumped = self.jumps;
         let is_costly = |name: &syn::Ident| !CHEAP_CALLS.contains(&&*name.to_string());
         match expr {
             Expr::Assign(it) => self.assign(&it.left),
@@ -168,14 +188,62 @@ impl Visit<'_> for Effects {
             Expr::Break(_) | Expr::Continue(_) | Expr::Return(_) | Expr::Try(_) => {
                 self.jumps = true
             }
-            Expr::Closure(_) => return self.is_costly = true,
+            Expr::Closure(_) => self.is_costly = true,
             _ => {}
         }
-        visit::visit_expr(self, expr);
+        match expr {
+            // What it declares lasts through its `if`.
+            Expr::Let(_) => visit::visit_expr(self, expr),
+            _ => self.scoped(|it| visit::visit_expr(it, expr)),
+        }
+        if let Expr::Closure(_) = expr {
+            self.jumps = jumped;
+        }
     }
 }
 
 fn is_assignment(operator: BinOp) -> bool {
     let text = operator.to_token_stream().to_string();
     text.ends_with('=') && !["==", "!=", "<=", ">="].contains(&&*text)
+}
+
+#[test]
+fn a_branch_is_masked_for_what_it_assigns_outside_itself() {
+    let assigned = |branch: Expr| {
+        let effects = Effects::of(&branch);
+        assert!(!effects.jumps);
+        Vec::from_iter(effects.assigned.iter().map(|it| it.to_token_stream().to_string()))
+    };
+    assert_eq!(
+        assigned(parse_quote!({
+            let mut x = 0.0;
+            x += 1.0;
+            y.z = x;
+        })),
+        ["y . z"]
+    );
+    assert_eq!(
+        assigned(parse_quote!({
+            x = 1.0;
+            let x = 2.0;
+        })),
+        ["x"]
+    );
+    assert_eq!(
+        assigned(parse_quote!({
+            if let Some(x) = y {
+                let z = x;
+            }
+            (x, z) = y;
+        })),
+        ["x", "z"]
+    );
+    assert_eq!(
+        assigned(parse_quote!(all.for_each(|mut it| {
+            it += 1.0;
+            sum += it;
+            return;
+        }))),
+        ["sum"]
+    );
 }

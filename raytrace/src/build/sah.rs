@@ -50,7 +50,7 @@ impl<'a> Sampled<'a> {
         let least = GIANT * extent_of(references, |it| it.0).half_area();
         let all = references.par_iter().with_min_len(CHUNK).filter(|it| it.0.half_area() > least);
         let mut giants: Vec<_> = all.copied().collect();
-        giants.sort_by(|a, b| b.0.half_area().total_cmp(&a.0.half_area()));
+        giants.par_sort_by(|a, b| b.0.half_area().total_cmp(&a.0.half_area()));
         giants.truncate(SAMPLE / 8);
         Self { references, giants }
     }

@@ -14,7 +14,7 @@ use super::x8::seekers;
 use crate::widened::x8 as widened;
 use crate::{Answer, Hit, HitFilter, Ray};
 
-/// The most rays in a batch. It fits the second cache.
+/// The most rays in a batch. More would make longer streams, but these already take 400 KB of cache.
 pub(super) const RAYS: usize = 4096;
 
 /// How far ahead the caller's rays are fetched.

@@ -30,7 +30,7 @@ use crate::{Answer, Builder, Hit, HitFilter, Opaque, Ray, of_scenes};
 
 lanepipe_lanes::for_each_width! {
     [crate::widened as widened]
-        pub mod few;
+    pub mod few;
     pub mod packet;
     pub mod seekers;
     pub mod stream;

@@ -53,8 +53,8 @@ pub(in crate::cpu) fn offer(
     (winners != 0).then_some((winners, hit))
 }
 
-/// Tests the first `len` of the `rays`, which have a register to spare, against the same triangles. Each
-/// `triangle` is an id, and its coordinates along the scene's axes.
+/// Tests the first `len` of the `rays` against the same triangles. The slice is padded to whole registers.
+/// Each `triangle` is an id, and its coordinates along the scene's axes.
 #[inline(always)]
 pub(in crate::cpu) fn test_triangles<A: Answer>(
     batch: &mut Batch,

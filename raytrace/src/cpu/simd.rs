@@ -168,7 +168,7 @@ pub(super) fn limit_of(t: f32) -> u32 {
 const SLOT: i32 = WIDTH as i32 - 1;
 
 pub(super) trait Simd: Copy {
-    /// With two `slabs` of one origin and octant, it serves every ray whose direction lies between theirs.
+    /// With two `slabs` of one octant, it serves a packet: they bound its origins or its directions.
     fn intersect<const N: usize>(
         self,
         node: &Node,

@@ -176,7 +176,7 @@ impl Textures<'_> {
         mix(mix(weighted(a), weighted(b), across), mix(weighted(c), weighted(d), across), down)
     }
 
-    /// Computing the table's linear half costs less than a gather.
+    /// Linear values are computed, which costs less than reading `byte_values`.
     #[inline(always)]
     fn texels<const N: usize>(&self, indices: [Uint; N], values: u32) -> [Rgba; N] {
         let places = indices.map_each(Uint::lanes);
