@@ -62,6 +62,11 @@ impl Bins {
 
 impl Run {
     #[inline(always)]
+    fn list(&self, strip: &Strip, bin: UVec2) -> &[u32] {
+        &self.lists[(bin.y * strip.bins.x + bin.x) as usize]
+    }
+
+    #[inline(always)]
     fn fill(&mut self, source: &Source, strip: Strip, numbers: Range<usize>) {
         self.lists.resize_with(strip.bins.element_product() as usize, Vec::new);
         self.lists.iter_mut().for_each(Vec::clear);
@@ -131,7 +136,7 @@ impl Run {
 
 impl Sorted<'_> {
     pub fn is_empty(&self, strip: &Strip, bin: UVec2) -> bool {
-        self.runs.iter().all(|run| run.lists[(bin.y * strip.bins.x + bin.x) as usize].is_empty())
+        self.runs.iter().all(|run| run.list(strip, bin).is_empty())
     }
 
     /// Visits the triangles of one bin, in the order of submission.
@@ -156,8 +161,7 @@ impl Sorted<'_> {
     pub fn for_each_batch(&self, strip: &Strip, bin: UVec2, mut visit: impl FnMut(Batch)) {
         let (source, mut fetched) = (self.source, [Fetched::zeroed(); FETCHED_TOGETHER]);
         for run in self.runs {
-            let mut waiting =
-                run.lists[(bin.y * strip.bins.x + bin.x) as usize].chunks(FETCHED_TOGETHER);
+            let mut waiting = run.list(strip, bin).chunks(FETCHED_TOGETHER);
             while let Some(items) = waiting.next() {
                 for (fetched, &item) in fetched.iter_mut().zip(items) {
                     fetched.item = item;

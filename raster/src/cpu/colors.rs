@@ -19,7 +19,6 @@ pub struct Colors {
     /// The sample in hand, once something is blended over its solid colours. Else it is empty.
     blended: Vec<Premultiplied>,
     sums: Vec<Premultiplied>,
-
     requests: Vec<Request>,
     misses: Vec<Request>,
     answers: Vec<Rgba>,
@@ -33,7 +32,6 @@ impl Colors {
             solids: image(),
             blended: Vec::new(),
             sums: image(),
-
             requests: Vec::new(),
             misses: Vec::new(),
             answers: vec![Rgba::default(); BIN_PIXELS],
