@@ -1,6 +1,6 @@
 //! The depths and ids of one sample of every pixel of a bin, and how triangles are drawn into them.
 
-use glam::{IVec2, UVec2, Vec2};
+use glam::{IVec2, IVec3, UVec2, Vec2};
 use lanepipe_intrinsics::bits::set_bits;
 use lanepipe_lanes::x8::prelude::*;
 use lanepipe_lanes::{Width, x8};
@@ -17,6 +17,8 @@ const TILES: usize = (BIN_TILES * BIN_TILES) as usize;
 const CLEAR: i32 = -1;
 /// A box of more spans than this is drawn tile by tile, to skip those that are missed or hidden.
 pub const MOST_SPANS_UNTESTED: u32 = 32;
+/// Among more tiles than this, it pays to look for those that a triangle covers wholly.
+const MOST_TILES_UNSORTED: u32 = 6;
 
 pub struct Layer {
     rows: [Row; BIN as usize],
@@ -118,17 +120,30 @@ impl Layer {
                 last.x as usize,
             );
         }
-        for tile in pixels_of(
-            UVec2::ZERO,
-            self.open_tiles(spans, triangle, &edges, window, [first / TILE, last / TILE]),
-        ) {
-            let corner = tile * TILE;
-            let rows = &mut self.rows[corner.y as usize..][..TILE as usize];
-            self.farthest[tile.y as usize][tile.x as usize] = spans.draw(rows, column(corner));
+        let (mut of_tiles, tiles) = (edges.of_tiles(), [first / TILE, last / TILE]);
+        let (open, mut whole) = (self.open_tiles(spans, triangle, &of_tiles, window, tiles), 0);
+        if open.count_ones() > MOST_TILES_UNSORTED {
+            // A tile is wholly covered if its outermost sample is.
+            of_tiles.at_origin -= (edges.step_x.abs() + edges.step_y.abs()) * (TILE as i32 - 1);
+            whole = self.open_tiles(spans, triangle, &of_tiles, window, tiles);
+        }
+        for tile in pixels_of(UVec2::ZERO, open ^ whole) {
+            self.draw_tile(spans, tile, column(tile * TILE));
+        }
+        // With constant edges, the compiler drops their half of the loop.
+        for tile in pixels_of(UVec2::ZERO, whole) {
+            self.draw_tile(spans, tile, Column { edges: [IVec3::ZERO; 3], ..column(tile * TILE) });
         }
     }
 
-    /// Hierarchical Z: the tiles from `first` to `last` that the triangle may touch, and is not hidden in.
+    #[inline(always)]
+    fn draw_tile(&mut self, spans: impl Spans, tile: UVec2, column: Column) {
+        let rows = &mut self.rows[(tile.y * TILE) as usize..][..TILE as usize];
+        self.farthest[tile.y as usize][tile.x as usize] = spans.draw(rows, column);
+    }
+
+    /// Hierarchical Z: the tiles from `first` to `last` that lie inside their `edges`, and do not hide the
+    /// triangle.
     #[inline(always)]
     fn open_tiles(
         &self,
@@ -138,15 +153,15 @@ impl Layer {
         window: Window,
         [first, last]: [UVec2; 2],
     ) -> u64 {
-        // Each tile stands for its innermost sample in the edge functions, and for its nearest in depth.
-        let (edges, top) = (edges.of_tiles(), UVec2::new(0, first.y));
+        // In depth, each tile stands for its nearest sample.
+        let top = UVec2::new(0, first.y);
         let nearest = UVec2::from(triangle.plane.slope.cmpgt(Vec2::ZERO)) * (TILE - 1);
         let column = Column {
             edges: [edges.at(top), edges.step_x, edges.step_y],
             step: TILE as i32 * SUBPIXELS,
             ..Column::new(
                 triangle,
-                &edges,
+                edges,
                 window.origin + (top * TILE + nearest).as_ivec2() * SUBPIXELS,
                 UVec2::ZERO,
             )

@@ -159,10 +159,11 @@ impl<S: Shader> OwnBin<'_, '_, S> {
 
     fn write_arrays(&self, layer: &Layer) {
         let Scenery { plan, mesh, canvases, .. } = self.scenery;
-        let projection = plan.projection;
         dispatch(
             #[inline(always)]
             || {
+                // The loop is vectorized only with a copy, which no store can reach.
+                let projection = plan.projection;
                 for y in 0..self.centres.size.y {
                     // SAFETY: they are of two images, and only one row of each is held at a time.
                     let (ids, distances) =
