@@ -4,13 +4,13 @@
 use std::cell::Cell;
 use std::ops::Range;
 
+use super::boxes::LaneSlabs;
 use super::lanes::prelude::*;
-use super::lanes::{LANES, Vec3, chunks, compiled, fma, max, min};
+use super::lanes::{LANES, chunks, compiled};
 use super::seekers::{test_triangles, to_rows};
-use super::widened::{self, Search, finite_inverse};
+use super::widened::{self, Search};
 use crate::cpu::batch::{Batch, Renumbered};
 use crate::cpu::list::List;
-use crate::cpu::simd::MARGIN_ULPS;
 use crate::{Answer, HitFilter, Ray};
 
 /// The rays of one stream, whose searches fit the first cache.
@@ -79,40 +79,17 @@ fn sort(list: &List, batch: &mut Batch, rays: &[Ray], queues: &mut [Queue]) {
                 chunks(rays).zip(batch.seekers.as_chunks_mut().0).zip((0..).step_by(LANES))
             {
                 let (ray, numbers) = (widened::Ray::from_rows(&rows), Uint::LANE + first);
-                let (search, inverse) =
-                    (Search::new(&ray, 0), finite_inverse(&ray, list.max_coordinate.into()));
+                let (search, slabs) =
+                    (Search::new(&ray, 0), LaneSlabs::new(&ray, list.max_coordinate));
                 *seekers = to_rows(&search);
-                let offset = -(ray.origin * inverse);
                 let idle = !(Search::can_hit(&ray) & Uint::LANE.below(len as u32)).ballot();
                 for ((bounds, _), queue) in list.boxes.iter().zip(&mut *queues) {
-                    let (low, high) =
-                        (cross(bounds.low, inverse, offset), cross(bounds.high, inverse, offset));
-                    let from = max(
-                        max(min(low.x, high.x), min(low.y, high.y)),
-                        max(min(low.z, high.z), search.tmin),
-                    );
-                    let until = min(
-                        min(max(low.x, high.x), max(low.y, high.y)),
-                        min(max(low.z, high.z), search.best.t),
-                    );
-                    let misses = Cast::<i32>::cast(from.to_bits())
-                        .above(Cast::<i32>::cast(until.to_bits()) + MARGIN_ULPS);
+                    let misses = slabs.misses(bounds, &search);
                     let (kept, count) = numbers.without(misses.ballot() | idle);
                     queue.rays[queue.len.min(RAYS)..][..LANES].copy_from_slice(&kept);
                     queue.len += count;
                 }
             }
         },
-    )
-}
-
-/// When the rays cross the planes through a box's corner.
-#[inline(always)]
-fn cross(corner: glam::Vec3, inverse: Vec3, offset: Vec3) -> Vec3 {
-    let at = Vec3::from(corner);
-    Vec3::new(
-        fma(at.x, inverse.x, offset.x),
-        fma(at.y, inverse.y, offset.y),
-        fma(at.z, inverse.z, offset.z),
     )
 }

@@ -39,6 +39,13 @@ impl Node {
         }
         node
     }
+
+    /// A child's widened box.
+    #[inline(always)]
+    pub(super) fn child(&self, slot: usize) -> Aabb {
+        let side = |side: usize| Vec3::from(self.planes.each_ref().map(|axis| axis[side][slot]));
+        Aabb { low: side(0), high: side(1) }
+    }
 }
 
 /// The triangles of a leaf.

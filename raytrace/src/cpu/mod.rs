@@ -10,6 +10,8 @@ mod turns;
 mod two_level;
 // For rustfmt, which does not look into macros.
 #[cfg(false)]
+mod boxes;
+#[cfg(false)]
 mod few;
 #[cfg(false)]
 mod packet;
@@ -30,6 +32,7 @@ use crate::{Answer, Builder, Hit, HitFilter, Opaque, Ray, of_scenes};
 
 lanepipe_lanes::for_each_width! {
     [crate::widened as widened]
+    mod boxes;
     pub mod few;
     pub mod packet;
     pub mod seekers;

@@ -1,8 +1,8 @@
 //! Packets: neighbouring rays that share their origin or their direction, such as a camera's, and go
 //! through the tree together.
 //!
-//! One test of a node serves them all, by interval arithmetic (Wald, Boulos and Shirley, 2007). Each
-//! triangle is then tested with a ray in each SIMD lane.
+//! One test of a node serves them all, by interval arithmetic (Wald, Boulos and Shirley, 2007). A
+//! leaf's box and its triangles are then tested with a ray in each SIMD lane.
 
 use std::ops::Range;
 
@@ -14,6 +14,7 @@ use lanepipe_raytrace_kernels::build::tree::LEAF;
 use lanepipe_raytrace_kernels::layout::WIDTH;
 use lanepipe_raytrace_kernels::triangle::Search;
 
+use super::boxes::LaneSlabs;
 use super::lanes::prelude::*;
 use super::lanes::{LANES, Vec3, array, compiled};
 use super::seekers::offer;
@@ -72,8 +73,8 @@ fn trace_hits(
     compiled(
         #[inline(always)]
         move || {
-            // Links and distances. Each step adds at most a row.
-            let (mut stack, mut pause) = ([[0; WIDTH * (MOST_STEPS + 1)]; 2], 0_u32);
+            // Links, distances and parents. Each step adds at most a row.
+            let (mut stack, mut pause) = ([[0; WIDTH * (MOST_STEPS + 1)]; 3], 0_u32);
             for (number, group @ [first, .., last]) in rays.as_chunks::<RAYS>().0.iter().enumerate()
             {
                 let is_near = |a: glam::Vec3, b, scale: glam::Vec3| {
@@ -110,6 +111,7 @@ struct Packet {
     /// The rays with the least and the greatest origin and direction along each axis.
     bounds: [Slabs; 2],
     searches: [widened::Search; PARTS],
+    slabs: [LaneSlabs; PARTS],
 }
 
 impl Packet {
@@ -167,6 +169,10 @@ impl Packet {
             tmin,
             bounds,
             searches,
+            slabs: array(
+                #[inline(always)]
+                |part| LaneSlabs::new(&parts[part], max_coordinate),
+            ),
         })
     }
 
@@ -176,11 +182,12 @@ impl Packet {
         &mut self,
         isa: Isa,
         bvh: &WideTree,
-        [links, distances]: &mut [[u32; N]; 2],
+        [links, distances, parents]: &mut [[u32; N]; 3],
         is_any_hit: bool,
         filter: &impl HitFilter,
     ) -> bool {
         let (mut link, mut len, mut farthest) = (0, 0, self.searches[0].best.t.first().to_bits());
+        let addresses = bvh.addresses();
         for _ in 0..MOST_STEPS {
             if link & LEAF == 0 {
                 let node = &bvh.nodes[link as usize];
@@ -193,8 +200,16 @@ impl Packet {
                 );
                 links[len..][..WIDTH].copy_from_slice(&entered.links);
                 distances[len..][..WIDTH].copy_from_slice(&entered.distances);
+                parents[len..][..WIDTH].fill(link);
                 len += entered.count as usize;
-            } else if self.test_pack(&bvh.packs[(link - LEAF) as usize], filter) {
+                for &link in entered.links.iter().take(entered.count as usize).rev() {
+                    addresses.fetch(link);
+                }
+            } else if self.test_leaf(
+                &bvh.nodes[parents[len] as usize].child(distances[len] as usize % WIDTH),
+                &bvh.packs[(link - LEAF) as usize],
+                filter,
+            ) {
                 let mut ends = Uint::from(0);
                 for widened::Search { best, .. } in &self.searches {
                     ends =
@@ -213,15 +228,20 @@ impl Packet {
 
     /// Says whether any ray has a new hit.
     #[inline(always)]
-    fn test_pack(&mut self, pack: &Pack, filter: &impl HitFilter) -> bool {
+    fn test_leaf(&mut self, bounds: &Aabb, pack: &Pack, filter: &impl HitFilter) -> bool {
         let rows = |triangle| self.axes.map(|axis| pack.row(axis, triangle));
+        // In a dense mesh, most leaves lie between the rays.
+        let mut parts = 0_u32;
+        for (part, (slabs, search)) in self.slabs.iter().zip(&self.searches).enumerate() {
+            parts |= u32::from(!slabs.misses(bounds, search).all()) << part;
+        }
         // Screening all first makes one unpredictable loop of many branches.
         let (mut candidates, mut has_changed) = (0_u32, false);
-        for triangle in 0..PACK {
-            let (is_present, rows) =
-                (!pack.row(0, triangle).x.is_nan(), rows(triangle).map_each(Vec3::from));
-            for (part, search) in self.searches.iter().enumerate() {
-                let passes = !widened::is_outside(search.ray.weigh(rows).2).all();
+        for part in set_bits(parts).map(|it| it as usize % PARTS) {
+            for triangle in 0..PACK {
+                let (is_present, rows) =
+                    (!pack.row(0, triangle).x.is_nan(), rows(triangle).map_each(Vec3::from));
+                let passes = !widened::is_outside(self.searches[part].ray.weigh(rows).2).all();
                 candidates |= u32::from(passes & is_present) << (PACK * part + triangle);
             }
         }
