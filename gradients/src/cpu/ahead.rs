@@ -11,7 +11,7 @@ use lanepipe_lanes::prefetch;
 /// In pixels, for vertices. Triangles are twice as far ahead.
 const AHEAD: usize = 16;
 /// Fewer triangles than this stay in the cache.
-const MANY: u32 = 100_000;
+const MANY: u32 = 20_000;
 
 fn is_large(indexer: &Indexer) -> bool {
     indexer.triangles.len() >= MANY

@@ -121,8 +121,10 @@ pub(super) fn partition(
         // Swapping every time is quicker than a branch that is taken at random.
         let mut left = 0;
         for i in 0..references.len() {
-            let reference = references[i];
-            references[i] = std::mem::replace(&mut references[left], reference);
+            // Field by field, since a whole reference would go by way of the stack.
+            let (reference, Extent { low, high }) = (references[i], references[left].0);
+            (references[i].0.low, references[i].0.high) = (low, high);
+            references[left] = reference;
             left += usize::from(goes_left(&reference));
         }
         return left;

@@ -18,6 +18,8 @@ use crate::pages::Pages;
 
 /// The nodes or packs that a thread takes at a time.
 const CHUNK: usize = 512;
+/// How many nodes or packs ahead their sources are fetched.
+const AHEAD: usize = 4;
 
 #[derive(Debug)]
 pub(super) struct WideTree {
@@ -51,9 +53,13 @@ impl WideTree {
             .then(|| Tree::build(mesh, builder, Leaves::Packs))
             .transpose()?;
         let mut wide = Self::collapsed(tree.as_ref())?;
-        let pairs =
-            wide.packs.par_iter_mut().zip(tree.as_ref().map(Tree::packs).unwrap_or_default());
-        pairs.with_min_len(CHUNK).for_each(|(pack, &ids)| *pack = Pack::new(mesh, ids));
+        let ids = tree.as_ref().map(Tree::packs).unwrap_or_default();
+        wide.packs.par_iter_mut().enumerate().with_min_len(CHUNK).for_each(|(index, pack)| {
+            for &id in ids.get(index + AHEAD).into_iter().flatten() {
+                prefetch(mesh.triangles.as_ptr().wrapping_add(id as usize));
+            }
+            *pack = Pack::new(mesh, ids[index]);
+        });
         wide.list = List::new(mesh);
         Ok(wide)
     }
@@ -107,10 +113,15 @@ fn collapse(inner_nodes: &[InnerNode], nodes: &mut [Node]) -> Vec<Range<usize>> 
     let mut level = 0..sources.len();
     while !level.is_empty() {
         let made = &mut nodes[level.clone()];
-        let work = made.par_iter_mut().zip(&sources).with_min_len(CHUNK);
-        work.for_each_init(Vec::new, |children, (node, &source)| {
+        let work = made.par_iter_mut().enumerate().with_min_len(CHUNK);
+        work.for_each_init(Vec::new, |children, (index, node)| {
+            // A subtree's inner nodes lie just before its root.
+            if let Some(&later) = sources.get(index + AHEAD) {
+                let root = inner_nodes.as_ptr().wrapping_add(later as usize);
+                (0..WIDTH).for_each(|back| prefetch(root.wrapping_sub(back)));
+            }
             let (mut boxes, mut links) = ([Aabb::EMPTY; WIDTH], [NO_CHILD; WIDTH]);
-            open(inner_nodes, (Aabb::EMPTY, source), WIDTH as u32, children);
+            open(inner_nodes, (Aabb::EMPTY, sources[index]), WIDTH as u32, children);
             // A search for any hit takes the last slot first, and a large child is the best bet.
             children.sort_by_key(|(bounds, _)| bounds.half_area().to_bits());
             for (slot, child) in children.drain(..).enumerate() {
