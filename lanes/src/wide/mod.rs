@@ -42,6 +42,12 @@ pub fn compiled_with<S, C: From<S>>(shared: S, work: impl FnOnce(&C)) {
     )
 }
 
+/// [`compiled`] once, for all callers.
+#[inline(never)]
+pub fn outlined<R>(work: impl FnOnce() -> R) -> R {
+    compiled(work)
+}
+
 /// Whether the processor has this width's instructions.
 pub fn is_available() -> bool {
     crate::Width::all().iter().any(|it| it.lanes() == LANES)

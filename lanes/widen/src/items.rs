@@ -134,12 +134,19 @@ fn function(
     widener.visit_signature_mut(signature);
     widener.function_body(body);
     widener.is_const = false;
+    *attributes = vec![parse_quote!(#[inline(always)])];
     if is_outlined {
-        *attributes = vec![parse_quote!(#[inline(never)])];
-        *body = parse_quote!({ lanes::compiled(#[inline(always)] move || #body) });
+        // It borrows copies. A reference to one field would keep the caller's whole struct in memory.
+        let borrowed = signature.inputs.iter().filter_map(|input| match input {
+            FnArg::Typed(it) if matches!(*it.ty, syn::Type::Reference(_)) => Some(&it.pat),
+            _ => None,
+        });
+        *body = parse_quote!({
+            #(let #borrowed = &{ *#borrowed };)*
+            lanes::outlined(#[inline(always)] move || #body)
+        });
         return;
     }
-    *attributes = vec![parse_quote!(#[inline(always)])];
     for input in &mut signature.inputs {
         if let FnArg::Typed(syn::PatType { pat, ty, .. }) = input
             && name_of(ty) == "Uint"
