@@ -237,7 +237,7 @@ impl Packet {
         }
         // Screening all first makes one unpredictable loop of many branches.
         let (mut candidates, mut has_changed) = (0_u32, false);
-        for part in set_bits(parts).map(|it| it as usize % PARTS) {
+        for part in set_bits(parts).map(|it| it as usize) {
             for triangle in 0..PACK {
                 let (is_present, rows) =
                     (!pack.row(0, triangle).x.is_nan(), rows(triangle).map_each(Vec3::from));
